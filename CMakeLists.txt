@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tile VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILE_BUILD_COMPILER "Build the compiler and the tools, which need MLIR" ON)
+option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILE_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter
+  -Wno-missing-field-initializers $<$<BOOL:${TILE_WERROR}>:-Werror>)
+
+if(TILE_BUILD_TESTS)
+  enable_testing()
+  # Test builds keep their assertions, whatever the build type.
+  add_compile_options(-UNDEBUG)
+endif()
+
+add_subdirectory(runtime)
+
+if(TILE_BUILD_COMPILER)
+  include(TileMLIR)
+  add_subdirectory(include/tile)
+  add_subdirectory(lib)
+  add_subdirectory(tools)
+endif()
+
+if(TILE_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,58 @@
+# Finds MLIR 22 and defines how a target that uses it is built.
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+
+# Headers and libraries. The shared libraries link in under a second.
+add_library(TileMLIR INTERFACE)
+target_include_directories(TileMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(TileMLIR SYSTEM INTERFACE
+  ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_link_libraries(TileMLIR INTERFACE MLIR LLVM)
+
+# Parsing MLIR's headers is most of a file's compile time, so every target
+# shares one precompiled header.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(TilePrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(TilePrecompiled PRIVATE TileMLIR)
+target_precompile_headers(TilePrecompiled PRIVATE
+  ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+# Without a timestamp the header is the same on each build, as ccache needs.
+target_compile_options(TilePrecompiled PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+add_custom_target(TileGenerated)
+
+# Makes `target` a user of MLIR, the generated headers and the precompiled one.
+function(tile_use_mlir target)
+  target_link_libraries(${target} PUBLIC TileMLIR)
+  # The header is compiled as for a library, so executables must match.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC)
+  target_precompile_headers(${target} REUSE_FROM TilePrecompiled)
+  add_dependencies(${target} TileGenerated)
+endfunction()
+
+# tile_add_library(<name> <sources>... [LINKS <libraries>...])
+function(tile_add_library name)
+  cmake_parse_arguments(ARG "" "" "LINKS" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  tile_use_mlir(${name})
+  target_link_libraries(${name} PUBLIC ${ARG_LINKS})
+endfunction()
+
+# tile_tablegen(<file.td> <output> <mlir-tblgen arguments>...)
+function(tile_tablegen source output)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${path}
+    COMMAND mlir-tblgen ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/include
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+            --write-if-changed -o ${path} -d ${path}.d
+    DEPENDS ${source}
+    DEPFILE ${path}.d
+    COMMENT "Generating ${output}")
+  string(MAKE_C_IDENTIFIER ${output} name)
+  add_custom_target(Tile_${name} DEPENDS ${path})
+  add_dependencies(TileGenerated Tile_${name})
+endfunction()

@@ -1,0 +1,42 @@
+//===- Compiler.h - From a module to a program ------------------*- C++ -*-===//
+
+#ifndef TILE_COMPILER_COMPILER_H
+#define TILE_COMPILER_COMPILER_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "tile/Dialect/TileAttrs.h"
+#include "tile/Runtime/DeviceInfo.h"
+#include "tile/Runtime/Program.h"
+
+namespace tile {
+
+/// The descriptions that make a program run on every device of `target`, which
+/// is "cuda" or "vulkan". The best comes first, and the last needs the fewest
+/// optional features. `arch` is CUDA's oldest architecture, by default sm_75.
+llvm::Expected<llvm::SmallVector<TargetAttr>>
+getPortableTargets(mlir::MLIRContext *context, llvm::StringRef target,
+                   llvm::StringRef arch = "");
+
+/// The description of one device, which folds the guards that depend on it.
+TargetAttr getDeviceTarget(mlir::MLIRContext *context,
+                           const runtime::DeviceInfo &device);
+
+struct CompileOptions {
+  /// Each entry gets one plan per description. All are of one back end.
+  llvm::SmallVector<TargetAttr> targets;
+  /// The function or kernel to compile; every public one if empty.
+  std::string entry;
+  Schedule schedule = Schedule::Auto;
+  /// Puts all of a description's kernels in one module, instead of one module
+  /// per set of features.
+  bool singleModule = false;
+};
+
+/// Compiles `module`, which it leaves as it is. A failure is reported as a
+/// diagnostic.
+mlir::FailureOr<runtime::Program> compile(mlir::ModuleOp module,
+                                          const CompileOptions &options);
+
+} // namespace tile
+
+#endif // TILE_COMPILER_COMPILER_H

@@ -1,0 +1,244 @@
+//===- Program.h - Compiled kernels and their launch plans ------*- C++ -*-===//
+//
+// The one thing that the compiler and the runtime share. It is plain data;
+// docs/program-format.md gives its encoding.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_PROGRAM_H
+#define TILE_RUNTIME_PROGRAM_H
+
+#include "tile/Runtime/Result.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tile::runtime {
+
+/// An `i1` takes a byte, and any value but zero is true.
+enum class ElementType { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
+
+int64_t getByteWidth(ElementType type);
+bool isFloat(ElementType type);
+/// The name that MLIR gives the type, such as "bf16".
+std::string_view toString(ElementType type);
+std::optional<ElementType> parseElementType(std::string_view name);
+
+/// What a module may need of a device, beyond its back end's baseline.
+enum class Feature {
+  F64,
+  I64,
+  /// Loads and stores of single bytes, without arithmetic on them.
+  Storage8,
+  /// The same for 16-bit values.
+  Storage16,
+  /// Atomics and fences order memory between the workgroups of a dispatch.
+  DeviceOrdering,
+  /// Float arithmetic can be told to keep signed zeros, infinities and NaN.
+  IeeeSpecials,
+  /// Float arithmetic can be told to keep subnormals.
+  Subnormals,
+};
+
+/// "f64", "i64", "storage8", "storage16", "device_ordering", "ieee_specials"
+/// or "subnormals".
+std::string_view toString(Feature feature);
+std::optional<Feature> parseFeature(std::string_view name);
+
+/// Code that a driver loads as a whole, on first use.
+struct Module {
+  std::set<Feature> features;
+  /// The smallest subgroup that its shuffles are right for; 1 without any.
+  /// Above 1, the driver must launch it with full subgroups.
+  int64_t minSubgroupSize = 1;
+  /// CUDA's lowest compute capability, such as 75; otherwise 0.
+  int64_t computeCapability = 0;
+  /// PTX text without a terminator, or a SPIR-V binary.
+  std::string code;
+};
+
+/// CUDA takes one pointer per buffer and then the scalars, as parameters.
+/// Vulkan takes the buffers at bindings 0 to N-1 of set 0, and the scalars, if
+/// any, at binding N: a uniform block of 32-bit words with no padding, in
+/// which a 64-bit scalar's low word comes first.
+struct Kernel {
+  /// The entry point, of letters, digits and underscores.
+  std::string name;
+  uint32_t module = 0;
+  int64_t workgroupSize = 1;
+  /// What the code declares; the launch adds none.
+  int64_t workgroupMemoryBytes = 0;
+  uint32_t numBuffers = 0;
+  /// 32 or 64 for each scalar, which is the low bits of its expression.
+  std::vector<uint32_t> scalarBits;
+};
+
+/// An index into `Plan::expressions`.
+using ExprId = uint32_t;
+
+/// Values are signed 64-bit integers, and overflow is an error. Only what is
+/// needed is evaluated: `And`, `Or` and `Select` short-circuit.
+enum class ExprOp {
+  // Leaves, whose operands are immediates.
+  Constant,        // value
+  Offset,          // parameter
+  Size,            // parameter, dimension
+  Stride,          // parameter, dimension
+  Scalar,          // parameter: its bits, with integers sign-extended
+  Grid,            // dimension of the grid that the caller gave a kernel
+  Multiprocessors, // of the device
+  MaxLoopTrips,    // of the device
+  Iteration,       // of the dispatch that is being repeated, from 0
+  // Nodes, whose operands are earlier expressions.
+  Add,
+  Sub,
+  Mul,
+  Div, // toward zero
+  Rem, // with the dividend's sign
+  CeilDiv,
+  Min,
+  Max,
+  Eq, // The comparisons give 0 or 1.
+  Ne,
+  Lt,
+  Le,
+  And, // The logical ops take any value but 0 as true, and give 0 or 1.
+  Or,
+  Select, // condition, if true, if false
+};
+
+struct Expr {
+  ExprOp op = ExprOp::Constant;
+  std::vector<int64_t> operands;
+};
+
+/// Text in which each `{}` stands for the next value.
+struct Message {
+  std::string text;
+  std::vector<ExprId> values;
+};
+
+struct Check {
+  ExprId condition = 0;
+  /// A failure is `Unsupported` if set, and `InvalidArgument` otherwise.
+  bool isLimit = false;
+  Message message;
+};
+
+/// Memory that lives for one launch. It is only allocated if it is bound.
+struct Scratch {
+  ExprId bytes = 0;
+  /// It holds zeros when the launch starts, and the kernels leave it so.
+  bool zeroed = false;
+};
+
+/// The multiple of bytes at which buffers and bindings start.
+constexpr int64_t kBindingAlignment = 256;
+
+/// A range of a buffer, which the kernel sees as starting at zero. Drivers
+/// round its size up to 4 bytes, and accept an empty one.
+struct Binding {
+  enum class Source { Parameter, Scratch };
+  Source source = Source::Parameter;
+  uint32_t index = 0;
+  /// From the buffer's start; a multiple of `kBindingAlignment`.
+  ExprId byteOffset = 0;
+  ExprId byteSize = 0;
+};
+
+/// Each dispatch sees what earlier ones wrote. An empty grid runs nothing.
+struct Dispatch {
+  uint32_t kernel = 0;
+  std::array<ExprId, 3> grid = {};
+  std::vector<Binding> bindings;
+  std::vector<ExprId> scalars;
+  /// How often it runs; once if absent.
+  std::optional<ExprId> repeat;
+};
+
+struct Variant {
+  /// "thread", "subgroup", "block" or "split"; "kernel" if written by hand.
+  std::string schedule;
+  Message reason;
+  ExprId guard = 0;
+  /// Made only if this variant is the one taken.
+  std::vector<Check> checks;
+  std::vector<Dispatch> dispatches;
+};
+
+/// One piece of an entry's work, done by the first variant whose guard holds.
+struct Step {
+  std::string label;
+  std::vector<Variant> variants;
+};
+
+struct Plan {
+  std::vector<Expr> expressions;
+  /// One shape per `Result` parameter. They depend on no result.
+  std::vector<std::vector<ExprId>> resultShapes;
+  /// Made in order, before any step. They depend on no result.
+  std::vector<Check> checks;
+  std::vector<Scratch> scratch;
+  std::vector<Step> steps;
+};
+
+constexpr int64_t kDynamic = -1;
+constexpr size_t kMaxRank = 8;
+
+struct Parameter {
+  enum class Role {
+    /// A value, which has no shape.
+    Scalar,
+    /// A tensor that is only read.
+    Input,
+    /// A tensor that a hand-written kernel writes, and may also read.
+    InOut,
+    /// A function's result, which the caller allocates. It is written in full
+    /// and overlaps no other argument. Results come last.
+    Result,
+  };
+  Role role = Role::Input;
+  ElementType type = ElementType::F32;
+  /// Extents, or `kDynamic`.
+  std::vector<int64_t> shape;
+};
+
+struct Entry {
+  std::string name;
+  /// Whether it is a hand-written kernel, to which the caller gives a grid.
+  bool takesGrid = false;
+  std::vector<Parameter> parameters;
+  /// Best first. A device runs the first whose modules it all supports.
+  std::vector<Plan> plans;
+};
+
+struct Program {
+  /// "cuda" or "vulkan".
+  std::string target;
+  std::vector<Module> modules;
+  std::vector<Kernel> kernels;
+  std::vector<Entry> entries;
+
+  /// Fails with the names that there are.
+  Result<const Entry *> findEntry(std::string_view name) const;
+};
+
+/// Checks every index and count, so that code which walks it need not.
+Status verify(const Program &program);
+
+/// Whether `bytes` starts as a program file does.
+bool isProgramFile(std::string_view bytes);
+std::string serialize(const Program &program);
+/// Refuses a file that is damaged, of a newer version, or fails `verify`.
+Result<Program> deserialize(std::string_view bytes);
+
+} // namespace tile::runtime
+
+#endif // TILE_RUNTIME_PROGRAM_H
