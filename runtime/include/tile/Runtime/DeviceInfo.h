@@ -23,10 +23,15 @@ struct DeviceInfo {
   std::set<Feature> features;
   /// 1 if it can't shuffle within full subgroups.
   int64_t subgroupSize = 1;
+  /// Whether a module with shuffles can only be launched in workgroups that
+  /// are a multiple of `subgroupSize`.
+  bool needsWholeSubgroups = false;
   /// As `Module::computeCapability`.
   int64_t computeCapability = 0;
   /// An estimate where the driver doesn't tell.
   int64_t multiprocessors = 1;
+  /// 0 where the driver doesn't tell.
+  int64_t lastLevelCacheBytes = 0;
 
   int64_t maxWorkgroupSize = 0;
   int64_t maxWorkgroupMemoryBytes = 0;

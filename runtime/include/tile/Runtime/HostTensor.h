@@ -19,14 +19,37 @@ struct Layout {
   /// Row-major, with no gaps.
   static Layout dense(ElementType type, std::vector<int64_t> sizes,
                       int64_t offset = 0);
+  /// Exact for a layout that `getByteRange` accepts.
   int64_t getNumElements() const;
+  /// Whether its elements follow one another in row-major order.
+  bool isDense() const;
+
+  bool operator==(const Layout &) const = default;
 };
+
+/// Such as "2x3xf32".
+std::string toString(const Layout &layout);
+
+struct ByteRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+/// The smallest range that holds every element, which is {0, 0} without any.
+/// Refuses a layout that is malformed, starts before its buffer or overflows.
+Result<ByteRange> getByteRange(const Layout &layout);
 
 /// A tensor and the little-endian bytes behind it. A scalar has rank 0.
 struct HostTensor {
   Layout layout;
   std::vector<std::byte> bytes;
+
+  /// Zeros, in just enough bytes for `layout`.
+  static Result<HostTensor> allocate(Layout layout);
 };
+
+/// A row-major copy, with no gaps and no offset.
+Result<HostTensor> makeDense(const HostTensor &tensor);
 
 } // namespace tile::runtime
 

@@ -1,0 +1,208 @@
+//===- Device.h - Buffers, launches and submissions -------------*- C++ -*-===//
+//
+// A device is one queue: each launch, write and read sees all that was
+// submitted before it. The classes here are handles, which are cheap to copy
+// and keep alive what they need, so they may be dropped in any order and while
+// work is in flight. Any thread may use them.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_DEVICE_H
+#define TILE_RUNTIME_DEVICE_H
+
+#include "tile/Runtime/LaunchPlan.h"
+
+#include <memory>
+
+namespace tile::runtime {
+
+namespace detail {
+struct BufferState;
+struct ExecutableState;
+struct LaunchState;
+struct SubmissionState;
+class Queue;
+} // namespace detail
+
+/// Device memory, whose contents start undefined.
+class Buffer {
+public:
+  /// The bytes asked for. The allocation is padded to a multiple of 4.
+  int64_t getSize() const;
+
+private:
+  friend class Device;
+  friend class Executable;
+  explicit Buffer(std::shared_ptr<detail::BufferState> state)
+      : state(std::move(state)) {}
+  std::shared_ptr<detail::BufferState> state;
+};
+
+/// A view of a buffer. Several may share one.
+struct DeviceTensor {
+  Buffer buffer;
+  Layout layout;
+};
+
+using Argument = std::variant<DeviceTensor, Scalar>;
+
+/// An entry bound to checked arguments, with its kernels loaded. It may be
+/// submitted any number of times, without waiting in between.
+class Launch {
+public:
+  const LaunchPlan &getPlan() const;
+
+private:
+  friend class Device;
+  friend class Executable;
+  explicit Launch(std::shared_ptr<const detail::LaunchState> state)
+      : state(std::move(state)) {}
+  std::shared_ptr<const detail::LaunchState> state;
+};
+
+/// A program on a device. Modules and kernels are loaded on first use.
+class Executable {
+public:
+  const Program &getProgram() const;
+
+  /// As `runtime::inferResults`.
+  Result<std::vector<Layout>>
+  inferResults(std::string_view entry, std::span<const Argument> inputs) const;
+
+  /// Records a launch. `arguments` end with the results.
+  Result<Launch> record(std::string_view entry,
+                        std::span<const Argument> arguments,
+                        Grid grid = {1, 1, 1}) const;
+
+private:
+  friend class Device;
+  explicit Executable(std::shared_ptr<detail::ExecutableState> state)
+      : state(std::move(state)) {}
+  std::shared_ptr<detail::ExecutableState> state;
+};
+
+struct SubmitOptions {
+  /// Measures the submission with the device's clock.
+  bool timed = false;
+};
+
+struct SubmissionReport {
+  /// From the first dispatch's start to the last one's end, if `timed`.
+  double seconds = 0;
+  /// Lines that the driver adds, such as a simulator's counters.
+  std::vector<std::string> notes;
+};
+
+/// Work in flight. Dropping it neither waits nor cancels.
+class Submission {
+public:
+  /// Blocks until it has run. Calling it again gives the same answer.
+  Result<SubmissionReport> wait() const;
+
+private:
+  friend class Device;
+  Submission(std::shared_ptr<detail::Queue> queue,
+             std::shared_ptr<detail::SubmissionState> state)
+      : queue(std::move(queue)), state(std::move(state)) {}
+  std::shared_ptr<detail::Queue> queue;
+  std::shared_ptr<detail::SubmissionState> state;
+};
+
+struct DeviceOptions {
+  /// Turns on Vulkan's validation layers, with synchronization validation, as
+  /// does TILE_VULKAN_VALIDATION=1. Their errors come back as `DeviceFailure`.
+  /// Other drivers ignore it.
+  bool validate = false;
+
+  /// These make the device look lesser, or larger, than it is, so that tests
+  /// can reach the paths that other devices take.
+  std::set<Feature> hiddenFeatures;
+  bool hideSubgroups = false;
+  std::optional<int64_t> multiprocessors;
+};
+
+/// What the runtime has done for scratch memory since the device was opened.
+struct ScratchStatistics {
+  int64_t allocations = 0;
+  int64_t clears = 0;
+  /// What the pool holds now.
+  int64_t bytes = 0;
+};
+
+class Device {
+public:
+  /// `id` is a driver's name, such as "vulkan" or "cuda", for its best device,
+  /// or a `DeviceInfo::id`, such as "vulkan:1". A device that isn't on this
+  /// machine is `Unavailable`.
+  static Result<Device> open(std::string_view id,
+                             const DeviceOptions &options = {});
+
+  const DeviceInfo &getInfo() const;
+
+  Result<Buffer> allocate(int64_t bytes) const;
+  /// Both wait for earlier submissions, and report the failure of one that
+  /// nobody waited for.
+  Status write(const Buffer &buffer, int64_t byteOffset,
+               std::span<const std::byte> bytes) const;
+  Status read(const Buffer &buffer, int64_t byteOffset,
+              std::span<std::byte> bytes) const;
+
+  /// A new buffer that is just large enough for `layout`.
+  Result<DeviceTensor> allocate(Layout layout) const;
+  /// Copies all of the tensor's bytes to a new buffer, and keeps its layout.
+  Result<DeviceTensor> upload(const HostTensor &tensor) const;
+  /// The view's elements, as a dense tensor.
+  Result<HostTensor> download(const DeviceTensor &tensor) const;
+
+  /// Verifies the program, and that it is for this kind of device.
+  Result<Executable> load(Program program) const;
+
+  /// Queues the launches, in order, as one submission, and returns at once.
+  Result<Submission> submit(std::span<const Launch> launches,
+                            const SubmitOptions &options = {}) const;
+  Result<Submission> submit(const Launch &launch,
+                            const SubmitOptions &options = {}) const {
+    return submit(std::span(&launch, 1), options);
+  }
+
+  ScratchStatistics getScratchStatistics() const;
+
+private:
+  friend Device makeDevice(std::shared_ptr<detail::Queue> queue);
+  explicit Device(std::shared_ptr<detail::Queue> queue)
+      : queue(std::move(queue)) {}
+  std::shared_ptr<detail::Queue> queue;
+};
+
+struct DriverListing {
+  /// What `Device::open` takes, such as "vulkan".
+  std::string name;
+  /// Its devices, of which there is at least one, or why there are none.
+  Result<std::vector<DeviceInfo>> devices;
+};
+
+std::vector<DriverListing> listDevices();
+
+/// A launch on copies of host data.
+struct HostLaunch {
+  Launch launch;
+  /// The `InOut` and `Result` parameters, in order.
+  std::vector<DeviceTensor> outputs;
+};
+
+/// Uploads `inputs`, in which a scalar is a tensor of rank 0, allocates the
+/// results and records the launch.
+Result<HostLaunch> recordOnHostData(const Device &device,
+                                    const Executable &executable,
+                                    std::string_view entry,
+                                    std::span<const HostTensor> inputs,
+                                    Grid grid = {1, 1, 1});
+
+/// Does the same, runs it and downloads the outputs.
+Result<std::vector<HostTensor>>
+run(const Device &device, const Executable &executable, std::string_view entry,
+    std::span<const HostTensor> inputs, Grid grid = {1, 1, 1});
+
+} // namespace tile::runtime
+
+#endif // TILE_RUNTIME_DEVICE_H

@@ -1,0 +1,59 @@
+//===- TensorIO.h - Tensors as .npy files and as text -----------*- C++ -*-===//
+//
+// The library TileTensorIO.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_TENSORIO_H
+#define TILE_RUNTIME_TENSORIO_H
+
+#include "tile/Runtime/HostTensor.h"
+
+#include <iosfwd>
+
+namespace tile::runtime {
+
+/// Tile's integers have no sign, but files and text give them one.
+struct DataType {
+  ElementType element = ElementType::F32;
+  bool isUnsigned = false;
+
+  bool operator==(const DataType &) const = default;
+};
+
+/// Takes an element type's name, `bool`, and `ui8` or `u8` to `ui64` or `u64`.
+std::optional<DataType> parseDataType(std::string_view name);
+std::string toString(DataType type);
+
+struct Array {
+  HostTensor tensor;
+  bool isUnsigned = false;
+
+  DataType getType() const { return {tensor.layout.type, isUnsigned}; }
+};
+
+/// Reads a .npy file of version 1 to 3 without seeking, so a pipe will do.
+/// Fortran order becomes strides. `type` says what raw data holds, which is how
+/// NumPy stores bf16; other data must already have that type. Messages start
+/// with `name`.
+Result<Array> readNpy(std::istream &stream, std::string_view name,
+                      std::optional<DataType> type = {});
+Result<Array> readNpyFile(const std::string &path,
+                          std::optional<DataType> type = {});
+
+/// The bytes of a .npy file, in row-major order.
+Result<std::string> encodeNpy(const Array &array);
+
+/// Whether `text` starts as inline data does, with a shape, a type and `=`.
+bool isInlineData(std::string_view text);
+
+/// Parses `2x3xf32=1,2,3,4,5,6`, the splat `1024xf32=1` or the scalar
+/// `f32=0.5`. Floats are rounded once, to nearest.
+Result<Array> parseInlineData(std::string_view text);
+
+/// The inline form, with the shortest floats that parse to the same bits.
+Result<std::string> formatInlineData(const Array &array);
+
+} // namespace tile::runtime
+
+#endif // TILE_RUNTIME_TENSORIO_H
