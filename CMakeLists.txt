@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.25)
 project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILE_BUILD_COMPILER "Build the compiler and the tools, which need MLIR" ON)

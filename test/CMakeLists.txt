@@ -1,2 +1,10 @@
 find_package(GTest REQUIRED)
+include(TileTestTools)
+
+if(TILE_BUILD_COMPILER)
+  find_program(TILE_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+  configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+  add_test(NAME lit
+    COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
+endif()
 

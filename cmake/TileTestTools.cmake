@@ -1,0 +1,21 @@
+# Finds the software devices and the tools that tests use where they exist.
+# TILE_EXTRAS is the conda environment in which ./dev puts what Debian lacks.
+
+set(TILE_EXTRAS ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "A conda environment with extra test tools")
+set(icd share/vulkan/icd.d)
+set(lavapipe lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json)
+
+find_file(TILE_SYSTEM_LAVAPIPE NAMES ${lavapipe} PATHS /usr/${icd} NO_DEFAULT_PATH)
+find_file(TILE_EXTRA_LAVAPIPE NAMES ${lavapipe} PATHS ${TILE_EXTRAS}/${icd} NO_DEFAULT_PATH)
+find_file(TILE_SWIFTSHADER vk_swiftshader_icd.json PATHS /usr/lib/chromium NO_DEFAULT_PATH)
+find_program(TILE_PTXAS ptxas PATHS /usr/local/cuda/bin ${TILE_EXTRAS}/bin)
+
+# The first Python on PATH isn't always the one that has NumPy.
+function(tile_has_numpy result python)
+  execute_process(COMMAND ${python} -c "import numpy"
+    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(TILE_PYTHON python3 VALIDATOR tile_has_numpy REQUIRED)

@@ -1,0 +1,8 @@
+tile_tablegen(TileOps.td TileDialect.h.inc -gen-dialect-decls -dialect=tile)
+tile_tablegen(TileOps.td TileDialect.cpp.inc -gen-dialect-defs -dialect=tile)
+tile_tablegen(TileOps.td TileOps.h.inc -gen-op-decls)
+tile_tablegen(TileOps.td TileOps.cpp.inc -gen-op-defs)
+tile_tablegen(TileAttrs.td TileEnums.h.inc -gen-enum-decls)
+tile_tablegen(TileAttrs.td TileEnums.cpp.inc -gen-enum-defs)
+tile_tablegen(TileAttrs.td TileAttrs.h.inc -gen-attrdef-decls)
+tile_tablegen(TileAttrs.td TileAttrs.cpp.inc -gen-attrdef-defs)

@@ -1,0 +1,79 @@
+//===- ThreadOps.td - Memory as one thread sees it ---------*- tablegen -*-===//
+//
+// SPIR-V and WGSL can't cast pointers. They can view one buffer as arrays of
+// several types, so thread code addresses memory in units of what it accesses.
+//
+//===----------------------------------------------------------------------===//
+
+def Tile_Bytes : MemRefRankOf<[I8], [1]>;
+def Tile_Stored : AnyTypeOf<[I8, I16, I32, I64, F16, BF16, F32, F64]>;
+def Tile_Access : AnyTypeOf<[Tile_Stored, FixedVectorOfRankAndType<[1], [Tile_Stored]>]>;
+
+def Tile_ReadOp : Tile_Op<"read"> {
+  let summary = "One thread's load from a buffer";
+  let description = [{
+    It views the buffer as an array of the result's type, whose size is a power
+    of two up to 16 bytes. So the access is aligned to its size.
+
+    ```mlir
+    %v = tile.read %buffer[%i : i32] : memref<?xi8> -> vector<4xf32>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Bytes, "the source", [MemRead]>:$buffer,
+                       AnyTypeOf<[I32, I64]>:$index);
+  let results = (outs Tile_Access:$result);
+  let assemblyFormat = [{
+    $buffer `[` $index `:` type($index) `]` attr-dict `:` type($buffer) `->`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_WriteOp : Tile_Op<"write"> {
+  let summary = "One thread's store to a buffer";
+  let description = [{
+    It addresses the buffer as `tile.read` does.
+
+    ```mlir
+    tile.write %v, %buffer[%i : i32] : f16, memref<?xi8>
+    ```
+  }];
+  let arguments = (ins Tile_Access:$value,
+                       Arg<Tile_Bytes, "the destination", [MemWrite]>:$buffer,
+                       AnyTypeOf<[I32, I64]>:$index);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $index `:` type($index) `]` attr-dict `:`
+    type($value) `,` type($buffer)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AtomicOp : Tile_Op<"atomic"> {
+  let summary = "Updates a 32-bit word atomically, and gives its old value";
+  let description = [{
+    If it is `ordered`, it acquires and releases at the device's scope.
+
+    ```mlir
+    %old = tile.atomic ordered add %one, %buffer[%i : i32] : memref<?xi8>
+    ```
+  }];
+  let arguments = (ins Tile_AtomicKind:$kind, I32:$value, Tile_Bytes:$buffer,
+                       AnyTypeOf<[I32, I64]>:$index, UnitAttr:$ordered);
+  let results = (outs I32:$result);
+  let assemblyFormat = [{
+    (`ordered` $ordered^)? $kind $value `,` $buffer `[` $index `:` type($index)
+    `]` attr-dict `:` type($buffer)
+  }];
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier"> {
+  let summary = "A workgroup barrier that orders buffers too";
+  let description = [{
+    In SPIR-V, `gpu.barrier` orders workgroup memory only.
+
+    ```mlir
+    tile.barrier
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}

@@ -1,0 +1,158 @@
+//===- TileAttrs.td - Enums and attributes -----------------*- tablegen -*-===//
+
+#ifndef TILE_ATTRS_TD
+#define TILE_ATTRS_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/TensorEncoding.td"
+include "tile/Dialect/TileDialect.td"
+
+// Bytecode stores an enum's number, so cases are only ever appended.
+let cppNamespace = "::tile" in {
+
+def Tile_Kind : I32EnumAttr<"Kind", "what a reduction computes", [
+  I32EnumAttrCase<"Sum", 0, "sum">,
+  I32EnumAttrCase<"Prod", 1, "prod">,
+  I32EnumAttrCase<"Min", 2, "min">,
+  I32EnumAttrCase<"Max", 3, "max">,
+  I32EnumAttrCase<"ArgMin", 4, "argmin">,
+  I32EnumAttrCase<"ArgMax", 5, "argmax">,
+  I32EnumAttrCase<"And", 6, "and">,
+  I32EnumAttrCase<"Or", 7, "or">,
+  I32EnumAttrCase<"Xor", 8, "xor">,
+  I32EnumAttrCase<"Custom", 9, "custom">]>;
+
+def Tile_Rounding : I32EnumAttr<"Rounding", "an IEEE 754 rounding mode", [
+  I32EnumAttrCase<"ToNearestEven", 0, "to_nearest_even">,
+  I32EnumAttrCase<"TowardZero", 1, "toward_zero">,
+  I32EnumAttrCase<"Downward", 2, "downward">,
+  I32EnumAttrCase<"Upward", 3, "upward">]>;
+
+def Tile_Schedule : I32EnumAttr<"Schedule", "who computes one output", [
+  I32EnumAttrCase<"Auto", 0, "auto">,
+  I32EnumAttrCase<"Thread", 1, "thread">,
+  I32EnumAttrCase<"Subgroup", 2, "subgroup">,
+  I32EnumAttrCase<"Block", 3, "block">,
+  I32EnumAttrCase<"Split", 4, "split">]>;
+
+def Tile_GridDim : I32EnumAttr<"GridDim", "a dimension of the grid", [
+  I32EnumAttrCase<"X", 0, "x">,
+  I32EnumAttrCase<"Y", 1, "y">,
+  I32EnumAttrCase<"Z", 2, "z">]>;
+
+def Tile_Query : I32EnumAttr<"Query", "a fact that is known at launch", [
+  I32EnumAttrCase<"GridX", 0, "grid_x">,
+  I32EnumAttrCase<"GridY", 1, "grid_y">,
+  I32EnumAttrCase<"GridZ", 2, "grid_z">,
+  I32EnumAttrCase<"Multiprocessors", 3, "multiprocessors">,
+  I32EnumAttrCase<"MaxLoopTrips", 4, "max_loop_trips">]>;
+
+def Tile_AtomicKind : I32EnumAttr<"AtomicKind", "an atomic update", [
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"And", 1, "and">,
+  I32EnumAttrCase<"Or", 2, "or">]>;
+
+def Tile_Native : I32BitEnum<"Native", "what a target does without emulation", [
+  I32BitEnumCaseNone<"None", "none">,
+  I32BitEnumCaseBit<"F64", 0, "f64">,
+  I32BitEnumCaseBit<"I64", 1, "i64">,
+  I32BitEnumCaseBit<"Storage8", 2, "storage8">,
+  I32BitEnumCaseBit<"Storage16", 3, "storage16">,
+  I32BitEnumCaseBit<"DeviceOrdering", 4, "device_ordering">,
+  I32BitEnumCaseBit<"IeeeSpecials", 5, "ieee_specials">,
+  I32BitEnumCaseBit<"Subnormals", 6, "subnormals">,
+  I32BitEnumCaseBit<"NarrowTypes", 7, "narrow_types">,
+  I32BitEnumCaseBit<"FloatMinMax", 8, "float_min_max">,
+  I32BitEnumCaseBit<"RoundingModes", 9, "rounding_modes">]>;
+
+} // cppNamespace
+
+def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
+  let mnemonic = "target";
+  let summary = "A description of the devices that code is made for";
+  let description = [{
+    It is the `tile.target` attribute of a module. The shared passes read it,
+    and never ask which back end it is for.
+
+    | In `native` | The device has |
+    | --- | --- |
+    | `f64`, `i64` | Arithmetic on that type. |
+    | `storage8`, `storage16` | Loads and stores of one value of that width. |
+    | `narrow_types` | 8- and 16-bit values in registers and in vector accesses. |
+    | `device_ordering` | Ordering of memory between the workgroups of a dispatch. |
+    | `ieee_specials` | A control that keeps signed zeros, infinities and NaN. |
+    | `subnormals` | A control that keeps subnormals. |
+    | `float_min_max` | `arith.maximumf` and its kin, as `arith` defines them. |
+    | `rounding_modes` | Directed addition and multiplication, and an `f32` addition that flushes. |
+
+    ```mlir
+    #tile.target<backend = "vulkan", native = i64|storage16, min_subgroup_size = 8>
+    ```
+  }];
+  let parameters = (ins
+    StringRefParameter<"`cuda` or `vulkan`">:$backend,
+    DefaultValuedParameter<"unsigned", "0",
+        "CUDA's oldest compute capability, such as 75">:$arch,
+    DefaultValuedParameter<"Native", "Native::None",
+        "what needs no emulation">:$native,
+    DefaultValuedParameter<"unsigned", "1",
+        "the threads that can surely shuffle together">:$min_subgroup_size,
+    DefaultValuedParameter<"unsigned", "128",
+        "a multiple of every subgroup size">:$max_subgroup_size,
+    DefaultValuedParameter<"unsigned", "128",
+        "the most threads in a workgroup">:$max_workgroup_size,
+    DefaultValuedParameter<"unsigned", "16384",
+        "the bytes of workgroup memory">:$workgroup_memory,
+    DefaultValuedParameter<"unsigned", "65535",
+        "the most workgroups along x">:$max_grid,
+    DefaultValuedParameter<"unsigned", "32",
+        "the widest index into a buffer: 32 or 64">:$index_bits,
+    DefaultValuedParameter<"unsigned", "0",
+        "0 if the launch plan must ask the device">:$multiprocessors);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool has(Native bits) const { return bitEnumContainsAll(getNative(), bits); }
+
+    /// The description on the module around `op`. Reports its absence.
+    static mlir::FailureOr<TargetAttr> lookup(mlir::Operation *op);
+  }];
+}
+
+def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout",
+    [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let mnemonic = "layout";
+  let summary = "Which thread and register hold each element of a tile";
+  let description = [{
+    It is a tensor's encoding. Take a 6 x 4 tile and 8 threads:
+
+    ```mlir
+    tensor<6x4xf32, #tile.layout<threads = [2, 4], strides = [4, 1]>>
+    ```
+
+    Threads 0 to 3 hold row 0, and threads 4 to 7 hold row 1. The pattern then
+    repeats, so each thread has three registers, for every second row.
+
+    In general, thread `t` is at `c = t / strides[d] % threads[d]` along
+    dimension `d`, and holds the elements `c`, `c + threads[d]` and so on.
+    Registers are numbered in row-major order. Those past the tile's extent
+    hold nothing. Threads at the same place in every dimension hold copies, as
+    they do after a reduction, and only the lowest of them stores.
+  }];
+  let parameters = (ins
+    AttrParameter<"::mlir::DenseI64ArrayAttr",
+        "the threads along each dimension">:$threads,
+    AttrParameter<"::mlir::DenseI64ArrayAttr",
+        "the difference in thread index between neighbours">:$strides);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let builders = [
+    AttrBuilder<(ins "::llvm::ArrayRef<int64_t>":$threads,
+                     "::llvm::ArrayRef<int64_t>":$strides), [{
+      return $_get($_ctxt, mlir::DenseI64ArrayAttr::get($_ctxt, threads),
+                   mlir::DenseI64ArrayAttr::get($_ctxt, strides));
+    }]>];
+}
+
+#endif // TILE_ATTRS_TD

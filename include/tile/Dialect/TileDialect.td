@@ -1,0 +1,45 @@
+//===- TileDialect.td - The tile dialect -------------------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_TD
+#define TILE_DIALECT_TD
+
+include "mlir/IR/OpBase.td"
+
+def Tile_Dialect : Dialect {
+  let name = "tile";
+  let cppNamespace = "::tile";
+  let summary = "Reductions with one meaning on every device";
+  let description = [{
+    The dialect holds only what upstream lacks. Tiles are builtin tensors of
+    static shape, element-wise work is `arith` and `math`, and control flow is
+    `scf`. Its ops fall into four groups:
+
+    | Group | Ops |
+    | --- | --- |
+    | Arithmetic | `reduce` `addf` `mulf` `truncf` `map` `yield` `iota` `reshape` `broadcast` |
+    | Kernels | `kernel` `return` `block_id` `load` `store` `gather` `scatter` `ticket` `convert_layout` |
+    | Launch plans | `plan` `query` `check` `result_shape` `scratch` `bind` `step` `variant` `dispatch` |
+    | Thread code | `read` `write` `atomic` `barrier` |
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let discardableAttrs = (ins "::tile::TargetAttr":$target);
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let extraClassDeclaration = [{
+    void registerAttributes();
+  }];
+}
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits>;
+
+def Tile_Float : AnyTypeOf<[F16, BF16, F32, F64]>;
+def Tile_Scalar : AnyTypeOf<[I1, I8, I16, I32, I64, F16, BF16, F32, F64]>;
+def Tile_FloatLike : AnyTypeOf<[Tile_Float, RankedTensorOf<[Tile_Float]>],
+                               "a float or a tensor of floats">;
+def Tile_Tile : StaticShapeTensorOf<[AnyType]>;
+def Tile_FlatMemRef : MemRefRankOf<[Tile_Scalar], [1]>;
+
+#endif // TILE_DIALECT_TD

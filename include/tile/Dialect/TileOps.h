@@ -1,0 +1,43 @@
+//===- TileOps.h - The tile dialect and its ops -----------------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILEOPS_H
+#define TILE_DIALECT_TILEOPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "tile/Dialect/TileAttrs.h"
+
+#include "tile/Dialect/TileDialect.h.inc"
+
+namespace tile {
+
+constexpr int64_t kMaxRank = 8;
+
+/// Whether tensors and buffers can have elements of this scalar type.
+bool isScalarElementType(mlir::Type type);
+
+/// The bytes that a scalar, or a vector of them, takes in memory.
+int64_t getStorageBytes(mlir::Type type);
+
+mlir::LogicalResult verifyInKernel(mlir::Operation *op);
+
+/// The trait of an op that only means something to a workgroup.
+template <typename ConcreteType>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
+struct InKernel : mlir::OpTrait::TraitBase<ConcreteType, InKernel> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return verifyInKernel(op);
+  }
+};
+
+} // namespace tile
+
+#define GET_OP_CLASSES
+#include "tile/Dialect/TileOps.h.inc"
+
+#endif // TILE_DIALECT_TILEOPS_H

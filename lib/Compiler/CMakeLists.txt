@@ -1,0 +1,3 @@
+tile_add_library(TileCompiler
+  Registration.cpp
+  LINKS TileDialect TileRuntime)

@@ -1,0 +1,288 @@
+//===- ReduceOp.cpp - Type inference and the rules of tile.reduce ---------===//
+//
+// The labels R1 to R15 are the constraints in the op's description.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ScalarRegion.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/TileOps.h"
+
+using namespace mlir;
+using namespace tile;
+
+//===----------------------------------------------------------------------===//
+// Inference
+//===----------------------------------------------------------------------===//
+
+/// Whether each axis is reduced (R4).
+static FailureOr<SmallVector<bool>> resolveAxes(std::optional<Location> loc,
+                                                ArrayAttr axes, int64_t rank) {
+  SmallVector<bool> reduced(rank, !axes);
+  if (!axes)
+    return reduced;
+  for (auto attribute : axes.getAsRange<IntegerAttr>()) {
+    int64_t axis = attribute.getInt();
+    if (axis < -rank || axis >= rank)
+      return emitOptionalError(loc, "axis ", axis, " is out of range for rank ",
+                               rank);
+    int64_t position = axis < 0 ? axis + rank : axis;
+    if (std::exchange(reduced[position], true))
+      return emitOptionalError(loc, "duplicate axis ", position);
+  }
+  return reduced;
+}
+
+static SmallVector<int64_t> inferShape(ArrayRef<int64_t> shape,
+                                       ArrayRef<bool> reduced, bool keepdims) {
+  SmallVector<int64_t> result;
+  for (auto [extent, isReduced] : llvm::zip_equal(shape, reduced))
+    if (!isReduced || keepdims)
+      result.push_back(isReduced ? 1 : extent);
+  return result;
+}
+
+LogicalResult ReduceOp::inferReturnTypeComponents(
+    MLIRContext *context, std::optional<Location> loc, ValueShapeRange operands,
+    DictionaryAttr attributes, OpaqueProperties properties, RegionRange regions,
+    SmallVectorImpl<ShapedTypeComponents> &results) {
+  Adaptor op(operands, attributes, properties, regions);
+  bool isArg = op.getKind() == Kind::ArgMin || op.getKind() == Kind::ArgMax;
+  for (Value input : op.getInputs()) {
+    auto type = dyn_cast<RankedTensorType>(input.getType());
+    if (!type)
+      return emitOptionalError(loc, "expected a ranked tensor, got ",
+                               input.getType());
+    auto reduced = resolveAxes(loc, op.getAxisAttr(), type.getRank());
+    if (failed(reduced))
+      return failure();
+    results.emplace_back(
+        inferShape(type.getShape(), *reduced, op.getKeepdims()),
+        isArg ? IntegerType::get(context, 64) : type.getElementType());
+  }
+  return success();
+}
+
+void ReduceOp::build(OpBuilder &builder, OperationState &state, Kind kind,
+                     ValueRange inputs, std::optional<ArrayRef<int64_t>> axes,
+                     bool keepdims, Type elementType) {
+  state.addOperands(inputs);
+  state.addRegion();
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.kind = KindAttr::get(builder.getContext(), kind);
+  if (axes)
+    properties.axis = builder.getI64ArrayAttr(*axes);
+  if (keepdims)
+    properties.keepdims = builder.getUnitAttr();
+  // Bad axes leave the op without results, which the verifier then reports.
+  SmallVector<ShapedTypeComponents> results;
+  (void)inferReturnTypeComponents(builder.getContext(), std::nullopt, inputs,
+                                  {}, &properties, {}, results);
+  for (const ShapedTypeComponents &result : results)
+    state.addTypes(RankedTensorType::get(
+        result.getDims(), elementType ? elementType : result.getElementType()));
+}
+
+SmallVector<bool> ReduceOp::getReducedAxes() {
+  return *resolveAxes(std::nullopt, getAxisAttr(), getInputType().getRank());
+}
+
+LogicalResult ReduceOp::reifyResultShapes(OpBuilder &builder,
+                                          ReifiedRankedShapedTypeDims &shapes) {
+  SmallVector<OpFoldResult> shape;
+  for (auto [axis, isReduced] : llvm::enumerate(getReducedAxes())) {
+    if (!isReduced)
+      shape.push_back(
+          tensor::getMixedSize(builder, getLoc(), getInputs()[0], axis));
+    else if (getKeepdims())
+      shape.push_back(builder.getIndexAttr(1));
+  }
+  shapes.assign(getNumResults(), shape);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Verification
+//===----------------------------------------------------------------------===//
+
+static bool isOneOf(Kind kind, std::initializer_list<Kind> kinds) {
+  return llvm::is_contained(kinds, kind);
+}
+
+static Type getScalarType(Value tensor) {
+  return getElementTypeOrSelf(getElementTypeOrSelf(tensor));
+}
+
+/// R1 to R3.
+static LogicalResult verifyOperands(ReduceOp op) {
+  Kind kind = op.getKind();
+  size_t count = op.getInputs().size();
+  if (count == 0 || (count > 1 && kind != Kind::Custom))
+    return op.emitOpError("expected ")
+           << (kind == Kind::Custom ? "at least " : "") << "one operand for '"
+           << stringifyKind(kind) << "', got " << count;
+  RankedTensorType first = op.getInputType();
+  if (first.getRank() > kMaxRank)
+    return op.emitOpError("expected a rank of at most ")
+           << kMaxRank << ", got " << first.getRank();
+  if (op->getParentOfType<KernelOp>() && !first.hasStaticShape())
+    return op.emitOpError("expected a static shape in a kernel, got ") << first;
+  for (Value input : op.getInputs()) {
+    auto type = cast<RankedTensorType>(input.getType());
+    if (type.getShape() != first.getShape())
+      return op.emitOpError("expected operands of one shape, got ")
+             << first << " and " << type;
+    Type element = type.getElementType();
+    if (!isScalarElementType(getScalarType(input)))
+      return op.emitOpError("expected elements of type i1, i8, i16, i32, i64, "
+                            "f16, bf16, f32 or f64, got ")
+             << element;
+    if (isa<VectorType>(element) && kind != Kind::Sum)
+      return op.emitOpError("expected scalar elements for '")
+             << stringifyKind(kind) << "', got " << element;
+    if (isOneOf(kind, {Kind::And, Kind::Or, Kind::Xor}) && !element.isInteger())
+      return op.emitOpError("expected integer elements for '")
+             << stringifyKind(kind) << "', got " << element;
+  }
+  return success();
+}
+
+/// Whether a sum of `element` may accumulate in `wider`.
+static bool widensTo(Type element, Type wider) {
+  auto vector = dyn_cast<VectorType>(element);
+  auto widerVector = dyn_cast<VectorType>(wider);
+  if (vector || widerVector)
+    return vector && widerVector &&
+           vector.getShape() == widerVector.getShape() &&
+           widensTo(vector.getElementType(), widerVector.getElementType());
+  return isScalarElementType(wider) &&
+         element.isInteger() == wider.isInteger() &&
+         element.getIntOrFloatBitWidth() < wider.getIntOrFloatBitWidth();
+}
+
+/// R6 and R7.
+static LogicalResult verifyResult(ReduceOp op, Value input, Value result) {
+  auto type = cast<RankedTensorType>(result.getType());
+  SmallVector<int64_t> shape = inferShape(
+      op.getInputType().getShape(), op.getReducedAxes(), op.getKeepdims());
+  if (type.getShape() != ArrayRef(shape))
+    return op.emitOpError("expected the result shape of ")
+           << RankedTensorType::get(shape, type.getElementType()) << ", got "
+           << type;
+
+  Type from = getElementTypeOrSelf(input), to = type.getElementType();
+  if (op.isArgKind()) {
+    if (!to.isSignlessInteger(32) && !to.isSignlessInteger(64))
+      return op.emitOpError("expected indices of type i32 or i64, got ") << to;
+    return success();
+  }
+  bool mayWiden = isOneOf(op.getKind(), {Kind::Sum, Kind::Prod});
+  if (from != to && !(mayWiden && widensTo(from, to)))
+    return op.emitOpError("expected result elements of type ")
+           << from << (mayWiden ? " or a wider one of its class" : "")
+           << ", got " << to;
+  if (op.getKind() == Kind::Sum && getScalarType(result).isInteger(1))
+    return op.emitOpError("expected a result wider than i1 for a sum of i1");
+  return success();
+}
+
+/// R8, as far as the shape is static.
+static LogicalResult verifyIndices(ReduceOp op) {
+  uint64_t count = 1;
+  for (auto [extent, isReduced] :
+       llvm::zip_equal(op.getInputType().getShape(), op.getReducedAxes()))
+    if (isReduced && ShapedType::isStatic(extent))
+      count = llvm::SaturatingMultiply<uint64_t>(count, extent);
+  if (count == 0)
+    return op.emitOpError("expected at least one element for '")
+           << stringifyKind(op.getKind()) << "', got an empty axis";
+  Type index = op.getResultType().getElementType();
+  if (!llvm::isUIntN(index.getIntOrFloatBitWidth() - 1, count - 1))
+    return op.emitOpError("expected an index type that holds ")
+           << count - 1 << ", got " << index;
+  return success();
+}
+
+/// R9 to R13.
+static LogicalResult verifyModifiers(ReduceOp op) {
+  Kind kind = op.getKind();
+  Type scalar = getScalarType(op.getInputs()[0]);
+  bool isFloat = isa<FloatType>(scalar);
+  bool rounds = isOneOf(kind, {Kind::Sum, Kind::Prod});
+  bool compares = isOneOf(kind, {Kind::Min, Kind::Max});
+  struct Rule {
+    StringRef name;
+    bool isPresent, isAllowed;
+    StringRef allowed;
+  };
+  const Rule rules[] = {
+      {"rounding", op.getRounding().has_value(), isFloat && rounds,
+       "a float sum or prod"},
+      {"flush_to_zero", op.getFlushToZero(), isFloat && (rounds || compares),
+       "a float sum, prod, min or max"},
+      {"exact", op.getExact(), isFloat && kind == Kind::Sum, "a float sum"},
+      {"skip_nan", op.getSkipNan(), compares || op.isArgKind(),
+       "min, max, argmin or argmax"},
+      {"unsigned", op.getIsUnsigned(), !isFloat && kind != Kind::Custom,
+       "a built-in kind on integers"}};
+  for (const Rule &rule : rules)
+    if (rule.isPresent && !rule.isAllowed)
+      return op.emitOpError("expected ")
+             << rule.allowed << " for '" << rule.name << "', got '"
+             << stringifyKind(kind) << "' of " << scalar;
+  return success();
+}
+
+/// R14.
+static LogicalResult verifyIdentities(ReduceOp op) {
+  ArrayAttr identities = op.getIdentityAttr();
+  if (op.getKind() != Kind::Custom) {
+    if (identities || !op.getBody().empty())
+      return op.emitOpError("expected no identity and no region for '")
+             << stringifyKind(op.getKind()) << "'";
+    return success();
+  }
+  if (op.getBody().empty())
+    return op.emitOpError("expected a region for 'custom'");
+  size_t count = identities ? identities.size() : 0;
+  if (count != op.getInputs().size())
+    return op.emitOpError("expected one identity for each of ")
+           << op.getInputs().size() << " operands, got " << count;
+  for (auto [identity, input] : llvm::zip_equal(identities, op.getInputs())) {
+    Type element = getElementTypeOrSelf(input);
+    if (!isa<IntegerAttr, FloatAttr>(identity) ||
+        cast<TypedAttr>(identity).getType() != element)
+      return op.emitOpError("expected an identity of type ")
+             << element << ", got " << identity;
+  }
+  return success();
+}
+
+LogicalResult ReduceOp::verify() {
+  if (failed(verifyOperands(*this)) ||
+      failed(resolveAxes(getLoc(), getAxisAttr(), getInputType().getRank())))
+    return failure();
+  if (isArgKind() && getAxis() && getAxis()->size() != 1) // R5
+    return emitOpError("expected one axis, or no 'axis', for '")
+           << stringifyKind(getKind()) << "', got " << getAxis()->size();
+  if (getNumResults() != getInputs().size()) // R1
+    return emitOpError("expected one result for each of ")
+           << getInputs().size() << " operands, got " << getNumResults();
+  for (auto [input, result] : llvm::zip_equal(getInputs(), getResults()))
+    if (failed(verifyResult(*this, input, result)))
+      return failure();
+  if (isArgKind() && failed(verifyIndices(*this)))
+    return failure();
+  return failure(failed(verifyModifiers(*this)) ||
+                 failed(verifyIdentities(*this)));
+}
+
+/// R15.
+LogicalResult ReduceOp::verifyRegions() {
+  if (getBody().empty())
+    return success();
+  SmallVector<Value> both(getInputs());
+  llvm::append_range(both, getInputs());
+  return verifyScalarRegion(*this, both);
+}

@@ -1,0 +1,80 @@
+//===- TileAttrs.cpp - Enums and attributes -------------------------------===//
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "tile/Dialect/TileOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tile;
+
+#include "tile/Dialect/TileEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tile/Dialect/TileAttrs.cpp.inc"
+
+void TileDialect::registerAttributes() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "tile/Dialect/TileAttrs.cpp.inc"
+      >();
+}
+
+LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 StringRef backend, unsigned arch, Native,
+                                 unsigned minSubgroupSize,
+                                 unsigned maxSubgroupSize,
+                                 unsigned maxWorkgroupSize,
+                                 unsigned workgroupMemory, unsigned maxGrid,
+                                 unsigned indexBits, unsigned) {
+  if (backend != "cuda" && backend != "vulkan")
+    return emitError() << "expected the back end 'cuda' or 'vulkan', got '"
+                       << backend << "'";
+  if (backend == "cuda" && arch < 75)
+    return emitError() << "expected sm_75 or later, got sm_" << arch;
+  if (!llvm::isPowerOf2_32(minSubgroupSize) ||
+      !llvm::isPowerOf2_32(maxSubgroupSize) ||
+      minSubgroupSize > maxSubgroupSize)
+    return emitError() << "expected subgroup sizes that are ascending powers "
+                          "of two, got "
+                       << minSubgroupSize << " and " << maxSubgroupSize;
+  // No Vulkan or WebGPU device may offer less, and the scheduler relies on it.
+  if (maxWorkgroupSize < 128 || workgroupMemory < 16384 || maxGrid == 0)
+    return emitError() << "expected at least 128 threads, 16384 bytes of "
+                          "workgroup memory and a grid of 1";
+  if (indexBits != 32 && indexBits != 64)
+    return emitError() << "expected 32 or 64 index bits, got " << indexBits;
+  return success();
+}
+
+FailureOr<TargetAttr> TargetAttr::lookup(Operation *op) {
+  for (Operation *scope = op; scope; scope = scope->getParentOp())
+    if (auto target = scope->getAttrOfType<TargetAttr>(
+            TileDialect::TargetAttrHelper::getNameStr()))
+      return target;
+  return emitError(op->getLoc(), "the module has no 'tile.target'; run "
+                                 "--tile-attach-target first");
+}
+
+LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 DenseI64ArrayAttr threads,
+                                 DenseI64ArrayAttr strides) {
+  if (threads.size() != strides.size())
+    return emitError() << "expected " << threads.size() << " strides, got "
+                       << strides.size();
+  auto isPositive = [](int64_t value) { return value > 0; };
+  if (!llvm::all_of(threads.asArrayRef(), isPositive) ||
+      !llvm::all_of(strides.asArrayRef(), isPositive))
+    return emitError() << "expected positive thread counts and strides";
+  return success();
+}
+
+LogicalResult
+LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
+                           function_ref<InFlightDiagnostic()> emitError) const {
+  if (getThreads().size() != static_cast<int64_t>(shape.size()))
+    return emitError() << "expected a layout of rank " << shape.size()
+                       << ", got " << getThreads().size();
+  return success();
+}

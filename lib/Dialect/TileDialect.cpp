@@ -1,0 +1,63 @@
+//===- TileDialect.cpp - The dialect and its generated ops ----------------===//
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/TileOps.h"
+
+using namespace mlir;
+using namespace tile;
+
+// An optional scalar operand has the tile's element type, which isn't spelled.
+static ParseResult
+parseElementType(OpAsmParser &, Type &type,
+                 const std::optional<OpAsmParser::UnresolvedOperand> &operand,
+                 Type tile) {
+  if (operand)
+    type = getElementTypeOrSelf(tile);
+  return success();
+}
+
+static void printElementType(OpAsmPrinter &, Operation *, Type, Value, Type) {}
+
+#include "tile/Dialect/TileDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "tile/Dialect/TileOps.cpp.inc"
+
+void TileDialect::initialize() {
+  registerAttributes();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/TileOps.cpp.inc"
+      >();
+}
+
+Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                            Type type, Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  if (attribute.getName() != getTargetAttrHelper().getName())
+    return op->emitError("unknown attribute ") << attribute.getName();
+  if (!isa<ModuleOp>(op) || !isa<TargetAttr>(attribute.getValue()))
+    return op->emitError("'tile.target' must be a #tile.target on a module");
+  return success();
+}
+
+bool tile::isScalarElementType(Type type) {
+  if (type.isSignlessInteger())
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+                              type.getIntOrFloatBitWidth());
+  return type.isF16() || type.isBF16() || type.isF32() || type.isF64();
+}
+
+int64_t tile::getStorageBytes(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.getNumElements() * getStorageBytes(vector.getElementType());
+  return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}

@@ -1,0 +1,281 @@
+//===- Verifiers.cpp - The rules of every op but tile.reduce --------------===//
+
+#include "ScalarRegion.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/TileOps.h"
+
+using namespace mlir;
+using namespace tile;
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+static SmallVector<Type> getElementTypes(ValueRange values) {
+  return llvm::map_to_vector(
+      values, [](Value value) { return getElementTypeOrSelf(value); });
+}
+
+LogicalResult tile::verifyScalarRegion(Operation *op, ValueRange tensors) {
+  Block &body = op->getRegion(0).front();
+  SmallVector<Type> arguments = getElementTypes(tensors);
+  if (!llvm::equal(body.getArgumentTypes(), arguments))
+    return op->emitOpError("expected region arguments of types (")
+           << arguments << "), got (" << body.getArgumentTypes() << ")";
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield)
+    return op->emitOpError("expected the region to end in 'tile.yield'");
+  SmallVector<Type> results = getElementTypes(op->getResults());
+  if (!llvm::equal(yield.getOperandTypes(), results))
+    return yield.emitOpError("expected values of types (")
+           << results << "), got (" << yield.getOperandTypes() << ")";
+
+  auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
+  WalkResult result = body.walk([&](Operation *inner) -> WalkResult {
+    if (!isMemoryEffectFree(inner))
+      return inner->emitOpError("has side effects, in the region of '")
+             << op->getName() << "'";
+    if (!llvm::all_of(inner->getOperandTypes(), isScalar) ||
+        !llvm::all_of(inner->getResultTypes(), isScalar))
+      return inner->emitOpError("expected only scalars in the region of '")
+             << op->getName() << "'";
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult MapOp::verifyRegions() {
+  return verifyScalarRegion(*this, getInputs());
+}
+
+static LogicalResult verifySizes(Operation *op, size_t expected,
+                                 ValueRange sizes) {
+  if (sizes.size() != expected)
+    return op->emitOpError("expected ")
+           << expected << " sizes, got " << sizes.size();
+  return success();
+}
+
+LogicalResult IotaOp::verify() {
+  if (getAxis() && *getAxis() >= static_cast<uint64_t>(getType().getRank()))
+    return emitOpError("axis ")
+           << getAxisAttr().getInt() << " is out of range for rank "
+           << getType().getRank();
+  return verifySizes(*this, getType().getNumDynamicDims(), getSizes());
+}
+
+LogicalResult ReshapeOp::verify() {
+  RankedTensorType from = getInput().getType(), to = getType();
+  if (from.hasStaticShape() && to.hasStaticShape()) {
+    if (from.getNumElements() != to.getNumElements())
+      return emitOpError("expected a result of ")
+             << from.getNumElements() << " elements, got " << to;
+    return success();
+  }
+  auto squeeze = [](RankedTensorType type) {
+    return llvm::filter_to_vector(type.getShape(),
+                                  [](int64_t extent) { return extent != 1; });
+  };
+  if (squeeze(from) != squeeze(to) && to.getNumDynamicDims() != 1)
+    return emitOpError("can't tell the extents of ") << to << " from " << from;
+  return success();
+}
+
+LogicalResult BroadcastOp::verify() {
+  RankedTensorType from = getInput().getType(), to = getType();
+  if (from.getRank() != to.getRank() ||
+      from.getElementType() != to.getElementType())
+    return emitOpError("expected the rank and element type of ")
+           << from << ", got " << to;
+  size_t dynamic = 0;
+  for (auto [axis, before, after] :
+       llvm::enumerate(from.getShape(), to.getShape())) {
+    if (before != 1 && before != after)
+      return emitOpError("can only stretch extents of 1, but axis ")
+             << axis << " of " << from << " changes";
+    dynamic += before == 1 && ShapedType::isDynamic(after);
+  }
+  return verifySizes(*this, dynamic, getSizes());
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+LogicalResult tile::verifyInKernel(Operation *op) {
+  if (!op->getParentOfType<KernelOp>())
+    return op->emitOpError("expected to be inside a 'tile.kernel'");
+  return success();
+}
+
+static LogicalResult verifySignature(FunctionOpInterface op) {
+  if (op.getNumResults() != 0)
+    return op.emitOpError("expected no results, got ") << op.getNumResults();
+  for (auto [index, type] : llvm::enumerate(op.getArgumentTypes())) {
+    auto memref = dyn_cast<MemRefType>(type);
+    bool isValid =
+        memref ? memref.getRank() <= kMaxRank && memref.isStrided() &&
+                     !memref.getMemorySpace() &&
+                     isScalarElementType(
+                         getElementTypeOrSelf(memref.getElementType()))
+               : type.isIndex() || isScalarElementType(type);
+    if (!isValid)
+      return op.emitOpError("expected argument ")
+             << index << " to be a scalar, or a strided memref of rank 0 to "
+             << kMaxRank << ", got " << type;
+  }
+  return success();
+}
+
+LogicalResult KernelOp::verify() {
+  if (getIndexBits() && getIndexBits() != 32U && getIndexBits() != 64U)
+    return emitOpError("expected 32 or 64 index bits, got ") << *getIndexBits();
+  if (failed(verifySignature(*this)))
+    return failure();
+  WalkResult result = getBody()->walk([](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes())
+      if (auto tensor = dyn_cast<TensorType>(type);
+          tensor && !tensor.hasStaticShape())
+        return op->emitOpError("expected a static shape in a kernel, got ")
+               << type;
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult verifyElements(Operation *op, MemRefType memref,
+                                    RankedTensorType tile) {
+  if (tile.getElementType() != memref.getElementType())
+    return op->emitOpError("expected a tile of ")
+           << memref.getElementType() << ", got " << tile;
+  return success();
+}
+
+static LogicalResult verifyRectangle(Operation *op, MemRefType memref,
+                                     ValueRange offsets,
+                                     RankedTensorType tile) {
+  if (static_cast<int64_t>(offsets.size()) != memref.getRank())
+    return op->emitOpError("expected ")
+           << memref.getRank() << " offsets, got " << offsets.size();
+  if (tile.getRank() != memref.getRank())
+    return op->emitOpError("expected a tile of rank ")
+           << memref.getRank() << ", got " << tile;
+  return verifyElements(op, memref, tile);
+}
+
+LogicalResult LoadOp::verify() {
+  if (getPadding() && getPadding().getType() != getType().getElementType())
+    return emitOpError("expected padding of type ")
+           << getType().getElementType() << ", got " << getPadding().getType();
+  return verifyRectangle(*this, getMemref().getType(), getOffsets(), getType());
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyRectangle(*this, getMemref().getType(), getOffsets(),
+                         getValue().getType());
+}
+
+static LogicalResult verifyRuns(Operation *op, MemRefType memref,
+                                RankedTensorType indices,
+                                RankedTensorType tile) {
+  if (!memref.getLayout().isIdentity())
+    return op->emitOpError("expected a contiguous memref, got ") << memref;
+  ArrayRef<int64_t> shape = tile.getShape();
+  if (tile.getRank() == indices.getRank() + 1) {
+    if (!llvm::isPowerOf2_64(shape.back()))
+      return op->emitOpError("expected runs of a power of two, got ")
+             << shape.back();
+    shape = shape.drop_back();
+  }
+  if (shape != indices.getShape())
+    return op->emitOpError("expected a tile with the shape of ")
+           << indices << " and at most one more extent, got " << tile;
+  return verifyElements(op, memref, tile);
+}
+
+LogicalResult GatherOp::verify() {
+  return verifyRuns(*this, getMemref().getType(), getIndices().getType(),
+                    getType());
+}
+
+LogicalResult ScatterOp::verify() {
+  return verifyRuns(*this, getMemref().getType(), getIndices().getType(),
+                    getValue().getType());
+}
+
+//===----------------------------------------------------------------------===//
+// Launch plans
+//===----------------------------------------------------------------------===//
+
+LogicalResult PlanOp::verify() {
+  for (unsigned i = 1; i < getNumArguments(); ++i)
+    if (getArgAttr(i - 1, kResultAttrName) && !getArgAttr(i, kResultAttrName))
+      return emitOpError("expected the results to come last, but argument ")
+             << i << " follows one";
+  return verifySignature(*this);
+}
+
+static LogicalResult verifyMessage(Operation *op, StringRef message,
+                                   ValueRange values) {
+  if (message.count("{}") != values.size())
+    return op->emitOpError("expected ")
+           << message.count("{}") << " values for the message, got "
+           << values.size();
+  return success();
+}
+
+LogicalResult CheckOp::verify() {
+  return verifyMessage(*this, getMessage(), getValues());
+}
+
+LogicalResult ResultShapeOp::verify() {
+  return verifySizes(*this, getMemref().getType().getRank(), getSizes());
+}
+
+LogicalResult StepOp::verify() {
+  for (Operation &op : *getBody())
+    if (!isa<VariantOp>(op))
+      return emitOpError("expected only 'tile.variant' ops, got '")
+             << op.getName() << "'";
+  return success();
+}
+
+LogicalResult VariantOp::verify() {
+  for (Operation &op : *getBody())
+    if (!isa<CheckOp, DispatchOp>(op))
+      return emitOpError("expected only checks and dispatches, got '")
+             << op.getName() << "'";
+  return verifyMessage(*this, getReason(), getValues());
+}
+
+LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  Operation *callee = symbols.lookupNearestSymbolFrom(*this, getKernel());
+  if (!isa_and_nonnull<FunctionOpInterface>(callee))
+    return emitOpError("expected ") << getKernel() << " to name a kernel";
+  // Once it is thread code, a kernel has the target's calling convention.
+  auto kernel = dyn_cast<KernelOp>(callee);
+  if (kernel &&
+      !llvm::equal(kernel.getArgumentTypes(), getArguments().getTypes()))
+    return emitOpError("expected arguments of types (")
+           << kernel.getArgumentTypes() << "), got ("
+           << getArguments().getTypes() << ")";
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Thread code
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyAccess(Operation *op, Type type) {
+  int64_t bytes = getStorageBytes(type);
+  if (!llvm::isPowerOf2_64(bytes) || bytes > 16)
+    return op->emitOpError("expected an access of 1, 2, 4, 8 or 16 bytes, got ")
+           << bytes;
+  return success();
+}
+
+LogicalResult ReadOp::verify() { return verifyAccess(*this, getType()); }
+
+LogicalResult WriteOp::verify() {
+  return verifyAccess(*this, getValue().getType());
+}

@@ -1,0 +1,29 @@
+"""The lit suite: FileCheck tests of the dialect, the passes and the tools."""
+
+import os
+
+import lit.formats
+
+config.name = "Tile"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+
+paths = [config.tile_tools_dir, config.llvm_tools_dir]
+if config.ptxas:
+    paths.append(os.path.dirname(config.ptxas))
+config.environment["PATH"] = os.pathsep.join([*paths, config.environment["PATH"]])
+config.substitutions.append(("%python", config.python))
+config.substitutions.append(("%root", os.path.dirname(config.test_source_root)))
+
+if config.vulkan_driver:
+    config.available_features.add("vulkan")
+    config.environment["VK_DRIVER_FILES"] = config.vulkan_driver
+    config.environment["TILE_VULKAN_VALIDATION"] = "1"
+if config.ptxas:
+    config.available_features.add("ptxas")
+
+missing = {"vulkan", "ptxas"} - config.available_features
+if missing and os.environ.get("TILE_REQUIRE_DEVICES") == "1":
+    lit_config.fatal(f"required, but not found: {', '.join(sorted(missing))}")
