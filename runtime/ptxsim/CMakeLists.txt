@@ -1,0 +1,30 @@
+add_library(TilePtxSim STATIC
+  BitOps.cpp
+  CompareOps.cpp
+  Counters.cpp
+  CudaDriver.cpp
+  Decoder.cpp
+  Executor.cpp
+  FloatOps.cpp
+  IntegerOps.cpp
+  KernelParser.cpp
+  Launch.cpp
+  Lexer.cpp
+  Memory.cpp
+  MemoryOps.cpp
+  MemorySystem.cpp
+  ModuleParser.cpp
+  MoveOps.cpp
+  Options.cpp
+  Ordering.cpp
+  RaceDetector.cpp
+  Reconvergence.cpp
+  Simulator.cpp
+  SoftFloat.cpp
+  SyncOps.cpp
+)
+target_include_directories(TilePtxSim PUBLIC ..)
+target_link_libraries(TilePtxSim PUBLIC tl::expected)
+# Whole test suites run on it, so it is optimised in every build type. Fusing a
+# host multiply and add would change the results that it simulates.
+target_compile_options(TilePtxSim PRIVATE -O2 -ffp-contract=off)

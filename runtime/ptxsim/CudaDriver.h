@@ -1,0 +1,25 @@
+//===- CudaDriver.h - The simulator as a CUDA driver ------------*- C++ -*-===//
+
+#ifndef TILE_PTXSIM_CUDADRIVER_H
+#define TILE_PTXSIM_CUDADRIVER_H
+
+#include "drivers/cuda/CudaApi.h"
+#include "ptxsim/Counters.h"
+
+namespace tile::ptxsim {
+
+/// The calls of libcuda, over one simulator for the whole process. Like the
+/// real ones they are thread-safe and insist on a current context.
+///
+/// Work is done by the time its call returns, so a kernel's fault comes from
+/// the launch, and `getErrorString` then gives its full message. `init` takes
+/// `Options::fromEnvironment`, unless the context is in use.
+const runtime::cuda::Api &getCudaApi();
+
+/// The counters of the kernels that this thread has launched through
+/// `getCudaApi` since it last asked, oldest first; at most the last 1,024.
+std::vector<Counters> takeLaunchCounters();
+
+} // namespace tile::ptxsim
+
+#endif // TILE_PTXSIM_CUDADRIVER_H

@@ -1,0 +1,82 @@
+//===- Executor.h - Runs blocks, warps and divergent paths ------*- C++ -*-===//
+//
+// Blocks run one at a time, each to its end. The warps of a block take turns,
+// and a warp runs one instruction at a time for all the lanes of a path.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_PTXSIM_EXECUTOR_H
+#define TILE_PTXSIM_EXECUTOR_H
+
+#include "ptxsim/MemorySystem.h"
+#include "ptxsim/Warp.h"
+
+namespace tile::ptxsim {
+
+class Executor {
+public:
+  /// `registerFile` is scratch, which saves mapping fresh pages each launch.
+  Executor(Launch &launch, std::vector<Lanes> &registerFile)
+      : launch(launch), kernel(launch.kernel), registerFile(registerFile),
+        memory(launch, ordering) {}
+
+  /// Leaves the counters, and any fault, in the launch.
+  void run();
+
+  MemorySystem &getMemory() { return memory; }
+  Ordering &getOrdering() { return ordering; }
+  void report(FaultKind kind, const Instruction &instruction, unsigned thread,
+              const std::string &message) {
+    launch.report(kind, instruction, thread, message);
+  }
+
+private:
+  /// Lanes of a warp that are at the same instruction.
+  struct Path {
+    enum State : uint8_t { Ready, AwaitingLanes, AtBarrier };
+    uint32_t pc;
+    LaneMask lanes;
+    State state = Ready;
+  };
+
+  struct WarpState : Warp {
+    /// The lanes that the block has.
+    LaneMask present = 0;
+    LaneMask alive = 0;
+    std::vector<Path> paths;
+
+    /// Adds a path, or joins it to one at the same place.
+    void enqueue(Path path);
+  };
+
+  void createWarps();
+  uint64_t evaluate(const Preset &preset, unsigned thread) const;
+  void runBlock();
+  /// Returns false if no path of the warp was ready.
+  bool runWarp(WarpState &warp);
+  /// Runs until the path stops or splits, reaches `rankLimit`, where another
+  /// path is due, or has used up `turn` instructions.
+  void runPath(WarpState &warp, Path path, uint32_t rankLimit, int64_t &turn);
+  void branchIndirectly(WarpState &warp, const Instruction &instruction,
+                        LaneMask lanes);
+  /// Runs the groups that are complete, and returns their lanes.
+  LaneMask runWarpSync(WarpState &warp, const Instruction &instruction,
+                       LaneMask lanes);
+  /// Takes a block in which nothing is ready but some thread is alive.
+  bool checkBarrier();
+  void releaseBarrier();
+
+  Launch &launch;
+  const Kernel &kernel;
+  std::vector<Lanes> &registerFile;
+  std::vector<LaneMask> predicateFile;
+  std::vector<WarpState> warps;
+  /// The presets that change from block to block.
+  std::vector<std::pair<Register, uint32_t>> blockIds;
+  Ordering ordering;
+  MemorySystem memory;
+};
+
+} // namespace tile::ptxsim
+
+#endif // TILE_PTXSIM_EXECUTOR_H

@@ -1,0 +1,43 @@
+//===- Options.h - The simulated device's settings and limits ---*- C++ -*-===//
+
+#ifndef TILE_PTXSIM_OPTIONS_H
+#define TILE_PTXSIM_OPTIONS_H
+
+#include "ptxsim/Fault.h"
+
+#include <array>
+#include <cstdint>
+
+namespace tile::ptxsim {
+
+constexpr uint32_t kMaxThreadsPerBlock = 1024;
+constexpr uint32_t kMaxSharedBytes = 48 << 10;
+constexpr std::array<uint32_t, 3> kMaxBlock = {1024, 1024, 64};
+constexpr std::array<uint32_t, 3> kMaxGrid = {0x7fffffff, 65535, 65535};
+
+struct Options {
+  /// Such as 90 for 9.0. A module with a newer `.target` is refused.
+  uint64_t computeCapability = 90;
+  /// Only reported, for a launch plan to size its grids by.
+  uint64_t multiprocessors = 132;
+  /// Picks the order of blocks, and of the warps in each. 0 is index order.
+  uint64_t seed = 1;
+  uint64_t memoryBytes = 4ULL << 30;
+  /// A block whose warps issue more than this is taken to hang.
+  uint64_t maxInstructionsPerBlock = 1 << 28;
+
+  /// The defaults, overridden by TILE_SIM_CAPABILITY, TILE_SIM_MULTIPROCESSORS,
+  /// TILE_SIM_SEED, TILE_SIM_MEMORY and TILE_SIM_MAX_INSTRUCTIONS.
+  static Expected<Options> fromEnvironment();
+};
+
+/// The configuration of a launch.
+struct Shape {
+  std::array<uint32_t, 3> grid = {1, 1, 1};
+  std::array<uint32_t, 3> block = {1, 1, 1};
+  uint32_t dynamicSharedBytes = 0;
+};
+
+} // namespace tile::ptxsim
+
+#endif // TILE_PTXSIM_OPTIONS_H
