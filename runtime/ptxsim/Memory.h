@@ -32,6 +32,8 @@ constexpr Space findSpace(uint64_t genericAddress) {
 /// One bit for each byte of a sector.
 using ByteMask = uint32_t;
 
+constexpr unsigned kCellIndexBits = 29;
+
 /// What one launch has done to a sector; for shared memory, one block.
 struct SectorUse {
   /// The rest is stale unless this is the current one.
@@ -45,7 +47,7 @@ struct SectorUse {
   uint32_t lastStoringBlock;
   /// Its cells in the race detector; 0 for none. Each covers as many bytes as
   /// the narrowest access so far.
-  uint32_t firstCell : 29;
+  uint32_t firstCell : kCellIndexBits;
   uint32_t cellSizeLog2 : 3;
 };
 

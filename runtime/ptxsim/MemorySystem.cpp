@@ -194,6 +194,11 @@ bool Request::checkContents(Region &region, uint64_t address,
                   !std::memcmp(value, region.getData(address), what.bytes);
   RaceDetector &races =
       space == Space::Shared ? memory.sharedRaces : memory.globalRaces;
+  if (races.isFull()) {
+    report(FaultKind::OutOfMemory, "too many accesses to check the",
+           describePlace(region, address));
+    return false;
+  }
   if (std::optional<RaceDetector::Race> race = races.access(
           sector.use, address + getWindow(space), what, stamp, isSilent)) {
     reportRace(region, address, *race);

@@ -23,6 +23,9 @@ public:
   /// Forgets every access; sectors must drop their cells too.
   void clear() { cells.resize(1); }
 
+  /// Whether a sector could no longer refer to new cells.
+  bool isFull() const { return cells.size() >> kCellIndexBits; }
+
   /// Checks and records an access to the generic `address`, within `sector`.
   /// A store `isSilent` if memory holds its value already.
   std::optional<Race> access(SectorUse &sector, uint64_t address,

@@ -3,9 +3,9 @@
 #include "ptxsim/Simulator.h"
 
 #include "ptxsim/Executor.h"
+#include "ptxsim/FloatEnvironment.h"
 #include "ptxsim/Text.h"
 
-#include <cfenv>
 #include <cstring>
 #include <list>
 
@@ -29,24 +29,6 @@ struct Simulator::State {
   std::vector<Lanes> registerFile;
   uint32_t numLaunches = 0;
 };
-
-namespace {
-/// Rounds to nearest, keeps subnormals and masks traps while it lives, and
-/// then puts back the caller's modes and flags.
-class DefaultFloatEnvironment {
-public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatEnvironment(const DefaultFloatEnvironment &) = delete;
-  DefaultFloatEnvironment &operator=(const DefaultFloatEnvironment &) = delete;
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved); }
-
-private:
-  std::fenv_t saved;
-};
-} // namespace
 
 Simulator::Simulator(const Options &options)
     : state(new State{options, GlobalMemory(options.memoryBytes)}) {}

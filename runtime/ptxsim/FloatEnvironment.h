@@ -1,0 +1,28 @@
+//===- FloatEnvironment.h - Shielding the caller's float modes --*- C++ -*-===//
+
+#ifndef TILE_PTXSIM_FLOATENVIRONMENT_H
+#define TILE_PTXSIM_FLOATENVIRONMENT_H
+
+#include <cfenv>
+
+namespace tile::ptxsim {
+
+/// Rounds to nearest, keeps subnormals and masks traps while it lives, and
+/// then puts back the caller's modes and flags.
+class DefaultFloatEnvironment {
+public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment &) = delete;
+  DefaultFloatEnvironment &operator=(const DefaultFloatEnvironment &) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved); }
+
+private:
+  std::fenv_t saved;
+};
+
+} // namespace tile::ptxsim
+
+#endif // TILE_PTXSIM_FLOATENVIRONMENT_H
