@@ -1,5 +1,35 @@
+find_package(nlohmann_json 3 REQUIRED)
+find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
+find_package(ZLIB REQUIRED)
+# Only the headers: drivers open their system libraries at run time.
+find_path(TILE_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 
-add_library(TileRuntime INTERFACE)
-target_include_directories(TileRuntime INTERFACE include)
-target_link_libraries(TileRuntime INTERFACE tl::expected)
+add_library(TileRuntime STATIC
+  drivers/cuda/CudaApi.cpp
+  drivers/cuda/CudaDriver.cpp
+  drivers/vulkan/Adapter.cpp
+  drivers/vulkan/Allocation.cpp
+  drivers/vulkan/Frame.cpp
+  drivers/vulkan/Instance.cpp
+  drivers/vulkan/Pipeline.cpp
+  drivers/vulkan/VulkanDriver.cpp
+  lib/Arguments.cpp
+  lib/Device.cpp
+  lib/Drivers.cpp
+  lib/Evaluator.cpp
+  lib/HostLaunch.cpp
+  lib/HostTensor.cpp
+  lib/LaunchPlan.cpp
+  lib/Manifest.cpp
+  lib/Program.cpp
+  lib/ProgramFile.cpp
+  lib/Queue.cpp
+  lib/ScratchPool.cpp
+  lib/Verify.cpp)
+target_include_directories(TileRuntime PUBLIC include PRIVATE drivers lib)
+target_include_directories(TileRuntime SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
+target_link_libraries(TileRuntime
+  PUBLIC tl::expected
+  PRIVATE nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
+          ${CMAKE_DL_LIBS})

@@ -78,6 +78,9 @@ private:
   friend class Device;
   explicit Executable(std::shared_ptr<detail::ExecutableState> state)
       : state(std::move(state)) {}
+  Result<std::vector<ArgumentInfo>>
+  describe(std::span<const Argument> arguments) const;
+
   std::shared_ptr<detail::ExecutableState> state;
 };
 
@@ -157,7 +160,8 @@ public:
   /// Verifies the program, and that it is for this kind of device.
   Result<Executable> load(Program program) const;
 
-  /// Queues the launches, in order, as one submission, and returns at once.
+  /// Queues the launches, in order, as one submission. It only waits if 256
+  /// submissions are already in flight.
   Result<Submission> submit(std::span<const Launch> launches,
                             const SubmitOptions &options = {}) const;
   Result<Submission> submit(const Launch &launch,

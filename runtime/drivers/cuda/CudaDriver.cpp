@@ -1,0 +1,351 @@
+//===- CudaDriver.cpp - NVIDIA devices, over the driver API ---------------===//
+
+#include "CudaDriver.h"
+#include "tile/Runtime/Support.h"
+
+#include <limits>
+
+namespace tile::runtime::cuda {
+namespace {
+
+Status check(const Api &api, Code code, std::string_view doing) {
+  if (code == Code::Success)
+    return {};
+  const char *text = nullptr;
+  if (api.getErrorString(code, &text) != Code::Success || !text)
+    text = "unknown error";
+  ErrorCode kind = ErrorCode::DeviceFailure;
+  if (code == Code::OutOfMemory)
+    kind = ErrorCode::OutOfMemory;
+  else if (code == Code::LaunchOutOfResources ||
+           code == Code::UnsupportedPtxVersion)
+    kind = ErrorCode::Unsupported;
+  return fail(kind, concat(doing, " failed: ", text, " (CUDA error ",
+                           static_cast<unsigned>(code), ')'));
+}
+
+/// A device's primary context, which CUDA's runtime and so most other
+/// libraries use too.
+struct PrimaryContext {
+  PrimaryContext(const Api &api, DeviceHandle device, Context handle)
+      : api(api), device(device), handle(handle) {}
+  PrimaryContext(const PrimaryContext &) = delete;
+  ~PrimaryContext() { api.devicePrimaryCtxRelease(device); }
+
+  /// Calls `body` with this context current, and then restores the caller's.
+  template <typename Body>
+  auto enter(Body body) const -> decltype(body()) {
+    TILE_TRY(check(api, api.ctxPushCurrent(handle), "entering the context"));
+    auto result = body();
+    Context popped = nullptr;
+    api.ctxPopCurrent(&popped);
+    return result;
+  }
+
+  /// For destructors, which have nowhere to report a failure.
+  template <typename Handle>
+  void release(Code (*destroy)(Handle), Handle object) const {
+    if (object)
+      (void)enter([&] { return check(api, destroy(object), "releasing"); });
+  }
+
+  const Api api;
+  const DeviceHandle device;
+  const Context handle;
+};
+
+using SharedContext = std::shared_ptr<const PrimaryContext>;
+
+struct CudaMemory final : Driver::Memory {
+  explicit CudaMemory(SharedContext context) : context(std::move(context)) {}
+  ~CudaMemory() override { context->release(context->api.memFree, pointer); }
+
+  SharedContext context;
+  DevicePointer pointer = 0;
+};
+
+struct CudaCode final : Driver::Code {
+  explicit CudaCode(SharedContext context) : context(std::move(context)) {}
+  ~CudaCode() override { context->release(context->api.moduleUnload, module); }
+
+  SharedContext context;
+  ModuleHandle module = nullptr;
+};
+
+struct CudaFunction final : Driver::Function {
+  cuda::Function handle = nullptr;
+  unsigned workgroupSize = 0;
+};
+
+struct CudaFence final : Driver::Fence {
+  explicit CudaFence(SharedContext context) : context(std::move(context)) {}
+  ~CudaFence() override {
+    context->release(context->api.eventDestroy, start);
+    context->release(context->api.eventDestroy, end);
+  }
+
+  bool isDone() override {
+    return context
+        ->enter([&]() -> Result<bool> {
+          return context->api.eventQuery(end) != Code::NotReady;
+        })
+        .value_or(true);
+  }
+
+  Result<SubmissionReport> wait() override {
+    return context->enter([&]() -> Result<SubmissionReport> {
+      const Api &api = context->api;
+      TILE_TRY(check(api, api.eventSynchronize(end), "running the kernels"));
+      float milliseconds = 0;
+      if (start)
+        TILE_TRY(check(api, api.eventElapsedTime(&milliseconds, start, end),
+                       "reading the time"));
+      return SubmissionReport{milliseconds * 1e-3, std::move(notes)};
+    });
+  }
+
+  SharedContext context;
+  /// Only if it is timed.
+  Event start = nullptr;
+  Event end = nullptr;
+  std::vector<std::string> notes;
+};
+
+class CudaDriver final : public Driver {
+public:
+  CudaDriver(SharedContext context, DeviceInfo info, Stream stream)
+      : context(std::move(context)), api(this->context->api),
+        info(std::move(info)), stream(stream) {}
+  ~CudaDriver() override { context->release(api.streamDestroy, stream); }
+
+  const DeviceInfo &getInfo() const override { return info; }
+
+  Result<std::unique_ptr<Memory>> allocate(int64_t bytes) override {
+    auto memory = std::make_unique<CudaMemory>(context);
+    // CUDA aligns allocations to 256 bytes, which is `kBindingAlignment`.
+    TILE_TRY(context->enter([&] {
+      return check(api, api.memAlloc(&memory->pointer, bytes),
+                   concat("allocating ", bytes, " bytes"));
+    }));
+    return memory;
+  }
+
+  // Copies go through the stream. A plain cuMemcpyHtoD may return with its
+  // transfer still in the default stream, which ours doesn't wait for.
+
+  Status write(Memory &memory, int64_t offset,
+               std::span<const std::byte> bytes) override {
+    return context->enter([&] {
+      return finish(api.memcpyHtoDAsync(getAddress(memory, offset),
+                                        bytes.data(), bytes.size(), stream),
+                    "writing to the device");
+    });
+  }
+
+  Status read(Memory &memory, int64_t offset,
+              std::span<std::byte> bytes) override {
+    return context->enter([&] {
+      return finish(api.memcpyDtoHAsync(bytes.data(),
+                                        getAddress(memory, offset),
+                                        bytes.size(), stream),
+                    "reading from the device");
+    });
+  }
+
+  Result<std::unique_ptr<Driver::Code>>
+  loadModule(const Module &module) override {
+    auto code = std::make_unique<CudaCode>(context);
+    std::array<char, 8192> log = {};
+    JitOption options[] = {JitOption::ErrorLogBuffer,
+                           JitOption::ErrorLogBufferSizeBytes};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
+    Status status = context->enter([&] {
+      return check(api,
+                   api.moduleLoadDataEx(&code->module, module.code.c_str(),
+                                        std::size(options), options, values),
+                   "compiling the PTX");
+    });
+    if (!status && log[0] != '\0')
+      status.error().message += concat(": ", log.data());
+    TILE_TRY(status);
+    return code;
+  }
+
+  Result<std::unique_ptr<Driver::Function>>
+  loadKernel(Driver::Code &code, const Kernel &kernel) override {
+    auto function = std::make_unique<CudaFunction>();
+    function->workgroupSize = kernel.workgroupSize;
+    TILE_TRY(context->enter([&] {
+      return check(api,
+                   api.moduleGetFunction(&function->handle,
+                                         static_cast<CudaCode &>(code).module,
+                                         kernel.name.c_str()),
+                   "finding it in its module");
+    }));
+    return function;
+  }
+
+  Result<std::unique_ptr<Fence>> submit(std::span<const Command> commands,
+                                        bool timed) override {
+    auto fence = std::make_unique<CudaFence>(context);
+    TILE_TRY(context->enter([&] {
+      Status status = enqueue(commands, timed, *fence);
+      if (!status)
+        api.streamSynchronize(stream);
+      if (api.takeNotes)
+        fence->notes = api.takeNotes(stream);
+      return status;
+    }));
+    return fence;
+  }
+
+private:
+  static DevicePointer getAddress(Memory &memory, int64_t offset) {
+    return static_cast<CudaMemory &>(memory).pointer + offset;
+  }
+
+  Status finish(cuda::Code started, std::string_view doing) {
+    TILE_TRY(check(api, started, doing));
+    return check(api, api.streamSynchronize(stream), doing);
+  }
+
+  Status enqueue(std::span<const Command> commands, bool timed,
+                 CudaFence &fence) {
+    TILE_TRY(check(api,
+                   api.eventCreate(&fence.end,
+                                   timed ? kEventDefault : kEventDisableTiming),
+                   "creating an event"));
+    if (timed) {
+      TILE_TRY(check(api, api.eventCreate(&fence.start, kEventDefault),
+                     "creating an event"));
+      TILE_TRY(check(api, api.eventRecord(fence.start, stream),
+                     "recording an event"));
+    }
+    for (const Command &command : commands)
+      TILE_TRY(launch(command));
+    return check(api, api.eventRecord(fence.end, stream), "recording an event");
+  }
+
+  Status launch(const Command &command) {
+    // The host is little-endian, so a 32-bit parameter reads its slot's low
+    // half.
+    slots.clear();
+    for (const Range &range : command.buffers)
+      slots.push_back(getAddress(*range.memory, range.offset));
+    slots.insert(slots.end(), command.scalars.begin(), command.scalars.end());
+    parameters.clear();
+    for (uint64_t &slot : slots)
+      parameters.push_back(&slot);
+    const auto &function = static_cast<const CudaFunction &>(*command.function);
+    return check(api,
+                 api.launchKernel(function.handle, command.grid[0],
+                                  command.grid[1], command.grid[2],
+                                  function.workgroupSize, 1, 1,
+                                  /*sharedBytes=*/0, stream, parameters.data(),
+                                  /*extra=*/nullptr),
+                 "launching a kernel");
+  }
+
+  SharedContext context;
+  const Api &api;
+  DeviceInfo info;
+  Stream stream;
+  /// Kept between launches for their capacity.
+  std::vector<uint64_t> slots;
+  std::vector<void *> parameters;
+};
+
+Result<int> countDevices(const Api &api) {
+  int count = 0;
+  Status status = check(api, api.init(0), "starting the NVIDIA driver");
+  if (status)
+    status = check(api, api.deviceGetCount(&count), "counting the devices");
+  if (!status)
+    return fail(ErrorCode::Unavailable, status.error().message);
+  if (count == 0)
+    return fail(ErrorCode::Unavailable, "the NVIDIA driver has no device");
+  return count;
+}
+
+Result<DeviceInfo> describe(const Api &api, std::string_view driver, int index,
+                            DeviceHandle &device) {
+  constexpr std::string_view doing = "querying the device";
+  TILE_TRY(check(api, api.deviceGet(&device, index), doing));
+  std::array<char, 256> name = {};
+  TILE_TRY(check(api, api.deviceGetName(name.data(), name.size() - 1, device),
+                 doing));
+  int version = 0;
+  TILE_TRY(check(api, api.driverGetVersion(&version), doing));
+
+  DeviceInfo info = {
+      .id = concat(driver, ':', index),
+      .name = concat(name.data(), ", CUDA ", version / 1000, '.',
+                     version % 1000 / 10),
+      .target = "cuda",
+      .isSoftware = api.isSoftware,
+      .features = {Feature::F64, Feature::I64, Feature::Storage8,
+                   Feature::Storage16, Feature::DeviceOrdering,
+                   Feature::IeeeSpecials, Feature::Subnormals},
+      // Half of the 4 KiB of parameters, which leaves as much for scalars.
+      .maxBuffersPerKernel = 256,
+      .maxBindingBytes = std::numeric_limits<int64_t>::max()};
+  int64_t major = 0;
+  int64_t minor = 0;
+  const std::pair<Attribute, int64_t *> attributes[] = {
+      {Attribute::WarpSize, &info.subgroupSize},
+      {Attribute::ComputeCapabilityMajor, &major},
+      {Attribute::ComputeCapabilityMinor, &minor},
+      {Attribute::MultiprocessorCount, &info.multiprocessors},
+      {Attribute::L2CacheSize, &info.lastLevelCacheBytes},
+      {Attribute::MaxThreadsPerBlock, &info.maxWorkgroupSize},
+      {Attribute::MaxSharedMemoryPerBlock, &info.maxWorkgroupMemoryBytes},
+      {Attribute::MaxGridDimX, &info.maxGrid[0]},
+      {Attribute::MaxGridDimY, &info.maxGrid[1]},
+      {Attribute::MaxGridDimZ, &info.maxGrid[2]}};
+  for (auto [attribute, field] : attributes) {
+    int value = 0;
+    TILE_TRY(
+        check(api, api.deviceGetAttribute(&value, attribute, device), doing));
+    *field = value;
+  }
+  info.computeCapability = major * 10 + minor;
+  return info;
+}
+
+} // namespace
+
+Result<std::vector<DeviceInfo>> listDevices(const Api &api,
+                                            std::string_view name) {
+  TILE_ASSIGN(int count, countDevices(api));
+  std::vector<DeviceInfo> devices;
+  for (int index = 0; index < count; ++index) {
+    DeviceHandle device = 0;
+    TILE_ASSIGN(DeviceInfo info, describe(api, name, index, device));
+    devices.push_back(std::move(info));
+  }
+  return devices;
+}
+
+Result<std::unique_ptr<Driver>> openDevice(const Api &api,
+                                           std::string_view name, int index) {
+  TILE_ASSIGN(int count, countDevices(api));
+  if (index >= count)
+    return fail(ErrorCode::Unavailable,
+                concat("the driver has only ", countOf(count, "device")));
+  DeviceHandle device = 0;
+  TILE_ASSIGN(DeviceInfo info, describe(api, name, index, device));
+  Context handle = nullptr;
+  TILE_TRY(check(api, api.devicePrimaryCtxRetain(&handle, device),
+                 "creating a context"));
+  auto context = std::make_shared<const PrimaryContext>(api, device, handle);
+  Stream stream = nullptr;
+  TILE_TRY(context->enter([&] {
+    return check(api, api.streamCreate(&stream, kStreamNonBlocking),
+                 "creating a stream");
+  }));
+  return std::make_unique<CudaDriver>(std::move(context), std::move(info),
+                                      stream);
+}
+
+} // namespace tile::runtime::cuda

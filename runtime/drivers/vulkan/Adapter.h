@@ -1,0 +1,31 @@
+//===- Adapter.h - What a physical device offers ----------------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_DRIVERS_VULKAN_ADAPTER_H
+#define TILE_RUNTIME_DRIVERS_VULKAN_ADAPTER_H
+
+#include "Instance.h"
+#include "tile/Runtime/DeviceInfo.h"
+
+namespace tile::runtime::vulkan {
+
+struct Adapter {
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  DeviceInfo info;
+  VkPhysicalDeviceProperties properties = {};
+  VkPhysicalDeviceMemoryProperties memory = {};
+  VkDeviceSize maxAllocationBytes = 0;
+  uint32_t queueFamily = 0;
+  /// 0 if the queue has no timestamps.
+  uint32_t timestampBits = 0;
+  bool hasFloatControls = false;
+};
+
+/// The devices with Vulkan 1.1 and a compute queue; at least one.
+Result<std::vector<Adapter>> findAdapters(Instance &instance);
+
+/// Enables what `adapter.info` reports, and nothing else.
+Result<VkDevice> createDevice(Instance &instance, const Adapter &adapter);
+
+} // namespace tile::runtime::vulkan
+
+#endif // TILE_RUNTIME_DRIVERS_VULKAN_ADAPTER_H

@@ -1,0 +1,125 @@
+//===- Instance.cpp - The Vulkan loader, and its errors -------------------===//
+
+#include "Instance.h"
+
+#include <dlfcn.h>
+
+namespace tile::runtime::vulkan {
+
+static Error toError(VkResult result) {
+  switch (result) {
+  case VK_ERROR_OUT_OF_HOST_MEMORY:
+    return {ErrorCode::OutOfMemory, "out of host memory"};
+  case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+    return {ErrorCode::OutOfMemory, "out of device memory"};
+  case VK_ERROR_TOO_MANY_OBJECTS:
+    return {ErrorCode::OutOfMemory, "too many objects"};
+  case VK_ERROR_DEVICE_LOST:
+    return {ErrorCode::DeviceFailure, "the device was lost"};
+  case VK_ERROR_INCOMPATIBLE_DRIVER:
+    return {ErrorCode::Unavailable, "no driver for Vulkan 1.1 is installed"};
+  case VK_ERROR_LAYER_NOT_PRESENT:
+    // Not `Unavailable`, which callers take as leave to skip the device.
+    return {ErrorCode::DeviceFailure,
+            "validation was asked for, but its layers are not installed"};
+  default:
+    return {ErrorCode::DeviceFailure,
+            concat("Vulkan error ", static_cast<int>(result))};
+  }
+}
+
+Status Instance::check(VkResult result, std::string_view doing) {
+  std::scoped_lock lock(mutex);
+  if (!validationError.empty())
+    return fail(ErrorCode::DeviceFailure,
+                concat(doing, " failed validation: ",
+                       std::exchange(validationError, {})));
+  if (result >= VK_SUCCESS)
+    return {};
+  Error error = toError(result);
+  return fail(error.code, concat(doing, " failed: ", error.message));
+}
+
+VkBool32 Instance::onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,
+                             VkDebugUtilsMessageTypeFlagsEXT,
+                             const VkDebugUtilsMessengerCallbackDataEXT *data,
+                             void *instance) {
+  auto &self = *static_cast<Instance *>(instance);
+  std::scoped_lock lock(self.mutex);
+  if (self.validationError.empty())
+    self.validationError = data->pMessage;
+  // This makes the layer skip the invalid call, on which a driver may crash.
+  return VK_TRUE;
+}
+
+Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
+  // It is never closed, since drivers leave threads and exit handlers behind.
+  void *library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
+  void *symbol = library ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
+  if (!symbol)
+    return fail(ErrorCode::Unavailable,
+                concat("no Vulkan loader was found (", dlerror(), ')'));
+  auto getAddress = reinterpret_cast<PFN_vkGetInstanceProcAddr>(symbol);
+
+  VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                   .pEngineName = "Tile",
+                                   .apiVersion = VK_API_VERSION_1_1};
+  VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                               .pApplicationInfo = &application};
+  const char *layer = "VK_LAYER_KHRONOS_validation";
+  const char *extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+                              VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+  VkValidationFeatureEnableEXT synchronization =
+      VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+  // The layer's cache of shaders is a file that concurrent processes race on.
+  VkValidationFeatureDisableEXT cache =
+      VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT;
+  VkValidationFeaturesEXT features = {
+      .sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+      .enabledValidationFeatureCount = 1,
+      .pEnabledValidationFeatures = &synchronization,
+      .disabledValidationFeatureCount = 1,
+      .pDisabledValidationFeatures = &cache};
+  if (validate) {
+    info.pNext = &features;
+    info.enabledLayerCount = 1;
+    info.ppEnabledLayerNames = &layer;
+    info.enabledExtensionCount = std::size(extensions);
+    info.ppEnabledExtensionNames = extensions;
+  }
+
+  auto instance = std::make_shared<Instance>();
+  auto createInstance = reinterpret_cast<PFN_vkCreateInstance>(
+      getAddress(nullptr, "vkCreateInstance"));
+  VkInstance handle = VK_NULL_HANDLE;
+  TILE_TRY(instance->check(createInstance(&info, nullptr, &handle),
+                           "starting Vulkan"));
+  instance->handle = handle;
+#define TILE_VULKAN_LOAD(name)                                                 \
+  instance->name = reinterpret_cast<PFN_##name>(getAddress(handle, #name));
+  TILE_VULKAN_INSTANCE_CALLS(TILE_VULKAN_LOAD)
+#undef TILE_VULKAN_LOAD
+
+  if (validate) {
+    VkDebugUtilsMessengerCreateInfoEXT messengerInfo = {
+        .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+        .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+        .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+        .pfnUserCallback = onMessage,
+        .pUserData = instance.get()};
+    TILE_TRY(instance->check(
+        instance->vkCreateDebugUtilsMessengerEXT(handle, &messengerInfo,
+                                                 nullptr, &instance->messenger),
+        "starting validation"));
+  }
+  return instance;
+}
+
+Instance::~Instance() {
+  if (messenger)
+    vkDestroyDebugUtilsMessengerEXT(handle, messenger, nullptr);
+  if (handle)
+    vkDestroyInstance(handle, nullptr);
+}
+
+} // namespace tile::runtime::vulkan

@@ -1,0 +1,23 @@
+//===- Arguments.h - Checks of a launch's arguments -------------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_LIB_ARGUMENTS_H
+#define TILE_RUNTIME_LIB_ARGUMENTS_H
+
+#include "tile/Runtime/LaunchPlan.h"
+
+namespace tile::runtime {
+
+/// The number of parameters that come before the results.
+size_t getNumInputs(const Entry &entry);
+
+/// Such as "argument 0 of 'f'" or "result 1 of 'f'".
+std::string nameArgument(const Entry &entry, size_t index);
+
+/// Checks that `arguments` suit the first `count` parameters, that each view
+/// lies in its buffer, and that no result overlaps anything.
+Status checkArguments(const Entry &entry, size_t count,
+                      std::span<const ArgumentInfo> arguments);
+
+} // namespace tile::runtime
+
+#endif // TILE_RUNTIME_LIB_ARGUMENTS_H

@@ -1,0 +1,78 @@
+//===- Driver.h - What the runtime asks of a back end -----------*- C++ -*-===//
+//
+// A driver is one in-order queue. The runtime checks all arguments, makes one
+// call at a time, and keeps everything that a submission uses alive until its
+// fence is done. Memory, code and functions may outlive the driver, and may be
+// destroyed on any thread.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_LIB_DRIVER_H
+#define TILE_RUNTIME_LIB_DRIVER_H
+
+#include "tile/Runtime/Device.h"
+
+namespace tile::runtime {
+
+class Driver {
+public:
+  struct Resource {
+    Resource() = default;
+    Resource(const Resource &) = delete;
+    Resource &operator=(const Resource &) = delete;
+    virtual ~Resource() = default;
+  };
+  struct Memory : Resource {};
+  /// A loaded module, which outlives its functions.
+  struct Code : Resource {};
+  struct Function : Resource {};
+
+  struct Fence : Resource {
+    /// Whether `wait` would return at once, with or without an error.
+    virtual bool isDone() = 0;
+    /// Called once, before the fence is destroyed.
+    virtual Result<SubmissionReport> wait() = 0;
+  };
+
+  struct Range {
+    Memory *memory;
+    int64_t offset;
+    /// May be 0.
+    int64_t size;
+  };
+
+  /// A dispatch, which sees all that came before it.
+  struct Command {
+    Function *function;
+    Grid grid;
+    std::vector<Range> buffers;
+    std::span<const int64_t> scalars;
+  };
+
+  virtual ~Driver() = default;
+
+  virtual const DeviceInfo &getInfo() const = 0;
+
+  /// `bytes` is a positive multiple of 4.
+  virtual Result<std::unique_ptr<Memory>> allocate(int64_t bytes) = 0;
+  /// Both follow earlier submissions and block. `bytes` is not empty.
+  virtual Status write(Memory &memory, int64_t offset,
+                       std::span<const std::byte> bytes) = 0;
+  virtual Status read(Memory &memory, int64_t offset,
+                      std::span<std::byte> bytes) = 0;
+
+  virtual Result<std::unique_ptr<Code>> loadModule(const Module &module) = 0;
+  virtual Result<std::unique_ptr<Function>>
+  loadKernel(Code &code, const Kernel &kernel) = 0;
+
+  /// After a failure, nothing of `commands` is still running.
+  virtual Result<std::unique_ptr<Fence>>
+  submit(std::span<const Command> commands, bool timed) = 0;
+};
+
+/// Puts the runtime in front of a driver that is already open.
+Device wrapDriver(std::unique_ptr<Driver> driver, const DeviceOptions &options);
+
+} // namespace tile::runtime
+
+#endif // TILE_RUNTIME_LIB_DRIVER_H

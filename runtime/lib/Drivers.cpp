@@ -1,0 +1,84 @@
+//===- Drivers.cpp - The drivers there are, and their devices -------------===//
+
+#include "cuda/CudaDriver.h"
+#include "tile/Runtime/Support.h"
+#include "vulkan/VulkanDriver.h"
+
+#include <charconv>
+#include <functional>
+
+namespace tile::runtime {
+namespace {
+
+struct DriverFactory {
+  std::string_view name;
+  /// The devices, with ids from `name:0` on.
+  std::function<Result<std::vector<DeviceInfo>>()> list;
+  /// Opens the best device if no index is given.
+  std::function<Result<std::unique_ptr<Driver>>(std::optional<int> index,
+                                                const DeviceOptions &)>
+      open;
+};
+
+/// The CUDA driver over the calls that `load` gives.
+DriverFactory overCudaApi(std::string_view name, Result<cuda::Api> (*load)()) {
+  return {name,
+          [=]() -> Result<std::vector<DeviceInfo>> {
+            TILE_ASSIGN(cuda::Api api, load());
+            return cuda::listDevices(api, name);
+          },
+          [=](std::optional<int> index,
+              const DeviceOptions &) -> Result<std::unique_ptr<Driver>> {
+            TILE_ASSIGN(cuda::Api api, load());
+            return cuda::openDevice(api, name, index.value_or(0));
+          }};
+}
+
+std::vector<DriverFactory> getFactories() {
+  return {
+      overCudaApi("cuda", cuda::loadSystemApi),
+      {"vulkan", vulkan::listDevices, vulkan::openDevice},
+  };
+}
+
+Result<std::optional<int>> parseIndex(std::string_view id) {
+  size_t colon = id.find(':');
+  if (colon == std::string_view::npos)
+    return std::optional<int>();
+  int index = 0;
+  const char *end = id.data() + id.size();
+  auto [stop, error] = std::from_chars(id.data() + colon + 1, end, index);
+  if (error != std::errc() || stop != end || index < 0)
+    return invalid("expected a device's number after the colon in '", id, "'");
+  return std::optional(index);
+}
+
+} // namespace
+
+Result<Device> Device::open(std::string_view id, const DeviceOptions &options) {
+  if (options.multiprocessors.value_or(1) < 1)
+    return invalid("expected at least 1 multiprocessor, got ",
+                   *options.multiprocessors);
+  std::vector<std::string_view> names;
+  for (const DriverFactory &factory : getFactories()) {
+    names.push_back(factory.name);
+    if (factory.name != id.substr(0, id.find(':')))
+      continue;
+    TILE_ASSIGN(std::optional<int> index, parseIndex(id));
+    TILE_ASSIGN(
+        std::unique_ptr<Driver> driver,
+        withContext(concat("can't open ", id), factory.open(index, options)));
+    return wrapDriver(std::move(driver), options);
+  }
+  return invalid("unknown device '", id, "'; the drivers are ",
+                 join(names, ", "));
+}
+
+std::vector<DriverListing> listDevices() {
+  std::vector<DriverListing> listings;
+  for (const DriverFactory &factory : getFactories())
+    listings.push_back({std::string(factory.name), factory.list()});
+  return listings;
+}
+
+} // namespace tile::runtime

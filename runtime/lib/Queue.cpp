@@ -1,0 +1,177 @@
+//===- Queue.cpp - The state behind the public handles --------------------===//
+
+#include "Queue.h"
+#include "tile/Runtime/Support.h"
+
+#include <atomic>
+
+namespace tile::runtime::detail {
+
+/// Past this, submitting waits, so a caller that never does can't pile up
+/// fences and command buffers.
+static constexpr size_t kMaxInFlight = 256;
+
+static uint64_t takeId() {
+  static std::atomic<uint64_t> next = 0;
+  return next++;
+}
+
+Queue::Queue(std::unique_ptr<Driver> driver, DeviceInfo info)
+    : id(takeId()), info(std::move(info)), driver(std::move(driver)) {}
+
+Queue::~Queue() {
+  while (!inFlight.empty())
+    retireOldest();
+}
+
+void Queue::retireOldest() {
+  std::shared_ptr<SubmissionState> submission = std::move(inFlight.front());
+  inFlight.pop_front();
+  submission->outcome = submission->fence->wait();
+  submission->fence.reset();
+  submission->resources.clear();
+  if (submission->outcome)
+    return;
+  scratch.discard();
+  if (!unreported)
+    unreported = std::move(submission);
+}
+
+void Queue::retireFinished() {
+  while (!inFlight.empty() &&
+         (inFlight.size() >= kMaxInFlight || inFlight.front()->fence->isDone()))
+    retireOldest();
+}
+
+Result<std::shared_ptr<BufferState>> Queue::allocate(int64_t bytes) {
+  if (bytes < 0 || bytes > kMaxBufferBytes)
+    return invalid("can't allocate ", bytes, " bytes");
+  std::scoped_lock lock(mutex);
+  // Finished submissions may hold the last reference to large buffers.
+  retireFinished();
+  TILE_ASSIGN(std::unique_ptr<Driver::Memory> memory,
+              driver->allocate(alignTo(std::max<int64_t>(bytes, 1), 4)));
+  return std::make_shared<BufferState>(
+      BufferState{id, bytes, std::move(memory)});
+}
+
+Status Queue::prepareTransfer(const BufferState &buffer, int64_t offset,
+                              size_t size) {
+  if (buffer.queueId != id)
+    return invalid("the buffer belongs to another device");
+  if (offset < 0 || offset > buffer.bytes ||
+      std::cmp_greater(size, buffer.bytes - offset))
+    return invalid(size, " bytes at offset ", offset,
+                   " don't fit in a buffer of ", buffer.bytes);
+  while (!inFlight.empty())
+    retireOldest();
+  if (unreported)
+    return tl::make_unexpected(
+        std::exchange(unreported, nullptr)->outcome.error());
+  return {};
+}
+
+Status Queue::write(BufferState &buffer, int64_t offset,
+                    std::span<const std::byte> bytes) {
+  std::scoped_lock lock(mutex);
+  TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
+  return bytes.empty() ? Status()
+                       : driver->write(*buffer.memory, offset, bytes);
+}
+
+Status Queue::read(BufferState &buffer, int64_t offset,
+                   std::span<std::byte> bytes) {
+  std::scoped_lock lock(mutex);
+  TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
+  return bytes.empty() ? Status() : driver->read(*buffer.memory, offset, bytes);
+}
+
+Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
+  std::scoped_lock lock(mutex);
+  for (const PlannedStep &step : plan.steps) {
+    for (const PlannedDispatch &dispatch : step.dispatches) {
+      if (loaded.kernels[dispatch.kernel])
+        continue;
+      const Kernel &kernel = loaded.program.kernels[dispatch.kernel];
+      std::string context = concat("can't load kernel '", kernel.name, "'");
+      std::unique_ptr<Driver::Code> &code = loaded.modules[kernel.module];
+      if (!code) {
+        TILE_ASSIGN(
+            code,
+            withContext(context, driver->loadModule(
+                                     loaded.program.modules[kernel.module])));
+      }
+      TILE_ASSIGN(loaded.kernels[dispatch.kernel],
+                  withContext(context, driver->loadKernel(*code, kernel)));
+    }
+  }
+  return {};
+}
+
+static void
+appendCommands(const LaunchState &launch,
+               std::span<const std::shared_ptr<Driver::Memory>> scratch,
+               std::vector<Driver::Command> &commands) {
+  for (const PlannedStep &step : launch.plan.steps) {
+    for (const PlannedDispatch &dispatch : step.dispatches) {
+      Driver::Command command = {launch.loaded->kernels[dispatch.kernel].get(),
+                                 dispatch.grid,
+                                 {},
+                                 dispatch.scalars};
+      command.buffers.reserve(dispatch.bindings.size());
+      for (const PlannedBinding &binding : dispatch.bindings) {
+        Driver::Memory *memory =
+            binding.source == Binding::Source::Scratch
+                ? scratch[binding.index].get()
+                : launch.buffers[binding.index]->memory.get();
+        command.buffers.push_back(
+            {memory, binding.byteOffset, binding.byteSize});
+      }
+      commands.push_back(std::move(command));
+    }
+  }
+}
+
+Result<std::shared_ptr<SubmissionState>>
+Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
+              bool timed) {
+  std::scoped_lock lock(mutex);
+  retireFinished();
+  auto submission = std::make_shared<SubmissionState>();
+  std::vector<Driver::Command> commands;
+  for (const std::shared_ptr<const LaunchState> &launch : launches) {
+    if (launch->queueId != id)
+      return invalid("the launch was recorded for another device");
+    TILE_ASSIGN(auto buffers, scratch.acquire(*driver, launch->plan.scratch));
+    appendCommands(*launch, buffers, commands);
+    submission->resources.push_back(launch);
+    submission->resources.insert(submission->resources.end(), buffers.begin(),
+                                 buffers.end());
+  }
+  Result<std::unique_ptr<Driver::Fence>> fence =
+      driver->submit(commands, timed);
+  if (!fence) {
+    scratch.discard();
+    return tl::make_unexpected(std::move(fence.error()));
+  }
+  submission->fence = std::move(*fence);
+  inFlight.push_back(submission);
+  return submission;
+}
+
+Result<SubmissionReport>
+Queue::wait(const std::shared_ptr<SubmissionState> &submission) {
+  std::scoped_lock lock(mutex);
+  while (submission->fence)
+    retireOldest();
+  if (unreported == submission)
+    unreported.reset();
+  return submission->outcome;
+}
+
+ScratchStatistics Queue::getScratchStatistics() {
+  std::scoped_lock lock(mutex);
+  return scratch.getStatistics();
+}
+
+} // namespace tile::runtime::detail

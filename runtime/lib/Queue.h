@@ -1,0 +1,92 @@
+//===- Queue.h - The state behind the public handles ------------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_LIB_QUEUE_H
+#define TILE_RUNTIME_LIB_QUEUE_H
+
+#include "ScratchPool.h"
+
+#include <deque>
+#include <mutex>
+
+namespace tile::runtime::detail {
+
+// The queue holds launches while they are in flight, so nothing that a launch
+// holds may hold the queue. They name it by `Queue::getId` instead.
+
+struct BufferState {
+  uint64_t queueId;
+  int64_t bytes;
+  std::unique_ptr<Driver::Memory> memory;
+};
+
+/// A program and what has been loaded of it, which the queue's lock guards.
+struct LoadedProgram {
+  Program program;
+  std::vector<std::unique_ptr<Driver::Code>> modules;
+  std::vector<std::unique_ptr<Driver::Function>> kernels;
+};
+
+struct ExecutableState {
+  std::shared_ptr<Queue> queue;
+  std::shared_ptr<LoadedProgram> loaded;
+};
+
+struct LaunchState {
+  uint64_t queueId;
+  std::shared_ptr<LoadedProgram> loaded;
+  /// One per argument; null for a scalar.
+  std::vector<std::shared_ptr<BufferState>> buffers;
+  LaunchPlan plan;
+};
+
+struct SubmissionState {
+  /// What the device may still touch. It is released with the fence.
+  std::vector<std::shared_ptr<const void>> resources;
+  std::unique_ptr<Driver::Fence> fence;
+  Result<SubmissionReport> outcome;
+};
+
+/// Owns a driver, serialises the calls to it, and tracks what is in flight.
+class Queue {
+public:
+  Queue(std::unique_ptr<Driver> driver, DeviceInfo info);
+  ~Queue();
+
+  uint64_t getId() const { return id; }
+  const DeviceInfo &getInfo() const { return info; }
+
+  Result<std::shared_ptr<BufferState>> allocate(int64_t bytes);
+  Status write(BufferState &buffer, int64_t offset,
+               std::span<const std::byte> bytes);
+  Status read(BufferState &buffer, int64_t offset, std::span<std::byte> bytes);
+
+  /// Loads the kernels that `plan` dispatches, unless they already are.
+  Status loadKernels(LoadedProgram &loaded, const LaunchPlan &plan);
+
+  Result<std::shared_ptr<SubmissionState>>
+  submit(std::span<const std::shared_ptr<const LaunchState>> launches,
+         bool timed);
+  Result<SubmissionReport>
+  wait(const std::shared_ptr<SubmissionState> &submission);
+
+  ScratchStatistics getScratchStatistics();
+
+private:
+  void retireOldest();
+  void retireFinished();
+  Status prepareTransfer(const BufferState &buffer, int64_t offset,
+                         size_t size);
+
+  const uint64_t id;
+  const DeviceInfo info;
+  std::mutex mutex;
+  std::unique_ptr<Driver> driver;
+  ScratchPool scratch;
+  std::deque<std::shared_ptr<SubmissionState>> inFlight;
+  /// The first failed submission whose error no caller has seen.
+  std::shared_ptr<SubmissionState> unreported;
+};
+
+} // namespace tile::runtime::detail
+
+#endif // TILE_RUNTIME_LIB_QUEUE_H
