@@ -33,3 +33,6 @@ target_link_libraries(TileRuntime
   PUBLIC tl::expected
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
+
+add_library(TileTensorIO STATIC io/Floats.cpp io/InlineData.cpp io/Npy.cpp)
+target_link_libraries(TileTensorIO PUBLIC TileRuntime)
