@@ -22,7 +22,7 @@ add_library(TilePtxSim STATIC
   Simulator.cpp
   SoftFloat.cpp
   SyncOps.cpp
-)
+  UnusedElements.cpp)
 target_include_directories(TilePtxSim PUBLIC ..)
 target_link_libraries(TilePtxSim PUBLIC tl::expected)
 # Whole test suites run on it, so it is optimised in every build type. Fusing a

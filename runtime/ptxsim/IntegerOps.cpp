@@ -109,7 +109,7 @@ static bool decodeCarry(Decoder &d, CarryStep step) {
   bool carriesOut = d.accept("cc");
   if (!carriesIn && !carriesOut)
     return false;
-  d.mode.variant = step == MadLow ? MadLow + d.expectOneOf("lo hi") : step;
+  d.mode.variant = step + (step == MadLow ? d.expectOneOf("lo hi") : 0);
   d.mode.type = d.expectType(kWords);
   d.uniformOperands(step == MadLow ? 3 : 2);
   d.instruction.sources[3] = carriesIn ? kCarryRegister : kZeroRegister;

@@ -50,6 +50,7 @@ private:
   void parseBraces(Braces braces);
   void parseStatement();
   void parseDirective();
+  void parsePragma(std::string_view text);
   void parseRegisters();
   void parseLabel(const Token &name);
   void parseInstruction(const Token &opcode, Condition guard);
@@ -73,6 +74,8 @@ private:
   PresetPool presets;
   std::vector<Braces> scopes;
   std::vector<const Function *> callStack;
+  /// From a pragma, for the next instruction.
+  uint16_t unusedBytes = 0;
   /// By the position of the declaration, as a function's shared variables are
   /// the same at every call.
   std::map<size_t, Variable> sharedDeclarations;
@@ -86,8 +89,10 @@ void KernelParser::parse() {
     outermost.variables.emplace(parameter.name, parameter);
   parseBraces(std::move(outermost));
   emit({.flow = Flow::Exit}, {}, tokens.peek().line);
-  if (!tokens.getError())
-    rankInstructions(kernel);
+  if (tokens.getError())
+    return;
+  rankInstructions(kernel);
+  markUnusedElements(kernel);
 }
 
 void KernelParser::parseBraces(Braces braces) {
@@ -162,7 +167,7 @@ void KernelParser::parseDirective() {
     parseRegisters();
   } else if (tokens.accept(".pragma")) {
     do
-      tokens.expect(Token::String, "a string");
+      parsePragma(tokens.expect(Token::String, "a string"));
     while (tokens.accept(","));
   } else if (tokens.accept(".local") || tokens.accept(".param")) {
     variable = parseVariable(tokens, Space::Local);
@@ -184,6 +189,18 @@ void KernelParser::parseDirective() {
       !scopes.back().variables.emplace(variable->name, *variable).second)
     tokens.fail(concat("'", variable->name, "' is declared twice"));
   tokens.expect(";");
+}
+
+/// All but one are hints to ptxas that change no meaning.
+void KernelParser::parsePragma(std::string_view text) {
+  constexpr std::string_view kPrefix = "\"used_bytes_mask ";
+  if (!text.starts_with(kPrefix))
+    return;
+  TokenStream mask(
+      text.substr(kPrefix.size(), text.size() - kPrefix.size() - 1));
+  unusedBytes = ~mask.expectInteger(UINT32_MAX);
+  if (mask.getError())
+    tokens.fail(concat("malformed pragma ", text));
 }
 
 void KernelParser::parseRegisters() {
@@ -359,34 +376,6 @@ Value KernelParser::parseValue() {
   return value;
 }
 
-static std::optional<Preset> findSpecialRegister(std::string_view name) {
-  static const std::unordered_map<std::string_view, Preset> registers = {
-      {"%tid.x", {Preset::ThreadId, 0}},
-      {"%tid.y", {Preset::ThreadId, 1}},
-      {"%tid.z", {Preset::ThreadId, 2}},
-      {"%ntid.x", {Preset::BlockSize, 0}},
-      {"%ntid.y", {Preset::BlockSize, 1}},
-      {"%ntid.z", {Preset::BlockSize, 2}},
-      {"%ctaid.x", {Preset::BlockId, 0}},
-      {"%ctaid.y", {Preset::BlockId, 1}},
-      {"%ctaid.z", {Preset::BlockId, 2}},
-      {"%nctaid.x", {Preset::GridSize, 0}},
-      {"%nctaid.y", {Preset::GridSize, 1}},
-      {"%nctaid.z", {Preset::GridSize, 2}},
-      {"%laneid", {Preset::LaneId}},
-      {"%warpid", {Preset::WarpId}},
-      {"%lanemask_lt", {Preset::Lanes, 0b001}},
-      {"%lanemask_le", {Preset::Lanes, 0b011}},
-      {"%lanemask_eq", {Preset::Lanes, 0b010}},
-      {"%lanemask_ge", {Preset::Lanes, 0b110}},
-      {"%lanemask_gt", {Preset::Lanes, 0b100}},
-      {"%dynamic_smem_size", {Preset::DynamicSharedBytes}},
-      {"WARP_SZ", {Preset::Constant, 0, kWarpSize}},
-  };
-  auto found = registers.find(name);
-  return found == registers.end() ? std::nullopt : std::optional(found->second);
-}
-
 std::optional<Value> KernelParser::findRegister(Braces &braces,
                                                 std::string_view name) {
   if (auto known = braces.registers.find(name); known != braces.registers.end())
@@ -474,6 +463,9 @@ void KernelParser::emit(Instruction instruction, Condition guard,
   if (kernel.code.size() == kMaxInstructions ||
       kernel.targets.size() > kMaxInstructions)
     return tokens.fail(concat("'", kernel.name, "' is too long"));
+  if (instruction.access.reads && !instruction.access.writes)
+    instruction.access.unusedBytes = unusedBytes;
+  unusedBytes = 0;
   instruction.guard = guard;
   instruction.line = line;
   kernel.code.push_back(instruction);

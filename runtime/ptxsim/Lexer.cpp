@@ -111,9 +111,9 @@ std::string_view TokenStream::expect(Token::Kind kind, std::string_view what) {
 template <typename T, typename... Base>
 static std::optional<T> parseNumber(std::string_view text, Base... base) {
   T value = 0;
-  const char *end = text.data() + text.size();
-  auto result = std::from_chars(text.data(), end, value, base...);
-  if (result.ec != std::errc() || result.ptr != end)
+  auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  if (error != std::errc() || stop != text.data() + text.size())
     return std::nullopt;
   return value;
 }

@@ -18,7 +18,8 @@ std::optional<Region> Region::create(uint64_t address, uint64_t size) {
   Region region;
   region.address = address;
   region.size = size;
-  region.data.reset(static_cast<std::byte *>(std::calloc(size + 1, 1)));
+  region.data.reset(static_cast<std::byte *>(
+      std::calloc(region.getNumSectors(), kSectorBytes)));
   region.sectors.reset(static_cast<Sector *>(
       std::calloc(region.getNumSectors(), sizeof(Sector))));
   if (!region.data || !region.sectors)

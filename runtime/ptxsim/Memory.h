@@ -69,7 +69,10 @@ public:
   bool contains(uint64_t at, uint64_t bytes) const {
     return at - address <= size && bytes <= size - (at - address);
   }
-  std::byte *getData(uint64_t at) { return data.get() + (at - address); }
+  /// There is room for every sector that the region overlaps.
+  std::byte *getData(uint64_t at) {
+    return data.get() + (at - address + address % kSectorBytes);
+  }
   Sector &getSector(uint64_t at) {
     return sectors.get()[at / kSectorBytes - address / kSectorBytes];
   }

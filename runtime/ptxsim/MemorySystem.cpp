@@ -37,6 +37,9 @@ void MemorySystem::beginBlock() {
 Request::Request(MemorySystem &memory, const Instruction &instruction)
     : memory(memory), launch(memory.launch), instruction(instruction),
       what(instruction.access),
+      used(((ByteMask(1) << what.bytes) - 1) & ~what.unusedBytes),
+      numUsed(std::popcount(used)), firstUsed(std::countr_zero(used)),
+      usedSpan(std::bit_width(used) - firstUsed),
       stamp(memory.ordering.getStamp(&instruction - launch.kernel.code.data(),
                                      what.scope)),
       serial(++memory.numRequests) {}
@@ -81,10 +84,6 @@ unsigned Request::countBankConflicts() const {
   return conflicts;
 }
 
-ByteMask Request::getByteMask(uint64_t address) const {
-  return ((ByteMask(1) << what.bytes) - 1) << address % kSectorBytes;
-}
-
 std::byte *Request::access(unsigned thread, uint64_t address,
                            const void *value) {
   stamp.thread = thread;
@@ -114,12 +113,12 @@ std::byte *Request::access(unsigned thread, uint64_t address,
 
 std::byte *Request::accessGlobal(uint64_t address, const void *value) {
   Region *&region = memory.lastAllocation;
-  if (!region || !region->contains(address, what.bytes)) {
+  if (!region || !isInBounds(*region, address)) {
     region = launch.global.findNear(address);
     if (!region)
       return report(FaultKind::OutOfBounds, "out-of-bounds",
                     concat("at ", toHex(address), ", in no allocation"));
-    if (!region->contains(address, what.bytes))
+    if (!isInBounds(*region, address))
       return report(FaultKind::OutOfBounds, "out-of-bounds",
                     describePlace(*region, address));
   }
@@ -145,7 +144,7 @@ void Request::countGlobal(SectorUse &use, ByteMask bytes) {
   bool isNewToRequest = std::exchange(use.lastRequest, serial) != serial;
   auto count = [&](Traffic &traffic, ByteMask &seen, uint32_t &lastBlock) {
     ByteMask fresh = bytes & ~seen;
-    traffic.bytes += fresh == bytes ? what.bytes : std::popcount(fresh);
+    traffic.bytes += fresh == bytes ? numUsed : std::popcount(fresh);
     seen |= bytes;
     traffic.requestSectors += isNewToRequest;
     traffic.blockSectors += lastBlock != stamp.block;
@@ -163,7 +162,7 @@ std::byte *Request::accessShared(uint64_t address, const void *value) {
     return report(FaultKind::OutOfBounds, "out-of-bounds",
                   concat("at ", toHex(address), ", in no variable"));
   Region &region = memory.shared[slot];
-  if (!region.contains(address, what.bytes))
+  if (!isInBounds(region, address))
     return report(FaultKind::OutOfBounds, "out-of-bounds",
                   describePlace(region, address));
   unsigned lane = stamp.thread % kWarpSize;
@@ -181,7 +180,7 @@ bool Request::checkContents(Region &region, uint64_t address,
   bool isInitialised = !(bytes & ~sector.initialised);
   if (what.reads && !isInitialised &&
       (space == Space::Shared ||
-       region.findUninitialised(address, what.bytes))) {
+       region.findUninitialised(address + firstUsed, usedSpan))) {
     report(FaultKind::Uninitialised, "uninitialised",
            describePlace(region, address));
     return false;
@@ -224,9 +223,11 @@ std::byte *Request::accessLocal(uint64_t address) {
                   describeOffset(address, size));
   uint64_t at = stamp.thread * size + address;
   uint8_t *flags = &memory.localInitialised[at];
-  if (what.reads && !what.mayBeUndefined && std::memchr(flags, 0, what.bytes))
-    return report(FaultKind::Uninitialised, "uninitialised",
-                  describeOffset(address, size));
+  if (what.reads && !what.mayBeUndefined)
+    for (unsigned i = 0; i < what.bytes; ++i)
+      if (!flags[i] && (used >> i & 1))
+        return report(FaultKind::Uninitialised, "uninitialised",
+                      describeOffset(address, size));
   if (what.writes)
     std::memset(flags, 1, what.bytes);
   return &memory.local[at];

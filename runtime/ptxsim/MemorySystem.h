@@ -60,7 +60,12 @@ private:
   void countGlobal(SectorUse &use, ByteMask bytes);
   unsigned countBankConflicts() const;
 
-  ByteMask getByteMask(uint64_t address) const;
+  ByteMask getByteMask(uint64_t address) const {
+    return used << address % kSectorBytes;
+  }
+  bool isInBounds(const Region &region, uint64_t address) const {
+    return region.contains(address + firstUsed, usedSpan);
+  }
   std::string describePlace(const Region &region, uint64_t address) const;
   /// Reports "<problem> <the access> <where>".
   std::nullptr_t report(FaultKind kind, std::string_view problem,
@@ -72,6 +77,11 @@ private:
   Launch &launch;
   const Instruction &instruction;
   const Access what;
+  /// The bytes of an access that matter, and the range that they span.
+  const ByteMask used;
+  const unsigned numUsed;
+  const unsigned firstUsed;
+  const unsigned usedSpan;
   Stamp stamp;
   uint32_t serial;
   Space space = Space::Generic;

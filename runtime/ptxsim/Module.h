@@ -90,6 +90,9 @@ struct Access {
   Space space = Space::Generic;
   Scope scope = Scope::None;
   uint8_t bytes = 0;
+  /// A bit for each byte that a widened load only fetches as filler. The rest
+  /// of an aligned access is in the same sector, so these need not be valid.
+  uint16_t unusedBytes = 0;
   bool reads = false;
   bool writes = false;
   bool acquires = false;
@@ -252,6 +255,10 @@ Expected<Module> parseModule(std::string_view ptx);
 /// Sets each instruction's `rank`, so that divergent lanes meet again where
 /// their paths join, wherever the compiler laid the blocks out.
 void rankInstructions(Kernel &kernel);
+
+/// Adds to `Access::unusedBytes` the elements of vector loads that nothing
+/// reads. LLVM 22 widens three loads to four, and before PTX 8.3 can't say so.
+void markUnusedElements(Kernel &kernel);
 
 } // namespace tile::ptxsim
 

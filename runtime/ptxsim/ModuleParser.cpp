@@ -42,6 +42,34 @@ std::optional<Type> parseType(std::string_view name) {
   return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<Preset> findSpecialRegister(std::string_view name) {
+  static const std::unordered_map<std::string_view, Preset> registers = {
+      {"%tid.x", {Preset::ThreadId, 0}},
+      {"%tid.y", {Preset::ThreadId, 1}},
+      {"%tid.z", {Preset::ThreadId, 2}},
+      {"%ntid.x", {Preset::BlockSize, 0}},
+      {"%ntid.y", {Preset::BlockSize, 1}},
+      {"%ntid.z", {Preset::BlockSize, 2}},
+      {"%ctaid.x", {Preset::BlockId, 0}},
+      {"%ctaid.y", {Preset::BlockId, 1}},
+      {"%ctaid.z", {Preset::BlockId, 2}},
+      {"%nctaid.x", {Preset::GridSize, 0}},
+      {"%nctaid.y", {Preset::GridSize, 1}},
+      {"%nctaid.z", {Preset::GridSize, 2}},
+      {"%laneid", {Preset::LaneId}},
+      {"%warpid", {Preset::WarpId}},
+      {"%lanemask_lt", {Preset::Lanes, 0b001}},
+      {"%lanemask_le", {Preset::Lanes, 0b011}},
+      {"%lanemask_eq", {Preset::Lanes, 0b010}},
+      {"%lanemask_ge", {Preset::Lanes, 0b110}},
+      {"%lanemask_gt", {Preset::Lanes, 0b100}},
+      {"%dynamic_smem_size", {Preset::DynamicSharedBytes}},
+      {"WARP_SZ", {Preset::Constant, 0, kWarpSize}},
+  };
+  auto found = registers.find(name);
+  return found == registers.end() ? std::nullopt : std::optional(found->second);
+}
+
 static uint64_t parseAlignment(TokenStream &tokens) {
   uint64_t alignment = tokens.expectInteger(1 << 16);
   if (std::has_single_bit(alignment))

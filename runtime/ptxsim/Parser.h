@@ -27,6 +27,8 @@ struct ModuleScope {
   int64_t expansionBudget = 1 << 23;
 };
 
+std::optional<Preset> findSpecialRegister(std::string_view name);
+
 /// Parses what follows a state space: `.align 4 .b8 name[16] = {1, 2}`.
 Variable parseVariable(TokenStream &tokens, Space space);
 

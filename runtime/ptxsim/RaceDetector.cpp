@@ -13,9 +13,11 @@ static bool areMutuallyAtomic(const Stamp &a, const Stamp &b) {
   return a.getScope() >= needed && b.getScope() >= needed;
 }
 
-std::span<RaceDetector::Cell>
-RaceDetector::getCells(SectorUse &sector, uint64_t address, unsigned bytes) {
-  unsigned sizeLog2 = std::countr_zero(bytes);
+std::span<RaceDetector::Cell> RaceDetector::getCells(SectorUse &sector,
+                                                     uint64_t address,
+                                                     const Access &access) {
+  unsigned bytes = access.bytes;
+  unsigned sizeLog2 = access.unusedBytes ? 0 : std::countr_zero(bytes);
   if (!sector.firstCell || sizeLog2 < sector.cellSizeLog2) {
     size_t first = cells.size();
     size_t count = kSectorBytes >> sizeLog2;
@@ -64,7 +66,7 @@ void RaceDetector::recordRead(Cell &cell, const Stamp &stamp) {
 std::optional<RaceDetector::Race>
 RaceDetector::access(SectorUse &sector, uint64_t address, const Access &access,
                      const Stamp &stamp, bool isSilent) {
-  std::span<Cell> touched = getCells(sector, address, access.bytes);
+  std::span<Cell> touched = getCells(sector, address, access);
   bool isStrong = access.scope != Scope::None;
   bool readsStrongWrite = isStrong && access.reads && touched[0].write &&
                           areMutuallyAtomic(touched[0].write, stamp);
@@ -72,6 +74,9 @@ RaceDetector::access(SectorUse &sector, uint64_t address, const Access &access,
     ordering.observe(stamp.thread, address, access);
 
   for (Cell &cell : touched) {
+    // With any byte unused, each cell is one byte.
+    if (access.unusedBytes >> (&cell - touched.data()) & 1)
+      continue;
     if (conflictsWithWrite(cell, stamp)) {
       if (!isSilent)
         return Race{cell.write, true};

@@ -9,8 +9,9 @@
 namespace tile::ptxsim {
 
 /// Remembers the last write to each byte and two of the reads since. So it
-/// reports no race that isn't one, and finds every unordered read of a write.
-/// It can miss a write that is ordered after those two reads but not a third.
+/// reports no race that isn't one, and finds every unordered read of that
+/// write. It can miss a write that is ordered after those two reads but not a
+/// third.
 class RaceDetector {
 public:
   struct Race {
@@ -39,7 +40,8 @@ private:
     std::array<Stamp, 2> reads;
   };
 
-  std::span<Cell> getCells(SectorUse &sector, uint64_t address, unsigned bytes);
+  std::span<Cell> getCells(SectorUse &sector, uint64_t address,
+                           const Access &access);
   bool conflicts(const Stamp &earlier, const Stamp &stamp);
   bool conflictsWithWrite(const Cell &cell, const Stamp &stamp);
   void recordRead(Cell &cell, const Stamp &stamp);

@@ -201,9 +201,11 @@ Counters countStrided(const std::string &body, unsigned stride) {
 }
 
 TEST(Counters, SectorsAndWidths) {
-  Counters wide = countStrided("ld.global.nc.v4.b32 {r0, r1, r2, r3}, [d0];"
-                               "st.global.b32 [mine], r0;",
-                               16);
+  Counters wide =
+      countStrided("ld.global.nc.v4.b32 {r0, r1, r2, r3}, [d0];"
+                   "lop3.b32 r0, r0, r1, r2, 0xfe; or.b32 r0, r0, r3;"
+                   "st.global.b32 [mine], r0;",
+                   16);
   EXPECT_EQ(wide.loads.bytes, 2048u);
   EXPECT_EQ(wide.loads.requests, 4u);
   EXPECT_EQ(wide.loads.getRequestRatio(), 1);

@@ -38,6 +38,25 @@ TEST(Faults, OutOfBounds) {
   EXPECT_TRUE(failsWith(harness.run("ld.b32 r0, [in];"), OutOfBounds));
 }
 
+TEST(Faults, SpareTheFillerOfWidenedLoads) {
+  auto onThreeWords = [](const std::string &body) {
+    Harness harness;
+    harness.in = harness.uploadZeros(3);
+    return harness.run(body);
+  };
+  const std::string load = "ld.v4.b32 {r0, r1, r2, r3}, [in];";
+  const std::string useLast = "st.b32 [mine], r3;";
+  EXPECT_TRUE(succeeds(onThreeWords(load + "st.b32 [mine], r2;")));
+  EXPECT_TRUE(
+      failsWith(onThreeWords(load + useLast + "mov.b32 r4, r0;"), OutOfBounds));
+
+  const std::string half = "st.shared.b16 [r1], 1;";
+  const std::string whole = "ld.shared.b32 r0, [r1]; st.b32 [mine], r0;";
+  const std::string pragma = R"(.pragma "used_bytes_mask 0x3";)";
+  EXPECT_TRUE(succeeds(run(half + pragma + whole)));
+  EXPECT_TRUE(failsWith(run(half + pragma + whole + whole), Uninitialised));
+}
+
 TEST(Faults, Misaligned) {
   EXPECT_TRUE(failsWith(run("ld.global.b32 r0, [in+2];"), Misaligned));
   EXPECT_TRUE(failsWith(run("ld.global.v2.b64 {d0, d1}, [in+8];"), Misaligned));

@@ -73,6 +73,7 @@ TEST(Parser, AnswersDamagedTextWithAFault) {
       end: st.shared.b32 [s+4], 0; bar.sync 0; fma.rz.f32 r0, r1, 0f3f800000, r2;
       cvt.rzi.s16.f32 h0, r0; atom.add.u32 r0, [g], 1; st.local.b16 [x], h0;)",
       ".shared .b32 s[2]; .global .u32 g = 1; .func f(.param .b32 a) { ret; }");
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): failures must repeat.
   std::mt19937 random(1);
   unsigned numRun = 0, numRefused = 0;
   for (int trial = 0; trial < 5000; ++trial) {

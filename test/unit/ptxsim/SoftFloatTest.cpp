@@ -30,6 +30,7 @@ template <typename T, typename Word>
 void compareWithHost(Format format) {
   constexpr std::array kModes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD,
                                  FE_UPWARD};
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): failures must repeat.
   std::mt19937_64 random(1);
   for (size_t i = 0; i < 200000; ++i) {
     std::array<Word, 3> bits;
