@@ -8,3 +8,4 @@ if(TILE_BUILD_COMPILER)
     COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
+add_subdirectory(unit/ptxsim)

@@ -1,6 +1,7 @@
 //===- Drivers.cpp - The drivers there are, and their devices -------------===//
 
 #include "cuda/CudaDriver.h"
+#include "ptxsim/CudaDriver.h"
 #include "tile/Runtime/Support.h"
 #include "vulkan/VulkanDriver.h"
 
@@ -38,6 +39,8 @@ std::vector<DriverFactory> getFactories() {
   return {
       overCudaApi("cuda", cuda::loadSystemApi),
       {"vulkan", vulkan::listDevices, vulkan::openDevice},
+      overCudaApi("cuda-sim",
+                  []() -> Result<cuda::Api> { return ptxsim::getCudaApi(); }),
   };
 }
 
