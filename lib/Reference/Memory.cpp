@@ -1,0 +1,124 @@
+//===- Memory.cpp - A workgroup's place and its access to memory ----------===//
+
+#include "Evaluator.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::reference;
+
+LogicalResult Evaluator::evaluate(BlockIdOp op) {
+  return defineIndex(op, blockId[llvm::to_underlying(op.getDimension())]);
+}
+
+/// Calls `visit` with the position in the tile and the position in the memref
+/// of each element of a load or store that is in bounds.
+template <typename Op>
+void Evaluator::forEachInBounds(
+    Op op, const Tensor &tile,
+    function_ref<void(int64_t, int64_t)> visit) const {
+  ArrayRef<int64_t> extents = getTensor(op.getMemref()).getShape();
+  Shape corner;
+  for (Value offset : op.getOffsets())
+    corner.push_back(getIndex(offset));
+  corner.resize(extents.size(), 0);
+
+  Odometer element(tile.getShape(), getRowMajorStrides(tile.getShape()));
+  for (int64_t i = 0; i < tile.size(); ++i, element.advance()) {
+    // As unsigned numbers, negative coordinates are beyond every extent.
+    uint64_t position = 0;
+    bool isInBounds = true;
+    for (auto [start, step, extent] :
+         llvm::zip_equal(corner, element.getPoint(), extents)) {
+      uint64_t coordinate = static_cast<uint64_t>(start) + step;
+      isInBounds &= coordinate < static_cast<uint64_t>(extent);
+      position = position * extent + coordinate;
+    }
+    if (isInBounds)
+      visit(i, position);
+  }
+}
+
+LogicalResult Evaluator::evaluate(LoadOp op) {
+  const Tensor &memory = getTensor(op.getMemref());
+  Tensor *tile = allocate(op, getFullShape(op.getType()));
+  if (!tile)
+    return failure();
+  if (Value padding = op.getPadding()) {
+    int64_t lanes = countElements(getFullShape(padding.getType()));
+    for (int64_t i = 0; i < tile->size(); ++i)
+      tile->set(i, getElement(padding, i % lanes));
+  }
+  forEachInBounds(op, *tile, [&](int64_t inTile, int64_t inMemory) {
+    tile->set(inTile, memory.get(inMemory));
+  });
+  return success();
+}
+
+LogicalResult Evaluator::evaluate(StoreOp op) {
+  Tensor &memory = getTensor(op.getMemref());
+  const Tensor &tile = getTensor(op.getValue());
+  forEachInBounds(op, tile, [&](int64_t inTile, int64_t inMemory) {
+    memory.set(inMemory, tile.get(inTile));
+  });
+  return success();
+}
+
+/// The same for each element of a gather or scatter that the mask lets through.
+template <typename Op>
+LogicalResult
+Evaluator::forEachUnmasked(Op op, const Tensor &tile,
+                           function_ref<void(int64_t, int64_t)> visit) const {
+  const Tensor &indices = getTensor(op.getIndices());
+  int64_t size = getTensor(op.getMemref()).size();
+  int64_t run =
+      countElements(tile.getShape().drop_front(indices.getShape().size()));
+  for (int64_t i = 0; i < indices.size(); ++i) {
+    if (op.getMask() && getElement(op.getMask(), i).isZero())
+      continue;
+    int64_t index = indices.get(i).getSExtValue();
+    if (index < 0 || index >= size / run)
+      return op.emitOpError("index ") << index << " is out of bounds for "
+                                      << size << " elements in runs of " << run;
+    for (int64_t lane = 0; lane < run; ++lane)
+      visit(i * run + lane, index * run + lane);
+  }
+  return success();
+}
+
+LogicalResult Evaluator::evaluate(GatherOp op) {
+  const Tensor &memory = getTensor(op.getMemref());
+  Tensor *tile = allocate(op, getFullShape(op.getType()));
+  if (!tile)
+    return failure();
+  return forEachUnmasked(op, *tile, [&](int64_t inTile, int64_t inMemory) {
+    tile->set(inTile, memory.get(inMemory));
+  });
+}
+
+LogicalResult Evaluator::evaluate(ScatterOp op) {
+  Tensor &memory = getTensor(op.getMemref());
+  const Tensor &tile = getTensor(op.getValue());
+  SmallVector<int64_t> written;
+  if (failed(forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
+        memory.set(inMemory, tile.get(inTile));
+        written.push_back(inMemory);
+      })))
+    return failure();
+  llvm::sort(written);
+  if (auto *twice = std::adjacent_find(written.begin(), written.end());
+      twice != written.end())
+    return op.emitOpError("writes element ") << *twice << " twice";
+  return success();
+}
+
+LogicalResult Evaluator::evaluate(TicketOp op) {
+  Tensor &counters = getTensor(op.getCounters());
+  int64_t index = getIndex(op.getIndex());
+  if (index < 0 || index >= counters.size())
+    return op.emitOpError("index ") << index << " is out of bounds for "
+                                    << counters.size() << " counters";
+  APInt taken = counters.get(index) + 1;
+  bool isLast = taken.getSExtValue() == getIndex(op.getCount());
+  counters.set(index, isLast ? APInt::getZero(32) : taken);
+  return define(op.getResult(), APInt(1, isLast));
+}

@@ -1,0 +1,303 @@
+//===- Reduce.cpp - The meaning of tile.reduce ----------------------------===//
+//
+// Each output is computed on its own, from the line of elements that reduce to
+// it. docs/semantics.md says the same in words.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Evaluator.h"
+#include "Floats.h"
+#include "llvm/ADT/APSInt.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::reference;
+using llvm::fltSemantics;
+
+namespace {
+/// Some of an operand's axes.
+struct Axes {
+  Shape extents, strides;
+};
+
+/// The positions of the elements that reduce to one output, in row-major order.
+/// Once all have been taken, it is ready for another output.
+class Line {
+public:
+  explicit Line(const Axes &reduced)
+      : odometer(reduced.extents, reduced.strides),
+        length(countElements(reduced.extents)) {}
+
+  void moveTo(int64_t position) { start = position; }
+  int64_t size() const { return length; }
+  int64_t next() {
+    int64_t position = start + odometer.getOffset();
+    odometer.advance();
+    return position;
+  }
+
+private:
+  Odometer odometer;
+  int64_t length;
+  int64_t start = 0;
+};
+} // namespace
+
+/// Merges the next `count` leaves, of which there is at least one, as a
+/// balanced tree. So a float sum's longest path has log2(count) additions.
+template <typename Leaf, typename Merge>
+static auto mergePairwise(int64_t count, const Leaf &next, const Merge &merge)
+    -> decltype(next()) {
+  if (count == 1)
+    return next();
+  auto left = mergePairwise(count - count / 2, next, merge);
+  auto right = mergePairwise(count / 2, next, merge);
+  return merge(left, right);
+}
+
+//===----------------------------------------------------------------------===//
+// Integers
+//===----------------------------------------------------------------------===//
+
+/// An `i1` is 0 or 1, and never -1.
+static bool isSigned(ReduceOp op, const Tensor &input) {
+  return !op.getIsUnsigned() && !input.getScalarType().isInteger(1);
+}
+
+static APInt getEmptyInteger(Kind kind, unsigned width, bool isSigned) {
+  switch (kind) {
+  case Kind::Prod:
+    return APInt(width, 1);
+  case Kind::Min:
+    return APSInt::getMaxValue(width, !isSigned);
+  case Kind::Max:
+    return APSInt::getMinValue(width, !isSigned);
+  case Kind::And:
+    return APInt::getAllOnes(width);
+  default:
+    return APInt::getZero(width);
+  }
+}
+
+static APInt combineIntegers(Kind kind, const APInt &lhs, const APInt &rhs,
+                             bool isSigned) {
+  using namespace llvm::APIntOps;
+  switch (kind) {
+  case Kind::Sum:
+    return lhs + rhs;
+  case Kind::Prod:
+    return lhs * rhs;
+  case Kind::Min:
+    return isSigned ? smin(lhs, rhs) : umin(lhs, rhs);
+  case Kind::Max:
+    return isSigned ? smax(lhs, rhs) : umax(lhs, rhs);
+  case Kind::And:
+    return lhs & rhs;
+  case Kind::Or:
+    return lhs | rhs;
+  case Kind::Xor:
+    return lhs ^ rhs;
+  default:
+    llvm_unreachable("not a kind that combines integers");
+  }
+}
+
+static APInt reduceIntegers(ReduceOp op, const Tensor &input, Line &line,
+                            unsigned width) {
+  Kind kind = op.getKind();
+  bool hasSign = isSigned(op, input);
+  APInt result = getEmptyInteger(kind, width, hasSign);
+  for (int64_t i = 0; i < line.size(); ++i) {
+    APInt element = input.get(line.next());
+    result = combineIntegers(
+        kind, result, hasSign ? element.sext(width) : element.zext(width),
+        hasSign);
+  }
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Floats
+//===----------------------------------------------------------------------===//
+
+static APFloat getEmptyFloat(Kind kind, const fltSemantics &semantics) {
+  if (kind == Kind::Sum)
+    return APFloat::getZero(semantics);
+  if (kind == Kind::Prod)
+    return APFloat::getOne(semantics);
+  return APFloat::getInf(semantics, /*Negative=*/kind == Kind::Max);
+}
+
+static APFloat reduceFloats(ReduceOp op, const Tensor &input, Line &line,
+                            const fltSemantics &to) {
+  Kind kind = op.getKind();
+  if (line.size() == 0)
+    return getEmptyFloat(kind, to);
+  const fltSemantics &from = getSemantics(input.getScalarType());
+  FloatMode mode(op.getRoundingMode(), op.getFlushToZero());
+  auto next = [&] { return mode.flush(APFloat(from, input.get(line.next()))); };
+
+  if (kind == Kind::Min || kind == Kind::Max) {
+    // All four order -0 below +0. Those with `num` prefer a number to a NaN.
+    auto choose = kind == Kind::Min
+                      ? (op.getSkipNan() ? llvm::minimumnum : llvm::minimum)
+                      : (op.getSkipNan() ? llvm::maximumnum : llvm::maximum);
+    return mergePairwise(line.size(), next, choose);
+  }
+
+  if (op.getExact()) {
+    ExactSum sum(from);
+    for (int64_t i = 0; i < line.size(); ++i)
+      sum.add(next());
+    return sum.round(to, mode);
+  }
+
+  const fltSemantics &accumulator =
+      APFloat::getSizeInBits(to) < 32 ? APFloat::IEEEsingle() : to;
+  APFloat total = mergePairwise(
+      line.size(),
+      [&] {
+        return &from == &accumulator ? next()
+                                     : mode.convert(next(), accumulator);
+      },
+      [&](const APFloat &lhs, const APFloat &rhs) {
+        return kind == Kind::Sum ? mode.add(lhs, rhs) : mode.multiply(lhs, rhs);
+      });
+  return mode.convert(total, to);
+}
+
+//===----------------------------------------------------------------------===//
+// Indices
+//===----------------------------------------------------------------------===//
+
+/// The index of the first element that no other one beats.
+static int64_t findBest(ReduceOp op, const Tensor &input, Line &line) {
+  bool wantsLargest = op.getKind() == Kind::ArgMax;
+  bool skipsNan = op.getSkipNan(), hasSign = isSigned(op, input);
+  Type scalar = input.getScalarType();
+  const fltSemantics *semantics =
+      isa<FloatType>(scalar) ? &getSemantics(scalar) : nullptr;
+  auto beats = [&](const APInt &challenger, const APInt &holder) {
+    if (!semantics) {
+      APSInt lhs(challenger, !hasSign), rhs(holder, !hasSign);
+      return wantsLargest ? lhs > rhs : lhs < rhs;
+    }
+    APFloat lhs(*semantics, challenger), rhs(*semantics, holder);
+    if (lhs.isNaN() != rhs.isNaN())
+      return skipsNan ? rhs.isNaN() : lhs.isNaN();
+    return wantsLargest ? lhs > rhs : lhs < rhs;
+  };
+
+  APInt best = input.get(line.next());
+  int64_t index = 0;
+  for (int64_t i = 1; i < line.size(); ++i) {
+    APInt element = input.get(line.next());
+    if (beats(element, best)) {
+      best = element;
+      index = i;
+    }
+  }
+  return index;
+}
+
+static LogicalResult checkIndices(ReduceOp op, int64_t count) {
+  if (count == 0)
+    return op.emitOpError("expected at least one element for '")
+           << stringifyKind(op.getKind()) << "', got an empty axis";
+  Type index = op.getResultType().getElementType();
+  if (!llvm::isIntN(getBitWidth(index), count - 1))
+    return op.emitOpError("expected an index type that holds ")
+           << count - 1 << ", got " << index;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// The op
+//===----------------------------------------------------------------------===//
+
+static APInt reduceBuiltIn(ReduceOp op, const Tensor &input, Line &line,
+                           Type result) {
+  if (op.isArgKind())
+    return APInt(getBitWidth(result), findBest(op, input, line));
+  if (isa<FloatType>(result))
+    return reduceFloats(op, input, line, getSemantics(result)).bitcastToAPInt();
+  return reduceIntegers(op, input, line, getBitWidth(result));
+}
+
+static FailureOr<Evaluator::Data> reduceCustom(ReduceOp op,
+                                               ArrayRef<Tensor *> inputs,
+                                               Line &line,
+                                               Evaluator &evaluator) {
+  using Data = Evaluator::Data;
+  if (line.size() == 0) {
+    Data identities;
+    for (Attribute identity : op.getIdentityAttr())
+      identities.push_back(getEncoding(identity));
+    return identities;
+  }
+  auto next = [&]() -> FailureOr<Data> {
+    Data elements;
+    int64_t position = line.next();
+    for (const Tensor *input : inputs)
+      elements.push_back(input->get(position));
+    return elements;
+  };
+  // After a failure the region no longer runs, so that it is reported once.
+  bool hasFailed = false;
+  auto merge = [&](FailureOr<Data> &left,
+                   FailureOr<Data> &right) -> FailureOr<Data> {
+    if (hasFailed)
+      return failure();
+    llvm::append_range(*left, *right);
+    FailureOr<Data> merged = evaluator.run(op.getBody(), *left);
+    hasFailed = failed(merged);
+    return merged;
+  };
+  return mergePairwise(line.size(), next, merge);
+}
+
+LogicalResult Evaluator::evaluate(ReduceOp op) {
+  FailureOr<Shape> shape = getCommonShape(op);
+  if (failed(shape))
+    return failure();
+
+  // The axes of vector elements come last, and are always kept.
+  SmallVector<bool> isReduced = op.getReducedAxes();
+  isReduced.resize(shape->size(), false);
+  Shape strides = getRowMajorStrides(*shape), resultShape;
+  Axes kept, reduced;
+  for (auto [axis, extent] : llvm::enumerate(*shape)) {
+    Axes &axes = isReduced[axis] ? reduced : kept;
+    axes.extents.push_back(extent);
+    axes.strides.push_back(countElements(*shape) == 0 ? 0 : strides[axis]);
+    if (!isReduced[axis] || op.getKeepdims())
+      resultShape.push_back(isReduced[axis] ? 1 : extent);
+  }
+  Line line(reduced);
+  if (op.isArgKind() && failed(checkIndices(op, line.size())))
+    return failure();
+
+  SmallVector<Tensor *> inputs, results;
+  for (auto [input, result] : llvm::zip(op.getInputs(), op.getResults())) {
+    inputs.push_back(&getTensor(input));
+    results.push_back(allocate(result, resultShape));
+    if (!results.back())
+      return failure();
+  }
+
+  Odometer output(kept.extents, kept.strides);
+  for (int64_t i = 0; i < results[0]->size(); ++i, output.advance()) {
+    line.moveTo(output.getOffset());
+    if (op.getKind() != Kind::Custom) {
+      results[0]->set(
+          i, reduceBuiltIn(op, *inputs[0], line, results[0]->getScalarType()));
+      continue;
+    }
+    FailureOr<Data> elements = reduceCustom(op, inputs, line, *this);
+    if (failed(elements))
+      return failure();
+    for (auto [result, element] : llvm::zip_equal(results, *elements))
+      result->set(i, std::get<APInt>(element));
+  }
+  return success();
+}
