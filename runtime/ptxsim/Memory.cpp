@@ -13,6 +13,8 @@ namespace tile::ptxsim {
 static constexpr uint64_t kFirstSlot = 8;
 static constexpr uint64_t kNumSlots = (1 << (63 - kSlotBits)) - kFirstSlot;
 static constexpr uint64_t kMaxAllocationBytes = 1ULL << (kSlotBits - 2);
+/// Large as any number, so that no tolerance lets it pass for a result.
+static constexpr std::byte kUnwritten{0x7b};
 
 std::optional<Region> Region::create(uint64_t address, uint64_t size) {
   Region region;
@@ -116,12 +118,20 @@ Expected<void> GlobalMemory::read(uint64_t address,
   if (!found)
     return tl::unexpected(found.error());
   Region &region = **found;
-  if (auto missing = region.findUninitialised(address, bytes.size()))
-    return fail(FaultKind::Uninitialised,
-                concat("a copy to the host reads uninitialised byte ",
-                       *missing - region.getAddress(), " of an allocation of ",
-                       region.getSize(), " bytes"));
   std::copy_n(region.getData(address), bytes.size(), bytes.data());
+  // A strided view is copied with its gaps, but starts and ends with elements.
+  uint64_t end = address + bytes.size();
+  std::optional<uint64_t> missing =
+      region.findUninitialised(address, bytes.size());
+  for (; missing;
+       missing = region.findUninitialised(*missing + 1, end - *missing - 1)) {
+    if (*missing == address || *missing == end - 1)
+      return fail(FaultKind::Uninitialised,
+                  concat("a copy to the host reads uninitialised byte ",
+                         *missing - region.getAddress(),
+                         " of an allocation of ", region.getSize(), " bytes"));
+    bytes[*missing - address] = kUnwritten;
+  }
   return {};
 }
 

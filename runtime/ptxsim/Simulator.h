@@ -30,6 +30,8 @@ public:
   Expected<uint64_t> allocate(uint64_t bytes);
   Expected<void> free(uint64_t address);
   Expected<void> write(uint64_t address, std::span<const std::byte> bytes);
+  /// Fails if the first or last byte was never written. Any other such byte
+  /// reads as 0x7b.
   Expected<void> read(uint64_t address, std::span<std::byte> bytes);
 
   Expected<LoadedModule *> loadModule(std::string_view ptx);

@@ -1,12 +1,14 @@
 add_executable(ptxsim-test
   CudaDriverTest.cpp
+  DeviceTest.cpp
   ExecutionTest.cpp
   FaultTest.cpp
   InstructionTest.cpp
   NvccTest.cpp
   ParserTest.cpp
   SoftFloatTest.cpp)
-target_link_libraries(ptxsim-test PRIVATE TilePtxSim GTest::gtest_main)
+target_link_libraries(ptxsim-test
+  PRIVATE TilePtxSim TileRuntime GTest::gtest_main)
 set_source_files_properties(SoftFloatTest.cpp
   PROPERTIES COMPILE_OPTIONS -frounding-math)
 

@@ -94,6 +94,16 @@ TEST(Faults, Uninitialised) {
   EXPECT_TRUE(failsWith(harness.run("ld.b8 r0, [in+5];"), Uninitialised));
 }
 
+TEST(Faults, CopiesMaySpanGapsButNotEndInOne) {
+  Harness harness;
+  ASSERT_TRUE(succeeds(harness.run("st.b32 [out], 1; st.b32 [out+8], 2;", 4)));
+  EXPECT_EQ(harness.download(harness.out, 3),
+            (std::vector<uint32_t>{1, 0x7b7b7b7b, 2}));
+  std::array<std::byte, 16> all;
+  EXPECT_TRUE(failsWith(harness.simulator.read(harness.out, all), Uninitialised,
+                        "byte 15"));
+}
+
 TEST(Faults, SharedRaces) {
   const std::string fill = "st.shared.b32 [r1], tid; bar.sync 0;";
   const std::string write = "st.shared.b32 [r1], 99;";
