@@ -54,9 +54,11 @@ Result<Launch> Executable::record(std::string_view name,
   TILE_ASSIGN(launch->plan, planLaunch(getProgram(), *entry,
                                        state->queue->getInfo(), infos, grid));
   TILE_TRY(state->queue->loadKernels(*state->loaded, launch->plan));
-  for (const Argument &argument : arguments) {
-    const auto *tensor = std::get_if<DeviceTensor>(&argument);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const auto *tensor = std::get_if<DeviceTensor>(&arguments[i]);
     launch->buffers.push_back(tensor ? tensor->buffer.state : nullptr);
+    if (tensor && entry->parameters[i].role == Parameter::Role::Input)
+      launch->inputElements += tensor->layout.getNumElements();
   }
   return Launch(std::move(launch));
 }

@@ -47,6 +47,9 @@ public:
     Grid grid;
     std::vector<Range> buffers;
     std::span<const int64_t> scalars;
+    /// On a launch's first dispatch, the elements of its inputs, for a driver
+    /// that reports costs per element.
+    uint64_t inputElements = 0;
   };
 
   virtual ~Driver() = default;

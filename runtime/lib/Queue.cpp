@@ -112,12 +112,14 @@ static void
 appendCommands(const LaunchState &launch,
                std::span<const std::shared_ptr<Driver::Memory>> scratch,
                std::vector<Driver::Command> &commands) {
+  uint64_t inputElements = launch.inputElements;
   for (const PlannedStep &step : launch.plan.steps) {
     for (const PlannedDispatch &dispatch : step.dispatches) {
       Driver::Command command = {launch.loaded->kernels[dispatch.kernel].get(),
                                  dispatch.grid,
                                  {},
-                                 dispatch.scalars};
+                                 dispatch.scalars,
+                                 std::exchange(inputElements, 0)};
       command.buffers.reserve(dispatch.bindings.size());
       for (const PlannedBinding &binding : dispatch.bindings) {
         Driver::Memory *memory =

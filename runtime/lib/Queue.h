@@ -37,6 +37,8 @@ struct LaunchState {
   /// One per argument; null for a scalar.
   std::vector<std::shared_ptr<BufferState>> buffers;
   LaunchPlan plan;
+  /// Of all the tensors that it only reads.
+  uint64_t inputElements = 0;
 };
 
 struct SubmissionState {

@@ -430,14 +430,14 @@ static Code launchKernel(ContextState &state, Function function, unsigned gridX,
   return Code::Success;
 }
 
-static std::vector<std::string> takeNotes(Stream stream) {
+static std::vector<std::string> takeNotes(Stream stream, size_t inputElements) {
   Driver &driver = getDriver();
   std::lock_guard lock(driver.mutex);
   StreamState *queue =
       driver.context ? driver.context->findStream(stream) : nullptr;
   if (!queue || !queue->counters.blocks)
     return {};
-  return describe(std::exchange(queue->counters, {}));
+  return describe(std::exchange(queue->counters, {}), inputElements);
 }
 
 std::vector<Counters> takeLaunchCounters() {

@@ -127,7 +127,8 @@ struct Api {
   bool isSoftware = false;
   /// Optional. Called once a submission's kernels have been launched on
   /// `stream`, for its `SubmissionReport::notes`.
-  std::vector<std::string> (*takeNotes)(Stream stream) = nullptr;
+  std::vector<std::string> (*takeNotes)(Stream stream,
+                                        size_t inputElements) = nullptr;
 };
 
 } // namespace tile::runtime::cuda

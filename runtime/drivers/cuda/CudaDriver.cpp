@@ -193,8 +193,11 @@ public:
       Status status = enqueue(commands, timed, *fence);
       if (!status)
         api.streamSynchronize(stream);
+      uint64_t inputElements = 0;
+      for (const Command &command : commands)
+        inputElements += command.inputElements;
       if (api.takeNotes)
-        fence->notes = api.takeNotes(stream);
+        fence->notes = api.takeNotes(stream, inputElements);
       return status;
     }));
     return fence;

@@ -81,8 +81,8 @@ TEST(CudaDriver, LaunchesAndReports) {
   std::vector<Counters> counters = takeLaunchCounters();
   ASSERT_EQ(counters.size(), 1u);
   EXPECT_EQ(counters[0].stores.bytes, 128u);
-  EXPECT_EQ(api.takeNotes(nullptr), describe(counters[0]));
-  EXPECT_TRUE(api.takeNotes(nullptr).empty());
+  EXPECT_EQ(api.takeNotes(nullptr, 0), describe(counters[0]));
+  EXPECT_TRUE(api.takeNotes(nullptr, 0).empty());
 
   EXPECT_EQ(launch(33), Code::IllegalAddress);
   EXPECT_NE(getMessage(Code::IllegalAddress).find("thread 32"),

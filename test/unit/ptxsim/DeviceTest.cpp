@@ -56,7 +56,7 @@ TEST(SimulatedDevice, RunsAProgramAndReportsItsCounters) {
   std::vector<ptxsim::Counters> counters = ptxsim::takeLaunchCounters();
   ASSERT_EQ(counters.size(), 1u);
   EXPECT_EQ(counters[0].stores.requestSectors, 4u);
-  EXPECT_EQ(report->notes, ptxsim::describe(counters[0]));
+  EXPECT_EQ(report->notes, ptxsim::describe(counters[0], 32));
 }
 
 TEST(SimulatedDevice, PassesOnTheMessagesOfFaults) {
