@@ -141,6 +141,10 @@ static LogicalResult verifyOperands(ReduceOp op) {
     if (isa<VectorType>(element) && kind != Kind::Sum)
       return op.emitOpError("expected scalar elements for '")
              << stringifyKind(kind) << "', got " << element;
+    if (auto vector = dyn_cast<VectorType>(element);
+        vector && vector.isScalable())
+      return op.emitOpError("expected vectors of a fixed size, got ")
+             << element;
     if (isOneOf(kind, {Kind::And, Kind::Or, Kind::Xor}) && !element.isInteger())
       return op.emitOpError("expected integer elements for '")
              << stringifyKind(kind) << "', got " << element;
@@ -153,7 +157,7 @@ static bool widensTo(Type element, Type wider) {
   auto vector = dyn_cast<VectorType>(element);
   auto widerVector = dyn_cast<VectorType>(wider);
   if (vector || widerVector)
-    return vector && widerVector &&
+    return vector && widerVector && !widerVector.isScalable() &&
            vector.getShape() == widerVector.getShape() &&
            widensTo(vector.getElementType(), widerVector.getElementType());
   return isScalarElementType(wider) &&

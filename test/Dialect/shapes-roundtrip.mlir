@@ -1,0 +1,32 @@
+// RUN: tile-opt %s | tile-opt | FileCheck %s
+// RUN: tile-opt %s --mlir-print-op-generic | tile-opt | FileCheck %s
+// RUN: tile-opt %s --emit-bytecode | tile-opt | FileCheck %s
+
+// CHECK-LABEL: func.func @iota
+func.func @iota(%n: index) {
+  // CHECK: tile.iota : tensor<8xi32>
+  %0 = tile.iota : tensor<8xi32>
+  // CHECK: tile.iota axis 1 sizes{{ ?}}[%{{.+}}] : tensor<?x4xindex>
+  %1 = tile.iota axis 1 sizes [%n] : tensor<?x4xindex>
+  return
+}
+
+// CHECK-LABEL: func.func @reshape
+func.func @reshape(%x: tensor<8xi32>, %y: tensor<?x?xf32>) {
+  // CHECK: tile.reshape %{{.+}} : tensor<8xi32> -> tensor<2x4xi32>
+  %0 = tile.reshape %x : tensor<8xi32> -> tensor<2x4xi32>
+  // CHECK: tile.reshape %{{.+}} : tensor<?x?xf32> -> tensor<?x1x?xf32>
+  %1 = tile.reshape %y : tensor<?x?xf32> -> tensor<?x1x?xf32>
+  // CHECK: tile.reshape %{{.+}} : tensor<?x?xf32> -> tensor<?xf32>
+  %2 = tile.reshape %y : tensor<?x?xf32> -> tensor<?xf32>
+  return
+}
+
+// CHECK-LABEL: func.func @broadcast
+func.func @broadcast(%x: tensor<?x1xf32>, %n: index) {
+  // CHECK: tile.broadcast %{{.+}} : tensor<?x1xf32> -> tensor<?x4xf32>
+  %0 = tile.broadcast %x : tensor<?x1xf32> -> tensor<?x4xf32>
+  // CHECK: tile.broadcast %{{.+}} sizes{{ ?}}[%{{.+}}] : tensor<?x1xf32> -> tensor<?x?xf32>
+  %1 = tile.broadcast %x sizes [%n] : tensor<?x1xf32> -> tensor<?x?xf32>
+  return
+}
