@@ -1,0 +1,37 @@
+//===- Patterns.h - Data that shows a reduction's mistakes ------*- C++ -*-===//
+//
+// A line is the elements that reduce to one output. Each pattern here has one
+// right result in whatever order it is reduced, so it is compared exactly.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_TEST_CONFORMANCE_PATTERNS_H
+#define TILE_TEST_CONFORMANCE_PATTERNS_H
+
+#include "Data.h"
+#include "tile/Dialect/TileAttrs.h"
+
+namespace tile::conformance {
+
+struct Place {
+  int64_t line;
+  int64_t position;
+  int64_t length;
+};
+
+using Pattern = std::function<uint64_t(ElementType, Place)>;
+
+/// Values among which a dropped, doubled or invented element is seen. What
+/// decides the result is first, last, in the middle or anywhere, by turns.
+Pattern getTellingPattern(Kind kind, bool isUnsigned);
+
+/// The lines after which `getSpecialPattern` repeats.
+constexpr int64_t kSpecialLines = 48;
+
+/// Lines of one value with another first, last or in the middle: NaNs,
+/// infinities, zeros of both signs and extreme integers.
+Pattern getSpecialPattern();
+
+} // namespace tile::conformance
+
+#endif // TILE_TEST_CONFORMANCE_PATTERNS_H

@@ -1,0 +1,217 @@
+//===- Reduction.cpp - Cases that are one tile.reduce ---------------------===//
+
+#include "Reduction.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+
+using namespace tile;
+using namespace tile::conformance;
+using runtime::join;
+using runtime::kDynamic;
+
+std::string conformance::formatShape(const Shape &shape) {
+  return shape.empty() ? "scalar" : join(shape, "x");
+}
+
+Reduction Reduction::along(std::optional<Shape> newAxes) const {
+  Reduction copy = *this;
+  copy.axes = std::move(newAxes);
+  return copy;
+}
+
+Reduction Reduction::dynamic() const {
+  Reduction copy = *this;
+  copy.isDynamic = true;
+  return copy;
+}
+
+Reduction Reduction::under(Schedule newSchedule) const {
+  Reduction copy = *this;
+  copy.schedule = newSchedule;
+  return copy;
+}
+
+static bool isReduced(const Reduction &op, int64_t axis, int64_t rank) {
+  return !op.axes || llvm::is_contained(*op.axes, axis) ||
+         llvm::is_contained(*op.axes, axis - rank);
+}
+
+ElementType Reduction::getResultType() const {
+  return result.value_or(isArg() ? ElementType::I32 : type);
+}
+
+Shape Reduction::getResultShape(const Shape &shape) const {
+  Shape kept;
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
+    if (!isReduced(*this, axis, shape.size()))
+      kept.push_back(extent);
+    else if (keepdims)
+      kept.push_back(1);
+  }
+  return kept;
+}
+
+int64_t Reduction::getLength(const Shape &shape) const {
+  int64_t length = 1;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (isReduced(*this, axis, shape.size()))
+      length *= extent;
+  return length;
+}
+
+Fill Reduction::spread(const Shape &shape, Pattern pattern,
+                       int64_t firstLine) const {
+  std::vector<bool> reduced(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    reduced[axis] = isReduced(*this, axis, shape.size());
+  return [=, pattern = std::move(pattern)](ElementType element, int64_t index) {
+    Place place = {firstLine, 0, 1};
+    int64_t lines = 1;
+    for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
+      int64_t &scale = reduced[axis] ? place.length : lines;
+      (reduced[axis] ? place.position : place.line) +=
+          index % shape[axis] * scale;
+      scale *= shape[axis];
+    }
+    return pattern(element, place);
+  };
+}
+
+static std::string getTensorType(const Shape &shape, ElementType type) {
+  std::string text = "tensor<";
+  for (int64_t extent : shape)
+    text += extent == kDynamic ? "?x" : concat(extent, 'x');
+  return concat(text, toString(type), '>');
+}
+
+static std::string getAxisClause(const Reduction &op) {
+  return concat(op.axes ? concat(" axis [", join(*op.axes, ", "), ']') : "",
+                op.keepdims ? " keepdims" : "");
+}
+
+static std::vector<std::string> getModifiers(const Reduction &op) {
+  std::vector<std::string> words;
+  if (op.rounding != Rounding::ToNearestEven)
+    words.push_back("rounding " + stringifyRounding(op.rounding).str());
+  for (auto [isSet, word] : {std::pair(op.flushToZero, "flush_to_zero"),
+                             {op.exact, "exact"},
+                             {op.skipNan, "skip_nan"},
+                             {op.isUnsigned, "unsigned"}})
+    if (isSet)
+      words.emplace_back(word);
+  return words;
+}
+
+static std::string getProgram(const Reduction &op, Shape shape) {
+  if (op.isDynamic)
+    shape.assign(shape.size(), kDynamic);
+  std::string clauses = getAxisClause(op);
+  for (const std::string &word : getModifiers(op))
+    clauses += " " + word;
+  return substitute(
+      R"(
+func.func @main(%x: $in) -> $out {
+  %r = tile.reduce $kind %x$clauses : $in -> $out
+  return %r : $out
+})",
+      {{"kind", stringifyKind(op.kind).str()},
+       {"clauses", clauses},
+       {"in", getTensorType(shape, op.type)},
+       {"out", getTensorType(op.getResultShape(shape), op.getResultType())}});
+}
+
+/// Such as "sum-i8-i32-unsigned-axis1-dynamic".
+static std::string getName(const Reduction &op) {
+  std::string name = concat(stringifyKind(op.kind), '-', toString(op.type));
+  if (op.getResultType() != op.type)
+    name += concat('-', toString(op.getResultType()));
+  for (const std::string &word : getModifiers(op))
+    name += "-" + word.substr(word.find(' ') + 1);
+  if (op.axes)
+    name += "-axis" + join(*op.axes, ",");
+  if (op.keepdims)
+    name += "-keepdims";
+  if (op.isDynamic)
+    name += "-dynamic";
+  if (op.schedule != Schedule::Auto)
+    name += concat('-', stringifySchedule(op.schedule));
+  return name;
+}
+
+Case Reduction::on(const std::string &group, const Shape &shape,
+                   Fill fill) const {
+  Case made = {.name =
+                   concat(group, '/', getName(*this), '/', formatShape(shape)),
+               .program = getProgram(*this, shape),
+               .inputs = {{type, shape, std::move(fill)}},
+               .schedule = schedule};
+  if (exact)
+    made.needs.insert(Need::Exact);
+  if (rounding != Rounding::ToNearestEven)
+    made.needs.insert(Need::DirectedRounding);
+  if (flushToZero)
+    made.needs.insert(Need::FlushToZero);
+  return made;
+}
+
+Case Reduction::on(const std::string &group, const Shape &shape) const {
+  return on(group, shape, spread(shape, getTellingPattern(kind, isUnsigned)));
+}
+
+Case Reduction::stating(const std::string &group, const Shape &shape, Fill fill,
+                        std::vector<Number> expected) const {
+  Case made = on(group, shape, std::move(fill));
+  made.stated = {
+      {getResultType(), getResultShape(shape), repeat(std::move(expected))}};
+  return made;
+}
+
+std::string Reduction::getLimits(const Shape &shape, double tolerance) const {
+  // Products are only tested on positive factors, whose bounds multiply.
+  return substitute(
+      R"(
+func.func @main(%x: $in) -> ($out, $out) {
+  %abs = math.absf %x : $in
+  %scale = tile.reduce $kind %abs$axes : $in -> $out
+  %floor = tile.reduce $kind %x$axes rounding downward$exact : $in -> $out
+  %ceiling = tile.reduce $kind %x$axes rounding upward$exact : $in -> $out
+  %below = arith.constant dense<$below> : $out
+  %above = arith.constant dense<$above> : $out
+  %low = math.fma %scale, %below, %floor : $out
+  %high = math.fma %scale, %above, %ceiling : $out
+  return %low, %high : $out, $out
+})",
+      {
+          {"kind", stringifyKind(kind).str()},
+          {"axes", getAxisClause(*this)},
+          {"exact", kind == Kind::Sum ? " exact" : ""},
+          {"in", getTensorType(shape, type)},
+          {"out", getTensorType(getResultShape(shape), ElementType::F64)},
+          {"below",
+           "0x" + llvm::utohexstr(
+                      Number(rounding == Rounding::Upward ? 0 : -tolerance)
+                          .encode(ElementType::F64))},
+          {"above",
+           "0x" + llvm::utohexstr(
+                      Number(rounding == Rounding::Downward ? 0 : tolerance)
+                          .encode(ElementType::F64))},
+      });
+}
+
+double Reduction::getTolerance(const Shape &shape) const {
+  auto getRoundoff = [&](ElementType of) {
+    int precision = llvm::APFloat::semanticsPrecision(getSemantics(of));
+    return std::ldexp(rounding == Rounding::ToNearestEven ? 1 : 2, -precision);
+  };
+  // Every multiplication counts, but only the longest path of additions: a
+  // chain of up to 1,024 at each level.
+  int64_t steps = getLength(shape);
+  if (kind == Kind::Sum)
+    steps = std::min<int64_t>(
+        steps, 1024 * llvm::divideCeil(llvm::Log2_64_Ceil(steps), 10));
+  bool narrows = getBitWidth(getResultType()) < 32;
+  return steps * getRoundoff(narrows ? ElementType::F32 : getResultType()) +
+         (narrows ? getRoundoff(getResultType()) : 0);
+}

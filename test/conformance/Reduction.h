@@ -1,0 +1,64 @@
+//===- Reduction.h - Cases that are one tile.reduce -------------*- C++ -*-===//
+
+#ifndef TILE_TEST_CONFORMANCE_REDUCTION_H
+#define TILE_TEST_CONFORMANCE_REDUCTION_H
+
+#include "Case.h"
+#include "Patterns.h"
+
+namespace tile::conformance {
+
+/// Such as "2x3", or "scalar".
+std::string formatShape(const Shape &shape);
+
+/// Cases with equal programs share one compilation, so a dynamic reduction
+/// costs little for each further shape.
+struct Reduction {
+  Kind kind;
+  ElementType type;
+  /// By default `type`, or `i32` for indices.
+  std::optional<ElementType> result = {};
+  /// By default all of them.
+  std::optional<Shape> axes = {};
+  bool keepdims = false;
+  Rounding rounding = Rounding::ToNearestEven;
+  bool flushToZero = false;
+  bool exact = false;
+  bool skipNan = false;
+  bool isUnsigned = false;
+  /// Whether the program leaves every extent open.
+  bool isDynamic = false;
+  Schedule schedule = Schedule::Auto;
+
+  Reduction along(std::optional<Shape> newAxes) const;
+  Reduction dynamic() const;
+  Reduction under(Schedule newSchedule) const;
+
+  bool isArg() const { return kind == Kind::ArgMin || kind == Kind::ArgMax; }
+  ElementType getResultType() const;
+  Shape getResultShape(const Shape &shape) const;
+  /// The elements that reduce to each output.
+  int64_t getLength(const Shape &shape) const;
+
+  /// Lays a pattern along the reduced axes, from its line `firstLine` on.
+  Fill spread(const Shape &shape, Pattern pattern, int64_t firstLine = 0) const;
+
+  /// The case's name is `group`, then the op, then the shape.
+  Case on(const std::string &group, const Shape &shape, Fill fill) const;
+  /// With the telling pattern.
+  Case on(const std::string &group, const Shape &shape) const;
+  /// With a result that is stated by hand, and repeated as often as it takes.
+  Case stating(const std::string &group, const Shape &shape, Fill fill,
+               std::vector<Number> expected) const;
+
+  /// A `Case::limits` for a sum or product: the true value, give or take
+  /// `tolerance` times that of the magnitudes, but never on the wrong side for
+  /// the rounding mode.
+  std::string getLimits(const Shape &shape, double tolerance) const;
+  /// The tolerance that docs/semantics.md promises.
+  double getTolerance(const Shape &shape) const;
+};
+
+} // namespace tile::conformance
+
+#endif // TILE_TEST_CONFORMANCE_REDUCTION_H
