@@ -1,3 +1,6 @@
 tile_add_library(TileCompiler
+  Compiler.cpp
+  ExportPlan.cpp
+  Pipelines.cpp
   Registration.cpp
-  LINKS TileDialect TileRuntime)
+  LINKS TileConversion TileTarget)

@@ -1,0 +1,21 @@
+//===- Pipelines.h - The passes, in order -----------------------*- C++ -*-===//
+
+#ifndef TILE_COMPILER_PIPELINES_H
+#define TILE_COMPILER_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "tile/Dialect/TileAttrs.h"
+
+namespace tile {
+
+/// From a module with a `tile.target` to launch plans and the thread code that
+/// the target can run as it is.
+void buildThreadCodePipeline(mlir::OpPassManager &pm, llvm::StringRef schedule,
+                             bool singleModule);
+
+/// Registers `tile-to-nvvm` and `tile-to-spirv`.
+void registerPipelines();
+
+} // namespace tile
+
+#endif // TILE_COMPILER_PIPELINES_H

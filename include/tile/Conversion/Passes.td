@@ -1,0 +1,187 @@
+//===- Passes.td - The passes, from tensors to the targets -*- tablegen -*-===//
+
+#ifndef TILE_CONVERSION_PASSES_TD
+#define TILE_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def AttachTargetPass : Pass<"tile-attach-target", "::mlir::ModuleOp"> {
+  let summary = "Describes the devices to compile for";
+  let description = [{
+    Sets the module's `tile.target` to the best portable description of a back
+    end. A module that already has one for that back end keeps it, which is how
+    to compile for any other description.
+
+    ```
+    tile-opt --tile-attach-target='backend=cuda arch=sm_90'
+    ```
+  }];
+  let options = [
+    Option<"backend", "backend", "std::string", "\"cuda\"", "cuda or vulkan">,
+    Option<"arch", "arch", "std::string", "",
+           "CUDA's oldest architecture, by default sm_75">];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
+def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
+  let summary = "Turns each function into tile kernels and a launch plan";
+  let description = [{
+    Each `tile.reduce` becomes a step with guarded variants: tuned ones for
+    dense operands, and a general one behind them. Only the variants whose
+    guards don't fold to false get a kernel. Element-wise ops before a
+    reduction are applied as its operands are loaded.
+
+    ```
+    tile-opt --tile-attach-target --tile-schedule='schedule=block'
+    ```
+  }];
+  let options = [
+    Option<"schedule", "schedule", "std::string", "\"auto\"",
+           "auto, thread, subgroup, block or split">];
+  let dependentDialects = ["::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect", "::tile::TileDialect"];
+}
+
+def PlanKernelsPass : Pass<"tile-plan-kernels", "::mlir::ModuleOp"> {
+  let summary = "Gives each hand-written kernel a launch plan";
+  let description = [{
+    The kernel then takes flat buffers and scalars, as a scheduled one does,
+    and its loads and stores are masked gathers and scatters.
+
+    ```
+    tile-opt --tile-attach-target --tile-plan-kernels
+    ```
+  }];
+  let dependentDialects = ["::mlir::memref::MemRefDialect",
+                           "::tile::TileDialect"];
+}
+
+def ExpandReductionsPass : Pass<"tile-expand-reductions", "::tile::KernelOp"> {
+  let summary = "Leaves only `custom` reductions in a kernel";
+  let description = [{
+    A built-in kind becomes element-wise ops that lift its operand to a state,
+    a `custom` reduction that merges states, and ops that finish the result.
+
+    ```
+    tile-opt --tile-attach-target --tile-expand-reductions
+    ```
+  }];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
+def AssignLayoutsPass : Pass<"tile-assign-layouts", "::tile::KernelOp"> {
+  let summary = "Chooses which threads hold each tile";
+  let description = [{
+    Neighbouring threads take neighbouring elements of the largest tiles, so
+    that accesses coalesce, and the other layouts follow from those. Where a
+    tile is needed in two layouts, a `tile.convert_layout` is inserted.
+
+    ```
+    tile-opt --tile-attach-target --tile-expand-reductions --tile-assign-layouts
+    ```
+  }];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
+def DistributePass : Pass<"tile-distribute", "::mlir::ModuleOp"> {
+  let summary = "Turns tile kernels into the code of one thread";
+  let description = [{
+    Each tile becomes the scalars that a thread holds. A reduction merges
+    within the thread, then by subgroup shuffles, then through workgroup
+    memory. The kernels become `gpu.func` ops, in one `gpu.module` per set of
+    optional features.
+
+    ```
+    tile-opt --tile-distribute
+    ```
+  }];
+  let options = [
+    Option<"singleModule", "single-module", "bool", "false",
+           "put every kernel in one module">];
+  let dependentDialects = ["::mlir::gpu::GPUDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect", "::tile::TileDialect"];
+}
+
+def EmulateFloatsPass : Pass<"tile-emulate-floats", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Spells out the float operations that the target lacks";
+  let description = [{
+    Narrowing in a rounding mode, flushing, and NaN-aware minimum and maximum
+    become integer operations on the bits. What can't be emulated is an error.
+
+    ```
+    tile-opt --tile-emulate-floats
+    ```
+  }];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
+def PackStoragePass : Pass<"tile-pack-storage", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Accesses memory in 32-bit words";
+  let description = [{
+    On a target without `narrow_types`, every access becomes one of words. A
+    single 8- or 16-bit value stays if the target has storage for it.
+    Otherwise storing it takes two atomics, as its word is shared.
+
+    ```
+    tile-opt --tile-pack-storage
+    ```
+  }];
+  let dependentDialects = ["::mlir::vector::VectorDialect", "::tile::TileDialect"];
+}
+
+def EmulateNarrowTypesPass
+    : Pass<"tile-emulate-narrow-types", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Holds 8- and 16-bit values in 32-bit registers";
+  let description = [{
+    On a target without `narrow_types`, an `i8`, `i16`, `f16` or `bf16` becomes
+    its bits in an `i32`. Each op widens its operands and narrows its result.
+
+    ```
+    tile-opt --tile-pack-storage --tile-emulate-narrow-types
+    ```
+  }];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
+def EmulateI64Pass : Pass<"tile-emulate-i64", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Holds 64-bit integers in pairs of words";
+  let description = [{
+    On a target without `i64`, each one becomes a `vector<2xi32>`.
+
+    ```
+    tile-opt --tile-pack-storage --tile-emulate-i64
+    ```
+  }];
+  let dependentDialects = ["::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect", "::tile::TileDialect"];
+}
+
+def ConvertToNVVMPass : Pass<"tile-convert-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lowers thread code to the LLVM and NVVM dialects";
+  let description = [{
+    A kernel takes a pointer per buffer, and then its scalars. Directed and
+    flushing arithmetic become the native instructions.
+
+    ```
+    tile-opt --tile-convert-to-nvvm
+    ```
+  }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+                           "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect"];
+}
+
+def ConvertToSPIRVPass : Pass<"tile-convert-to-spirv", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lowers thread code to SPIR-V for Vulkan 1.1";
+  let description = [{
+    The `gpu.module` gains a `spirv.module` with an entry point per kernel.
+    Buffers are storage bindings, and scalars are a uniform block after them.
+
+    ```
+    tile-opt --tile-convert-to-spirv
+    ```
+  }];
+  let dependentDialects = ["::mlir::spirv::SPIRVDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+#endif // TILE_CONVERSION_PASSES_TD

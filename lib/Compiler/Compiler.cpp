@@ -1,0 +1,144 @@
+//===- Compiler.cpp - From a module to a program --------------------------===//
+
+#include "tile/Compiler/Compiler.h"
+
+#include "Compiler/ExportPlan.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "tile/Compiler/Pipelines.h"
+#include "tile/Target/Targets.h"
+
+using namespace mlir;
+using namespace tile;
+
+llvm::Expected<SmallVector<TargetAttr>>
+tile::getPortableTargets(MLIRContext *context, StringRef target,
+                         StringRef arch) {
+  llvm::Expected<const Backend &> backend = findBackend(target);
+  if (!backend)
+    return backend.takeError();
+  context->loadDialect<TileDialect>();
+  return backend->describeAll(context, arch);
+}
+
+TargetAttr tile::getDeviceTarget(MLIRContext *context,
+                                 const runtime::DeviceInfo &device) {
+  llvm::Expected<const Backend &> backend = findBackend(device.target);
+  if (!backend) {
+    llvm::consumeError(backend.takeError());
+    return {};
+  }
+  context->loadDialect<TileDialect>();
+  return backend->describe(context, device);
+}
+
+/// Leaves public only what is to be compiled. The pipeline drops the rest.
+static LogicalResult selectEntries(ModuleOp module, StringRef name) {
+  SmallVector<StringRef> names;
+  bool isFound = false;
+  for (auto entry : module.getOps<FunctionOpInterface>()) {
+    bool isEntry =
+        isa<func::FuncOp, KernelOp, PlanOp>(*entry) && !entry.isExternal();
+    if (isEntry)
+      names.push_back(entry.getName());
+    bool isWanted =
+        isEntry && (name.empty() ? entry.isPublic() : entry.getName() == name);
+    entry.setVisibility(isWanted ? SymbolTable::Visibility::Public
+                                 : SymbolTable::Visibility::Private);
+    isFound |= isWanted;
+  }
+  if (isFound)
+    return success();
+  if (name.empty() || names.empty())
+    return emitError(module.getLoc(), "there is no public function or kernel");
+  return emitError(module.getLoc(), "there is no entry '")
+         << name << "'; the entries are " << llvm::join(names, ", ");
+}
+
+static runtime::Kernel describeKernel(gpu::GPUFuncOp function,
+                                      uint32_t module) {
+  runtime::Kernel kernel;
+  kernel.name = function.getName();
+  kernel.module = module;
+  kernel.workgroupSize = function.getKnownBlockSize()->front();
+  for (Value memory : function.getWorkgroupAttributions())
+    kernel.workgroupMemoryBytes +=
+        cast<MemRefType>(memory.getType()).getNumElements();
+  for (Type type : function.getArgumentTypes()) {
+    if (isa<MemRefType>(type))
+      ++kernel.numBuffers;
+    else
+      kernel.scalarBits.push_back(getStorageBytes(type) * 8);
+  }
+  return kernel;
+}
+
+/// Adds one description's modules, kernels and plans to `program`.
+static LogicalResult compileFor(ModuleOp module, TargetAttr target,
+                                const CompileOptions &options,
+                                runtime::Program &program) {
+  const Backend &backend = llvm::cantFail(findBackend(target.getBackend()));
+  MLIRContext *context = module.getContext();
+  TileDialect::TargetAttrHelper(context).setAttr(module, target);
+  PassManager shared(context);
+  buildThreadCodePipeline(shared, stringifySchedule(options.schedule),
+                          options.singleModule);
+  if (failed(shared.run(module)))
+    return failure();
+
+  DenseMap<Attribute, uint32_t> kernels;
+  for (auto code : module.getOps<gpu::GPUModuleOp>()) {
+    for (auto function : code.getOps<gpu::GPUFuncOp>()) {
+      auto symbol =
+          SymbolRefAttr::get(code.getNameAttr(), SymbolRefAttr::get(function));
+      kernels[symbol] = program.kernels.size();
+      program.kernels.push_back(
+          describeKernel(function, program.modules.size()));
+    }
+    auto lowering = PassManager::on<gpu::GPUModuleOp>(context);
+    lowering.addPass(backend.createLowering());
+    if (failed(lowering.run(code)))
+      return failure();
+    FailureOr<runtime::Module> binary = backend.serialize(code, target);
+    if (failed(binary))
+      return failure();
+    program.modules.push_back(std::move(*binary));
+  }
+
+  for (auto [index, source] : llvm::enumerate(module.getOps<PlanOp>())) {
+    FailureOr<runtime::Plan> plan = exportPlan(source, kernels);
+    if (failed(plan))
+      return failure();
+    if (index == program.entries.size())
+      program.entries.push_back(exportSignature(source));
+    program.entries[index].plans.push_back(std::move(*plan));
+  }
+  return success();
+}
+
+FailureOr<runtime::Program> tile::compile(ModuleOp module,
+                                          const CompileOptions &options) {
+  auto isLikeFirst = [&](TargetAttr target) {
+    return target && target.getBackend() == options.targets[0].getBackend();
+  };
+  if (options.targets.empty() || !llvm::all_of(options.targets, isLikeFirst))
+    return emitError(module.getLoc(), "expected targets of one back end");
+  if (failed(verify(module)))
+    return failure();
+  if (!module.getOps<gpu::GPUModuleOp>().empty())
+    return emitError(module.getLoc(),
+                     "expected functions and tile kernels, but "
+                     "the module is already lowered");
+
+  runtime::Program program;
+  program.target = options.targets[0].getBackend();
+  for (TargetAttr target : options.targets) {
+    OwningOpRef<ModuleOp> copy = module.clone();
+    if (failed(selectEntries(*copy, options.entry)) ||
+        failed(compileFor(*copy, target, options, program)))
+      return failure();
+  }
+  if (runtime::Status status = runtime::verify(program); !status)
+    return emitError(module.getLoc(), status.error().message);
+  return program;
+}

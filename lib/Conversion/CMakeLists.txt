@@ -1,0 +1,20 @@
+tile_add_library(TileConversion
+  Distribute/AssignLayouts.cpp
+  Distribute/Distribute.cpp
+  Distribute/ExpandReductions.cpp
+  Distribute/Layout.cpp
+  Distribute/Threads.cpp
+  Emulate/EmulateFloats.cpp
+  Emulate/EmulateI64.cpp
+  Emulate/EmulateNarrowTypes.cpp
+  Emulate/PackStorage.cpp
+  Schedule/PlanBuilder.cpp
+  Schedule/PlanKernels.cpp
+  Schedule/Problem.cpp
+  Schedule/ReductionKernel.cpp
+  Schedule/Rules.cpp
+  Schedule/Schedule.cpp
+  Support/Bits.cpp
+  Support/Combiner.cpp
+  Support/Emitter.cpp
+  LINKS TileDialect TileRuntime)

@@ -1,0 +1,498 @@
+//===- Distribute.cpp - From a tile kernel to the code of one thread ------===//
+
+#include "Conversion/Distribute/Threads.h"
+#include "Conversion/Support/Bits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "tile/Conversion/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tile {
+#define GEN_PASS_DEF_DISTRIBUTEPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+constexpr int64_t kMaxAccessBytes = 16;
+
+bool isBuffer(Value value) { return isa<MemRefType>(value.getType()); }
+
+/// Buffers and then scalars, which is every target's order.
+SmallVector<Value> toCallingOrder(ValueRange values) {
+  SmallVector<Value> ordered = llvm::filter_to_vector(values, isBuffer);
+  llvm::copy_if(values, std::back_inserter(ordered), std::not_fn(isBuffer));
+  return ordered;
+}
+
+/// Writes a kernel again, with each tile as the scalars that a thread holds and
+/// with `index` as an integer of the kernel's width.
+class Distributor {
+public:
+  Distributor(KernelOp kernel, gpu::GPUModuleOp module, TargetAttr target)
+      : kernel(kernel), target(target),
+        e(kernel.getLoc(), OpBuilder::atBlockEnd(module.getBody())),
+        indexType(e.getIntegerType(
+            kernel.getIndexBits().value_or(target.getIndexBits()))) {}
+  LogicalResult run();
+
+private:
+  Type getScalarType(Type type);
+  SmallVector<Type> getRegisterTypes(TypeRange types);
+  Vals getRegisters(ValueRange values);
+  Val getRegister(Value value, int64_t reg = 0);
+  void bind(ValueRange values, ArrayRef<Val> all);
+  Vals call(Block &body, ArrayRef<Val> arguments);
+
+  gpu::GPUFuncOp createFunction();
+  void convert(Operation *op);
+  void convertConstant(arith::ConstantOp op);
+  void convertStructured(Operation *op);
+  Vals convertElement(Operation *op, Vals operands);
+  void convertElementwise(Operation *op);
+  void convertBroadcast(BroadcastOp op);
+  void convertReduce(ReduceOp op);
+  void convertGather(GatherOp op);
+  void convertScatter(ScatterOp op);
+
+  KernelOp kernel;
+  TargetAttr target;
+  Emitter e;
+  IntegerType indexType;
+  std::optional<Threads> threads;
+  DenseMap<Value, Vals> registers;
+};
+
+/// How one thread's run of elements is cut into accesses.
+struct Run {
+  Run(Type indices, Type tile) {
+    auto type = cast<ShapedType>(tile);
+    element = type.getElementType();
+    stored =
+        element.isInteger(1) ? IntegerType::get(tile.getContext(), 8) : element;
+    if (type.getRank() > cast<ShapedType>(indices).getRank())
+      length = type.getShape().back();
+    width = std::min(length, kMaxAccessBytes / getStorageBytes(stored));
+    access = width == 1 ? stored : VectorType::get(width, stored);
+  }
+  int64_t getNumAccesses() const { return length / width; }
+
+  Type element, stored, access;
+  int64_t length = 1, width;
+};
+
+} // namespace
+
+Type Distributor::getScalarType(Type type) {
+  type = getElementTypeOrSelf(type);
+  return type.isIndex() ? indexType : type;
+}
+
+static int64_t countRegisters(Type type) {
+  return isa<RankedTensorType>(type) ? Layout::of(type).getNumRegisters() : 1;
+}
+
+SmallVector<Type> Distributor::getRegisterTypes(TypeRange types) {
+  SmallVector<Type> result;
+  for (Type type : types)
+    result.append(countRegisters(type), getScalarType(type));
+  return result;
+}
+
+Vals Distributor::getRegisters(ValueRange values) {
+  Vals result;
+  for (Value value : values)
+    result.append(registers.at(value));
+  return result;
+}
+
+/// A scalar stands for itself in every register.
+Val Distributor::getRegister(Value value, int64_t reg) {
+  return registers.at(value)[isa<RankedTensorType>(value.getType()) ? reg : 0];
+}
+
+void Distributor::bind(ValueRange values, ArrayRef<Val> all) {
+  for (Value value : values) {
+    int64_t count = countRegisters(value.getType());
+    registers[value] = Vals(all.take_front(count));
+    all = all.drop_front(count);
+  }
+}
+
+/// Converts a copy of a scalar region in place, and gives what it yields.
+Vals Distributor::call(Block &body, ArrayRef<Val> arguments) {
+  bind(body.getArguments(), arguments);
+  for (Operation &op : body.without_terminator())
+    convert(&op);
+  return getRegisters(body.getTerminator()->getOperands());
+}
+
+void Distributor::convertConstant(arith::ConstantOp op) {
+  Type type = getScalarType(op.getType());
+  auto build = [&](TypedAttr value) {
+    if (value.getType().isIndex())
+      return e.integer(type, cast<IntegerAttr>(value).getInt());
+    return e.constant(type, value);
+  };
+  auto elements = dyn_cast<DenseElementsAttr>(op.getValue());
+  int64_t count = countRegisters(op.getType());
+  if (!elements || elements.isSplat())
+    return bind(op.getResult(),
+                Vals(count, build(elements ? elements.getSplatValue<TypedAttr>()
+                                           : op.getValue())));
+  Vals values;
+  for (int64_t reg = 0; reg < count; ++reg) {
+    Val index = threads->getFlatIndex(Layout::of(op.getType()), reg), value;
+    for (auto [i, element] : llvm::enumerate(elements.getValues<TypedAttr>()))
+      value =
+          i == 0 ? build(element) : select(eq(index, i), build(element), value);
+    values.push_back(value);
+  }
+  bind(op.getResult(), values);
+}
+
+/// Control flow carries a tile as its registers.
+void Distributor::convertStructured(Operation *op) {
+  OperationState state(op->getLoc(), op->getName(),
+                       toValues(getRegisters(op->getOperands())),
+                       getRegisterTypes(op->getResultTypes()), op->getAttrs());
+  for (unsigned i = 0; i < op->getNumRegions(); ++i)
+    state.addRegion();
+  Operation *copy = e.OpBuilder::create(state);
+  OpBuilder::InsertionGuard guard(e);
+  for (auto [from, to] :
+       llvm::zip_equal(op->getRegions(), copy->getRegions())) {
+    if (from.empty())
+      continue;
+    SmallVector<Type> types = getRegisterTypes(from.getArgumentTypes());
+    Block *block = e.createBlock(
+        &to, {}, types, SmallVector<Location>(types.size(), op->getLoc()));
+    bind(from.getArguments(), e(ValueRange(block->getArguments())));
+    for (Operation &nested : from.front())
+      convert(&nested);
+  }
+  bind(op->getResults(), e(copy->getResults()));
+}
+
+Vals Distributor::convertElement(Operation *op, Vals operands) {
+  if (auto map = dyn_cast<MapOp>(op))
+    return call(map.getBody().front(), operands);
+  auto types = llvm::map_to_vector(
+      op->getResultTypes(), [&](Type type) { return getScalarType(type); });
+  if (isa<arith::IndexCastOp>(op))
+    return {operands[0].sext(types[0])};
+  if (isa<arith::IndexCastUIOp>(op))
+    return {operands[0].zext(types[0])};
+  // Masked and spare registers hold zeros, and dividing by one of them would
+  // make the whole kernel undefined.
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+    operands[1] = select(eq(operands[1], 0), 1, operands[1]);
+
+  OperationState state(op->getLoc(), op->getName(), toValues(operands), types);
+  state.propertiesAttr = op->getPropertiesAsAttribute();
+  return e(e.OpBuilder::create(state)->getResults());
+}
+
+void Distributor::convertElementwise(Operation *op) {
+  SmallVector<Vals> results(op->getNumResults());
+  for (int64_t reg : llvm::seq(countRegisters(op->getResult(0).getType()))) {
+    Vals operands = llvm::map_to_vector<4>(op->getOperands(), [&](Value value) {
+      return getRegister(value, reg);
+    });
+    for (auto [list, value] :
+         llvm::zip_equal(results, convertElement(op, operands)))
+      list.push_back(value);
+  }
+  for (auto [result, list] : llvm::zip_equal(op->getResults(), results))
+    bind(result, list);
+}
+
+void Distributor::convertBroadcast(BroadcastOp op) {
+  Layout from = Layout::of(op.getInput().getType()),
+         to = Layout::of(op.getType());
+  Vals values;
+  for (int64_t reg = 0; reg < to.getNumRegisters(); ++reg) {
+    SmallVector<int64_t> place = to.getPlace(reg);
+    for (auto [entry, dim] : llvm::zip_equal(place, from.dims))
+      entry = dim.extent == 1 ? 0 : entry;
+    values.push_back(getRegister(op.getInput(), from.getRegister(place)));
+  }
+  bind(op.getResult(), values);
+}
+
+void Distributor::convertReduce(ReduceOp op) {
+  Layout layout = Layout::of(op.getInputType());
+  SmallVector<bool> isReduced = op.getReducedAxes();
+  Layout kept = layout.reduce(isReduced, /*keepdims=*/true);
+  auto merge = [&](const State &a, const State &b) {
+    State both = a;
+    both.append(b);
+    return call(op.getBody().front(), both);
+  };
+  State identity;
+  for (auto value : op.getIdentityAttr().getAsRange<TypedAttr>())
+    identity.push_back(e.constant(value.getType(), value));
+
+  // First within the thread, then between threads.
+  SmallVector<SmallVector<State>> groups(kept.getNumRegisters());
+  for (int64_t reg = 0; reg < layout.getNumRegisters(); ++reg) {
+    SmallVector<int64_t> place = layout.getPlace(reg);
+    for (auto [entry, goes] : llvm::zip_equal(place, isReduced))
+      entry = goes ? 0 : entry;
+    Val isInside = threads->isInside(layout, reg, isReduced);
+    State &state = groups[kept.getRegister(place)].emplace_back();
+    for (auto [input, neutral] : llvm::zip_equal(op.getInputs(), identity))
+      state.push_back(select(isInside, getRegister(input, reg), neutral));
+  }
+  SmallVector<State> states;
+  for (ArrayRef<State> group : groups)
+    states.push_back(group.empty() ? identity : combinePairwise(group, merge));
+  threads->reduce(states, layout, isReduced, merge);
+
+  for (auto [i, result] : llvm::enumerate(op.getResults()))
+    bind(result, llvm::map_to_vector<4>(
+                     states, [&](const State &state) { return state[i]; }));
+}
+
+void Distributor::convertGather(GatherOp op) {
+  Layout layout = Layout::of(op.getIndices().getType());
+  Run run(op.getIndices().getType(), op.getType());
+  Vals zeros(run.getNumAccesses(),
+             e(arith::ConstantOp::create(e, e.getZeroAttr(run.access))));
+  Vals values;
+  for (int64_t reg = 0; reg < layout.getNumRegisters(); ++reg) {
+    Val isLoaded = threads->isInside(layout, reg);
+    if (op.getMask())
+      isLoaded = isLoaded & getRegister(op.getMask(), reg);
+    auto load = [&] {
+      Vals loaded;
+      Val first = getRegister(op.getIndices(), reg) * run.getNumAccesses();
+      for (int64_t i = 0; i < run.getNumAccesses(); ++i)
+        loaded.push_back(
+            e.emit<ReadOp>(run.access, getRegister(op.getMemref()), first + i));
+      return loaded;
+    };
+    for (Val loaded : e.when(isLoaded, load, zeros))
+      for (int64_t i = 0; i < run.width; ++i) {
+        Val value =
+            run.width == 1 ? loaded : e.emit<vector::ExtractOp>(loaded, i);
+        values.push_back(run.stored == run.element ? value : ne(value, 0));
+      }
+  }
+  bind(op.getResult(), values);
+}
+
+void Distributor::convertScatter(ScatterOp op) {
+  Layout layout = Layout::of(op.getIndices().getType());
+  Run run(op.getIndices().getType(), op.getValue().getType());
+  Vals values = getRegisters(op.getValue());
+  if (run.stored != run.element)
+    for (Val &value : values)
+      value = value.zext(run.stored);
+  Val isOwner = threads->isOwner(layout);
+  for (int64_t reg = 0; reg < layout.getNumRegisters(); ++reg) {
+    Val isStored = isOwner & threads->isInside(layout, reg);
+    if (op.getMask())
+      isStored = isStored & getRegister(op.getMask(), reg);
+    e.when(isStored, [&] {
+      Val first = getRegister(op.getIndices(), reg) * run.getNumAccesses();
+      for (int64_t i = 0; i < run.getNumAccesses(); ++i) {
+        auto piece =
+            ArrayRef(values).slice(reg * run.length + i * run.width, run.width);
+        Val value =
+            run.width == 1
+                ? piece[0]
+                : e.emit<vector::FromElementsOp>(run.access, toValues(piece));
+        WriteOp::create(e, value, getRegister(op.getMemref()), first + i);
+      }
+    });
+  }
+}
+
+void Distributor::convert(Operation *op) {
+  e.setLoc(op->getLoc());
+  TypeSwitch<Operation *>(op)
+      .Case([&](arith::ConstantOp constant) { convertConstant(constant); })
+      .Case([&](BroadcastOp broadcast) { convertBroadcast(broadcast); })
+      .Case([&](ReduceOp reduce) { convertReduce(reduce); })
+      .Case([&](GatherOp gather) { convertGather(gather); })
+      .Case([&](ScatterOp scatter) { convertScatter(scatter); })
+      .Case([&](tensor::SplatOp splat) {
+        bind(splat.getResult(), Vals(countRegisters(splat.getType()),
+                                     getRegister(splat.getInput())));
+      })
+      .Case([&](IotaOp iota) {
+        Layout layout = Layout::of(iota.getType());
+        Vals values;
+        for (int64_t reg = 0; reg < layout.getNumRegisters(); ++reg)
+          values.push_back((iota.getAxis() ? threads->getCoordinate(
+                                                 layout, reg, *iota.getAxis())
+                                           : threads->getFlatIndex(layout, reg))
+                               .zext(getScalarType(iota.getType())));
+        bind(iota.getResult(), values);
+      })
+      .Case<ReshapeOp, ConvertLayoutOp>([&](auto move) {
+        bind(move.getResult(),
+             threads->relayout(getRegisters(move.getInput()),
+                               Layout::of(move.getInput().getType()),
+                               Layout::of(move.getType())));
+      })
+      .Case([&](BlockIdOp id) {
+        auto dimension = static_cast<gpu::Dimension>(id.getDimension());
+        bind(id.getResult(), e.emit<gpu::BlockIdOp>(dimension).sext(indexType));
+      })
+      .Case([&](TicketOp ticket) {
+        bind(ticket.getResult(),
+             threads->takeTicket(getRegister(ticket.getCounters()),
+                                 getRegister(ticket.getIndex()),
+                                 getRegister(ticket.getCount())));
+      })
+      .Case([&](ReturnOp) { gpu::ReturnOp::create(e); })
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
+            BarrierOp>([&](auto) { convertStructured(op); })
+      .Default([&](Operation *) { convertElementwise(op); });
+}
+
+gpu::GPUFuncOp Distributor::createFunction() {
+  SmallVector<Value> arguments = toCallingOrder(kernel.getArguments());
+  Type pair = VectorType::get(2, e.getI32Type());
+  auto types = llvm::map_to_vector(arguments, [&](Value argument) -> Type {
+    if (isBuffer(argument))
+      return MemRefType::get(ShapedType::kDynamic, e.getI8Type());
+    Type type = getRegisterType(getScalarType(argument.getType()));
+    return type.isInteger(64) && !target.has(Native::I64) ? pair : type;
+  });
+  auto function =
+      gpu::GPUFuncOp::create(e, kernel.getName(), e.getFunctionType(types, {}));
+  function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), e.getUnitAttr());
+  function.setKnownBlockSize(ArrayRef<int32_t>{
+      static_cast<int32_t>(*kernel.getWorkgroupSize()), 1, 1});
+
+  e.setInsertionPointToStart(&function.front());
+  for (auto [argument, passed] :
+       llvm::zip_equal(arguments, function.getArguments())) {
+    Vals words{e(passed)};
+    if (passed.getType() == pair)
+      words = {e.emit<vector::ExtractOp>(passed, 0),
+               e.emit<vector::ExtractOp>(passed, 1)};
+    bind(argument, isBuffer(argument)
+                       ? words[0]
+                       : fromWords(words, getScalarType(argument.getType())));
+  }
+  return function;
+}
+
+LogicalResult Distributor::run() {
+  gpu::GPUFuncOp function = createFunction();
+  threads.emplace(e, function, target, *kernel.getWorkgroupSize());
+  for (Operation &op : *kernel.getBody())
+    convert(&op);
+  if (threads->getMemoryBytes() > target.getWorkgroupMemory())
+    return emitError(kernel.getLoc(), "the kernel needs ")
+           << threads->getMemoryBytes()
+           << " bytes of workgroup memory, beyond the limit of "
+           << target.getWorkgroupMemory();
+  return success();
+}
+
+/// Checks that `op` is in the form that the earlier passes leave, and that the
+/// target can run it.
+static LogicalResult verifyReady(Operation *op, TargetAttr target) {
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (isa<LoadOp, StoreOp>(op) || (reduce && reduce.getKind() != Kind::Custom))
+    return op->emitOpError("must be expanded before it is distributed");
+  if (isa<ReadOp, WriteOp, AtomicOp>(op) ||
+      !(isa<TileDialect, arith::ArithDialect, math::MathDialect>(
+            op->getDialect()) ||
+        isa<tensor::SplatOp, scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
+            scf::ConditionOp>(op)))
+    return emitError(op->getLoc(), "'")
+           << op->getName() << "' is not supported in a kernel";
+  if (isa<TicketOp>(op) && !target.has(Native::DeviceOrdering))
+    return op->emitOpError("needs device_ordering, which the device lacks");
+  for (Type type : op->getResultTypes()) {
+    auto tile = dyn_cast<RankedTensorType>(type);
+    if (tile && !isa_and_present<LayoutAttr>(tile.getEncoding()))
+      return op->emitOpError("needs a layout; run --tile-assign-layouts first");
+    Type scalar = tile ? tile.getElementType() : type;
+    if (!scalar.isIndex() && !isScalarElementType(scalar))
+      return emitError(op->getLoc(), "values of type ")
+             << scalar << " are not supported in a kernel";
+  }
+  return success();
+}
+
+static bool usesF64(KernelOp kernel) {
+  auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+  return llvm::any_of(kernel.getArgumentTypes(), isF64) ||
+         kernel
+             .walk([&](Operation *op) {
+               return WalkResult(
+                   failure(llvm::any_of(op->getResultTypes(), isF64)));
+             })
+             .wasInterrupted();
+}
+
+namespace {
+struct DistributePass : tile::impl::DistributePassBase<DistributePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(distribute(getOperation())))
+      signalPassFailure();
+  }
+
+  LogicalResult distribute(ModuleOp module) {
+    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
+    if (failed(target))
+      return failure();
+    SymbolTable symbols(module);
+    // A device without f64 refuses a whole module that mentions it.
+    gpu::GPUModuleOp modules[2];
+    DenseMap<Attribute, SymbolRefAttr> moved;
+    for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
+      if (!kernel.getWorkgroupSize())
+        return kernel.emitOpError("needs a workgroup size; run "
+                                  "--tile-assign-layouts first");
+      if (kernel.getBody()
+              ->walk([&](Operation *op) {
+                return WalkResult(verifyReady(op, *target));
+              })
+              .wasInterrupted())
+        return failure();
+      bool needsF64 = usesF64(kernel);
+      if (needsF64 && !target->has(Native::F64))
+        return emitError(kernel.getLoc(),
+                         "this needs f64, which the device lacks");
+
+      bool isApart = needsF64 && !singleModule;
+      gpu::GPUModuleOp &home = modules[isApart];
+      if (!home) {
+        OpBuilder builder(module.getContext());
+        home = gpu::GPUModuleOp::create(builder, module.getLoc(),
+                                        isApart ? "kernels_f64" : "kernels");
+        symbols.insert(home);
+      }
+      if (failed(Distributor(kernel, home, *target).run()))
+        return failure();
+      auto name = SymbolRefAttr::get(kernel);
+      moved[name] = SymbolRefAttr::get(home.getNameAttr(), name);
+      symbols.erase(kernel);
+    }
+    module.walk([&](DispatchOp dispatch) {
+      dispatch.setKernelAttr(
+          moved.lookup_or(dispatch.getKernel(), dispatch.getKernel()));
+      dispatch.getArgumentsMutable().assign(
+          toCallingOrder(dispatch.getArguments()));
+    });
+    return success();
+  }
+};
+} // namespace

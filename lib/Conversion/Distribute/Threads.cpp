@@ -1,0 +1,243 @@
+//===- Threads.cpp - How a workgroup's threads cooperate ------------------===//
+
+#include "Conversion/Distribute/Threads.h"
+
+#include "Conversion/Support/Bits.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+using namespace tile;
+
+/// A reduction uses at most 8 KiB at a time, so that workgroup memory doesn't
+/// limit how many workgroups are resident.
+constexpr int64_t kExchangeWords = 2048;
+/// How many values a thread merges between two barriers.
+constexpr int64_t kMaxRadix = 8;
+
+Threads::Threads(Emitter &e, gpu::GPUFuncOp function, TargetAttr target,
+                 int64_t workgroupSize)
+    : e(e), function(function), workgroupSize(workgroupSize),
+      // A shuffle is only defined if its subgroup is full.
+      subgroupSize(workgroupSize % target.getMaxSubgroupSize() == 0
+                       ? target.getMinSubgroupSize()
+                       : 1),
+      id(e.emit<gpu::ThreadIdOp>(gpu::Dimension::x).sext(e.getI32Type())) {}
+
+Val Threads::getPosition(int64_t stride, int64_t count) {
+  if (count == 1)
+    return e.i32(0);
+  return stride * count >= workgroupSize ? id / stride : id / stride % count;
+}
+
+Val Threads::getCoordinate(const Layout &layout, int64_t reg, size_t axis) {
+  Layout::Dim dim = layout.dims[axis];
+  return getPosition(dim.stride, dim.threads) +
+         layout.getPlace(reg)[axis] * dim.threads;
+}
+
+Val Threads::getFlatIndex(const Layout &layout, int64_t reg) {
+  Val index = e.i32(0);
+  for (auto [axis, dim] : llvm::enumerate(layout.dims)) {
+    index = index * dim.extent;
+    index = index + getCoordinate(layout, reg, axis);
+  }
+  return index;
+}
+
+Val Threads::isInside(const Layout &layout, int64_t reg, ArrayRef<bool> axes) {
+  Val inside = e.boolean(true);
+  for (auto [axis, dim, entry] :
+       llvm::enumerate(layout.dims, layout.getPlace(reg)))
+    if ((axes.empty() || axes[axis]) && (entry + 1) * dim.threads > dim.extent)
+      inside = inside & (getCoordinate(layout, reg, axis) < dim.extent);
+  return inside;
+}
+
+Val Threads::getOwner(const Layout &layout) {
+  if (layout.getNumOwners() == workgroupSize)
+    return id;
+  Val owner = e.i32(0);
+  for (Layout::Dim dim : layout.dims)
+    owner = owner + getPosition(dim.stride, dim.threads) * dim.stride;
+  return owner;
+}
+
+Val Threads::isOwner(const Layout &layout) { return eq(id, getOwner(layout)); }
+
+//===----------------------------------------------------------------------===//
+// Workgroup memory
+//===----------------------------------------------------------------------===//
+
+void Threads::reserve(int64_t words) {
+  memoryWords = std::max(memoryWords, words);
+  auto type = MemRefType::get(
+      getMemoryBytes(), e.getI8Type(), AffineMap(),
+      gpu::AddressSpaceAttr::get(e.getContext(), gpu::AddressSpace::Workgroup));
+  if (!memory)
+    memory = function.addWorkgroupAttribution(type, e.getLoc());
+  memory.setType(type);
+}
+
+/// Makes the first `words` free to write.
+void Threads::claim(int64_t words) {
+  Operation *scope = e.getInsertionBlock()->getParentOp();
+  // Slower threads may still be reading an earlier exchange, or this one's
+  // previous trip.
+  if (memory || isa<LoopLikeOpInterface>(scope) ||
+      scope->getParentOfType<LoopLikeOpInterface>())
+    gpu::BarrierOp::create(e);
+  reserve(words);
+}
+
+// The words of a value lie `pitch` apart, so that neighbouring threads use
+// neighbouring banks.
+void Threads::write(Val value, Val index, int64_t pitch) {
+  for (auto [i, word] : llvm::enumerate(toWords(value)))
+    WriteOp::create(e, word, memory, index + i * pitch);
+}
+
+Val Threads::read(Type type, Val index, int64_t pitch) {
+  Vals words;
+  for (int64_t i = 0; i < getNumWords(type); ++i)
+    words.push_back(e.emit<ReadOp>(e.getI32Type(), memory, index + i * pitch));
+  return fromWords(words, type);
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+State Threads::shuffle(const State &state, int64_t laneMask) {
+  State other;
+  for (Val value : state) {
+    Vals words = toWords(value);
+    for (Val &word : words)
+      word = e(gpu::ShuffleOp::create(e, word, laneMask, subgroupSize,
+                                      gpu::ShuffleMode::XOR)
+                   .getShuffleResult());
+    other.push_back(fromWords(words, value.getType()));
+  }
+  return other;
+}
+
+/// The thread whose index is `slot` publishes its states. Each thread then
+/// merges those of `count` slots, `stride` apart, from `firstSlot`.
+void Threads::exchange(MutableArrayRef<State> states, Val slot, Val firstSlot,
+                       int64_t stride, int64_t count, Merge merge) {
+  int64_t wordsPerState = 0;
+  for (Val value : states[0])
+    wordsPerState += getNumWords(value.getType()) * workgroupSize;
+  size_t perRound = std::max<int64_t>(kExchangeWords / wordsPerState, 1);
+
+  for (; !states.empty();
+       states = states.drop_front(std::min(perRound, states.size()))) {
+    MutableArrayRef<State> round = states.take_front(perRound);
+    auto forEachValue = [&](size_t i, function_ref<void(Val, int64_t)> visit) {
+      int64_t start = i * wordsPerState;
+      for (Val value : round[i]) {
+        visit(value, start);
+        start += getNumWords(value.getType()) * workgroupSize;
+      }
+    };
+    claim(round.size() * wordsPerState);
+    e.when(eq(id, slot), [&] {
+      for (size_t i = 0; i < round.size(); ++i)
+        forEachValue(i, [&](Val value, int64_t start) {
+          write(value, id + start, workgroupSize);
+        });
+    });
+    gpu::BarrierOp::create(e);
+    for (size_t i = 0; i < round.size(); ++i) {
+      SmallVector<State> others(count);
+      for (int64_t k = 0; k < count; ++k)
+        forEachValue(i, [&](Val value, int64_t start) {
+          others[k].push_back(read(value.getType(),
+                                   firstSlot + (start + k * stride),
+                                   workgroupSize));
+        });
+      round[i] = combinePairwise(ArrayRef(others), merge);
+    }
+  }
+}
+
+/// The largest divisor of `count` up to the limit, or else its smallest.
+static int64_t chooseRadix(int64_t count) {
+  for (int64_t radix = kMaxRadix; radix > 1; --radix)
+    if (count % radix == 0)
+      return radix;
+  int64_t radix = kMaxRadix + 1;
+  while (count % radix != 0)
+    ++radix;
+  return radix;
+}
+
+void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
+                     ArrayRef<bool> isReduced, Merge merge) {
+  if (states.empty())
+    return;
+  // The lowest thread that holds the same states as this one.
+  Val slot = getOwner(layout);
+  for (auto [dim, goes] :
+       llvm::reverse(llvm::zip_equal(layout.dims, isReduced))) {
+    for (int64_t stride = dim.stride, count = goes ? dim.threads : 1;
+         count > 1;) {
+      bool shuffles =
+          llvm::isPowerOf2_64(stride * count) && stride < subgroupSize;
+      int64_t radix = shuffles ? 2 : chooseRadix(count);
+      Val firstSlot = slot - getPosition(stride, radix) * stride;
+      if (shuffles)
+        for (State &state : states)
+          state = merge(state, shuffle(state, stride));
+      else
+        exchange(states, slot, firstSlot, stride, radix, merge);
+      slot = firstSlot;
+      stride *= radix;
+      count /= radix;
+    }
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Layout changes and tickets
+//===----------------------------------------------------------------------===//
+
+Vals Threads::relayout(ArrayRef<Val> registers, const Layout &from,
+                       const Layout &to) {
+  auto shape =
+      llvm::map_to_vector(to.dims, [](auto dim) { return dim.extent; });
+  if (registers.empty() || from.reshape(shape) == to)
+    return Vals(registers);
+
+  Type type = registers[0].getType();
+  int64_t count = llvm::product_of(shape);
+  claim(count * getNumWords(type));
+  e.when(isOwner(from), [&] {
+    for (auto [reg, value] : llvm::enumerate(registers))
+      e.when(isInside(from, reg),
+             [&] { write(value, getFlatIndex(from, reg), count); });
+  });
+  gpu::BarrierOp::create(e);
+  Vals result;
+  for (int64_t reg = 0; reg < to.getNumRegisters(); ++reg) {
+    Val index = getFlatIndex(to, reg);
+    result.push_back(read(type, select(isInside(to, reg), index, 0), count));
+  }
+  return result;
+}
+
+Val Threads::takeTicket(Value counters, Val index, Val count) {
+  // The barriers extend one thread's release and acquire to the workgroup.
+  reserve(1);
+  BarrierOp::create(e);
+  e.when(eq(id, 0), [&] {
+    Val ticket = e.emit<AtomicOp>(AtomicKind::Add, e.i32(1), counters, index,
+                                  /*ordered=*/true);
+    Val isLast = eq(ticket + 1, count.zext(e.getI32Type()));
+    e.when(isLast, [&] {
+      AtomicOp::create(e, AtomicKind::And, e.i32(0), counters, index, false);
+    });
+    write(isLast, e.i32(0), 1);
+  });
+  BarrierOp::create(e);
+  return read(e.getI1Type(), e.i32(0), 1);
+}

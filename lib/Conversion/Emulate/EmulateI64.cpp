@@ -1,0 +1,112 @@
+//===- EmulateI64.cpp - 64-bit integers as pairs of words -----------------===//
+//
+// Upstream's emulation does most of it. This adds division and bit casts.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Support/Emitter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/WideIntEmulationConverter.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "tile/Conversion/Passes.h"
+
+namespace tile {
+#define GEN_PASS_DEF_EMULATEI64PASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+/// Long division, a bit at a time.
+void expandDivision(Operation *op) {
+  Emitter e(op->getLoc(), OpBuilder(op));
+  Val dividend = e(op->getOperand(0)), divisor = e(op->getOperand(1));
+  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
+  bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
+  auto negateIfBelowZero = [&](Val value, Val sign) {
+    if (!isSigned)
+      return value;
+    Val negated = 0 - value;
+    return select(sign < 0, negated, value);
+  };
+  Val step = negateIfBelowZero(divisor, divisor);
+  // The dividend's bits move out of the quotient as the quotient's move in.
+  Vals start{negateIfBelowZero(dividend, dividend), dividend.like(0)};
+  Vals end = e.loop(e.i32(0), e.i32(64), 1, start, [&](Val, const Vals &state) {
+    Val overflows = state[1] < 0, shifted = state[1] << 1;
+    Val remainder = shifted | (state[0] >> 63);
+    Val fits = overflows | (lessUnsigned(remainder, step) ^ 1);
+    Val quotient = state[0] << 1;
+    return Vals{quotient | fits.zext(e.getI64Type()),
+                select(fits, remainder - step, remainder)};
+  });
+  Value result = isRemainder ? negateIfBelowZero(end[1], dividend)
+                             : negateIfBelowZero(end[0], dividend ^ divisor);
+  IRRewriter(op).replaceOp(op, result);
+}
+
+struct ConvertBitcast : OpConversionPattern<arith::BitcastOp> {
+  using OpConversionPattern::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(arith::BitcastOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    auto real = VectorType::get(1, rewriter.getF64Type());
+    if (op.getType().isF64()) {
+      Value cast =
+          vector::BitCastOp::create(rewriter, loc, real, adaptor.getIn());
+      rewriter.replaceOpWithNewOp<vector::ExtractOp>(op, cast, 0);
+    } else {
+      Value wrapped =
+          vector::BroadcastOp::create(rewriter, loc, real, op.getIn());
+      rewriter.replaceOpWithNewOp<vector::BitCastOp>(
+          op, getTypeConverter()->convertType(op.getType()), wrapped);
+    }
+    return success();
+  }
+};
+
+struct EmulateI64Pass : tile::impl::EmulateI64PassBase<EmulateI64Pass> {
+  void runOnOperation() override {
+    gpu::GPUModuleOp module = getOperation();
+    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
+    if (failed(target))
+      return signalPassFailure();
+    if (target->has(Native::I64))
+      return markAllAnalysesPreserved();
+
+    MLIRContext *context = &getContext();
+    RewritePatternSet roundedDivisions(context);
+    arith::populateCeilFloorDivExpandOpsPatterns(roundedDivisions);
+    walkAndApplyPatterns(module, std::move(roundedDivisions));
+    module.walk([](Operation *op) {
+      if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(
+              op) &&
+          op->getResult(0).getType().isInteger(64))
+        expandDivision(op);
+    });
+
+    arith::WideIntEmulationConverter converter(32);
+    ConversionTarget legal(*context);
+    legal.markUnknownOpDynamicallyLegal(
+        [&](Operation *op) { return converter.isLegal(op); });
+    RewritePatternSet patterns(context);
+    arith::populateArithWideIntEmulationPatterns(converter, patterns);
+    scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                         legal);
+    patterns.add<ConvertBitcast>(converter, context);
+    if (failed(applyPartialConversion(module, legal, std::move(patterns))))
+      signalPassFailure();
+  }
+};
+
+} // namespace

@@ -1,0 +1,234 @@
+//===- PlanBuilder.cpp - Builds a launch plan and its kernels -------------===//
+
+#include "Conversion/Schedule/PlanBuilder.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "tile/Runtime/Program.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace tile;
+
+Val Tensor::isDense() const {
+  Emitter &e = offset.getEmitter();
+  Val isDense = e.boolean(true), expected = e.index(1);
+  for (auto [size, stride] : llvm::reverse(llvm::zip_equal(sizes, strides))) {
+    Val isUnused = size <= 1;
+    isDense = isDense & (isUnused | eq(stride, expected));
+    expected = expected * size;
+  }
+  return isDense;
+}
+
+static Type getPlanType(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (!shaped)
+    return type;
+  SmallVector<int64_t> strides(shaped.getRank(), ShapedType::kDynamic);
+  return MemRefType::get(
+      shaped.getShape(), shaped.getElementType(),
+      StridedLayoutAttr::get(type.getContext(), ShapedType::kDynamic, strides));
+}
+
+PlanBuilder::PlanBuilder(FunctionOpInterface source, TypeRange argumentTypes,
+                         TargetAttr target)
+    : target(target), e(source.getLoc(), OpBuilder(source)) {
+  plan = PlanOp::create(e, source.getName(),
+                        llvm::map_to_vector(argumentTypes, getPlanType));
+  e.setInsertionPointToStart(plan.getBody());
+  e.setInsertionPoint(ReturnOp::create(e));
+  mapping.map(source.getArguments(), plan.getArguments());
+}
+
+Val PlanBuilder::query(Query query) {
+  if (query == Query::Multiprocessors && target.getMultiprocessors())
+    return e.index(target.getMultiprocessors());
+  return e.emit<QueryOp>(query);
+}
+
+Val PlanBuilder::product(ArrayRef<Val> factors) {
+  Val product = e.index(1);
+  for (Val factor : factors)
+    product = product * factor;
+  return product;
+}
+
+Tensor PlanBuilder::getArgument(unsigned index, Type type) {
+  auto memref = cast<TypedValue<MemRefType>>(Value(plan.getArgument(index)));
+  type = type ? type : memref.getType().getElementType();
+  auto metadata = memref::ExtractStridedMetadataOp::create(e, memref);
+
+  Tensor tensor;
+  Val lowest = e(metadata.getOffset()), highest = lowest;
+  Val isEmpty = e.boolean(false);
+  for (auto [extent, dynamicSize, stride] :
+       llvm::zip_equal(memref.getType().getShape(), metadata.getSizes(),
+                       metadata.getStrides())) {
+    Val size = ShapedType::isStatic(extent) ? e.index(extent) : e(dynamicSize);
+    tensor.sizes.push_back(size);
+    tensor.strides.push_back(e(stride));
+    Val reach = (size - 1) * e(stride);
+    lowest = lowest + min(reach, 0);
+    highest = highest + max(reach, 0);
+    isEmpty = isEmpty | eq(size, 0);
+  }
+
+  // Binding only what the view covers keeps indices small, however deep in its
+  // buffer it lies.
+  int64_t alignment = runtime::kBindingAlignment / getStorageBytes(type);
+  Val first = select(isEmpty, 0, lowest / alignment * alignment);
+  tensor.span = select(isEmpty, 0, highest + 1 - first);
+  tensor.offset = select(isEmpty, 0, e(metadata.getOffset()) - first);
+  tensor.buffer = e.emit<BindOp>(MemRefType::get(ShapedType::kDynamic, type),
+                                 memref, first, tensor.span);
+  return tensor;
+}
+
+Tensor PlanBuilder::allocate(Type type, ArrayRef<Val> sizes, bool zeroed) {
+  Tensor tensor{{}, product(sizes), e.index(0), Vals(sizes), {}};
+  for (size_t axis = 0; axis < sizes.size(); ++axis)
+    tensor.strides.push_back(product(sizes.drop_front(axis + 1)));
+  tensor.buffer = ScratchOp::create(
+      e, MemRefType::get(ShapedType::kDynamic, type), tensor.span, zeroed);
+  return tensor;
+}
+
+void PlanBuilder::addCheck(Val condition, const Message &message,
+                           bool isLimit) {
+  if (condition.is(1))
+    return;
+  OpBuilder::InsertionGuard guard(e);
+  if (variant)
+    e.setInsertionPointToEnd(variant.getBody());
+  CheckOp::create(e, condition, message.text, toValues(message.values),
+                  isLimit);
+}
+
+void PlanBuilder::require(Val condition, const Message &message) {
+  addCheck(condition, message, /*isLimit=*/false);
+}
+
+void PlanBuilder::requireLimit(Val condition, const Message &message) {
+  addCheck(condition, message, /*isLimit=*/true);
+}
+
+void PlanBuilder::requireIndexable(Val count, unsigned indexBits) {
+  if (indexBits == 32)
+    requireLimit(count <= kMaxCount32,
+                 {"{} elements are beyond the limit of {} for 32-bit indices",
+                  {count, e.index(kMaxCount32)}});
+}
+
+void PlanBuilder::requireLoopTrips(Val trips) {
+  // No device is known to stop below 65,535.
+  if (trips && (trips <= 60000).is(1))
+    return;
+  Val limit = query(Query::MaxLoopTrips);
+  if (!trips)
+    return requireLimit(limit > kMaxCount32,
+                        {"a loop has no known bound, and the device has a "
+                         "limit of {} loop trips per thread",
+                         {limit}});
+  requireLimit(trips <= limit,
+               {"a thread would make up to {} loop trips, beyond the device's "
+                "limit of {}",
+                {trips, limit}});
+}
+
+void PlanBuilder::addStep(StringRef label, function_ref<void()> addVariants) {
+  step = StepOp::create(e, label);
+  step.getRegion().emplaceBlock();
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPoint(step);
+  addVariants();
+}
+
+void PlanBuilder::addVariant(StringRef schedule, Val guard,
+                             const Message &reason,
+                             function_ref<void()> addDispatches) {
+  auto builder = OpBuilder::atBlockEnd(step.getBody());
+  variant = VariantOp::create(builder, e.getLoc(), schedule, guard, reason.text,
+                              toValues(reason.values));
+  variant.getRegion().emplaceBlock();
+  addDispatches();
+  variant = nullptr;
+}
+
+/// A fresh name that is an identifier in every target's language.
+std::string PlanBuilder::getKernelName() {
+  std::string stem =
+      ("tile_" + plan.getName().take_front(64) + "_" + variant.getSchedule())
+          .str();
+  std::ranges::replace_if(stem, [](char c) { return !llvm::isAlnum(c); }, '_');
+  std::string name = stem;
+  for (int i = 1; SymbolTable::lookupSymbolIn(plan->getParentOp(), name); ++i)
+    name = stem + "_" + std::to_string(i);
+  return name;
+}
+
+/// Makes the plan's values that `kernel` uses into its arguments, and returns
+/// them. Constants, and scalars that the source computes, are copied in.
+SmallVector<Value> PlanBuilder::isolate(KernelOp kernel) {
+  Block *body = kernel.getBody();
+  auto builder = OpBuilder::atBlockBegin(body);
+  SmallVector<Value> captures;
+  IRMapping inside;
+  auto bringIn = [&](auto &self, Value outside) -> Value {
+    outside = mapping.lookupOrDefault(outside);
+    if (Value known = inside.lookupOrNull(outside))
+      return known;
+    Operation *op = outside.getDefiningOp();
+    if (outside.getParentBlock() == plan.getBody() &&
+        !(op && op->hasTrait<OpTrait::ConstantLike>())) {
+      captures.push_back(outside);
+      inside.map(outside, body->addArgument(outside.getType(), e.getLoc()));
+    } else {
+      SetVector<Value> used(op->operand_begin(), op->operand_end());
+      getUsedValuesDefinedAbove(op->getRegions(), used);
+      for (Value operand : used)
+        inside.map(operand, self(self, operand));
+      builder.clone(*op, inside);
+    }
+    return inside.lookup(outside);
+  };
+  SmallVector<OpOperand *> uses;
+  body->walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      if (!kernel.getRegion().isAncestor(use.get().getParentRegion()))
+        uses.push_back(&use);
+  });
+  for (OpOperand *use : uses)
+    use->set(bringIn(bringIn, use->get()));
+  kernel.setFunctionType(e.getFunctionType(body->getArgumentTypes(), {}));
+  return captures;
+}
+
+KernelOp PlanBuilder::addDispatch(std::array<Val, 3> grid,
+                                  function_ref<void(Emitter &)> buildBody) {
+  Emitter inner(e.getLoc(), OpBuilder(plan), &e);
+  auto kernel = KernelOp::create(inner, getKernelName(), TypeRange());
+  kernel.setPrivate();
+  inner.setInsertionPointToStart(kernel.getBody());
+  buildBody(inner);
+  ReturnOp::create(inner);
+
+  auto builder = OpBuilder::atBlockEnd(variant.getBody());
+  DispatchOp::create(builder, e.getLoc(), SymbolRefAttr::get(kernel), grid[0],
+                     grid[1], grid[2], isolate(kernel));
+  return kernel;
+}
+
+KernelOp
+PlanBuilder::addDispatch(Val workgroups,
+                         function_ref<void(Emitter &, Val)> buildBody) {
+  Val height = max(ceilDiv(workgroups, target.getMaxGrid()), 1);
+  Val width = ceilDiv(workgroups, height);
+  return addDispatch({width, height, e.index(1)}, [&](Emitter &inner) {
+    Val id = inner.emit<BlockIdOp>(GridDim::X);
+    if (height.is(1))
+      return buildBody(inner, workgroups.is(1) ? inner.index(0) : id);
+    id = id + inner.emit<BlockIdOp>(GridDim::Y) * width;
+    inner.when(id < workgroups, [&] { buildBody(inner, id); });
+  });
+}

@@ -1,0 +1,94 @@
+//===- PlanBuilder.h - Builds a launch plan and its kernels -----*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_SCHEDULE_PLANBUILDER_H
+#define TILE_LIB_CONVERSION_SCHEDULE_PLANBUILDER_H
+
+#include "Conversion/Support/Emitter.h"
+#include "mlir/IR/IRMapping.h"
+#include "tile/Dialect/TileOps.h"
+
+namespace tile {
+
+/// The most elements that a 32-bit index counts. It leaves room for the masked
+/// lanes that run past the end.
+constexpr int64_t kMaxCount32 = (int64_t(1) << 31) - (1 << 24);
+
+/// A tensor in device memory, as the plan's values describe it.
+struct Tensor {
+  /// A flat memref of `span` elements, which covers the tensor.
+  mlir::Value buffer;
+  Val span;
+  /// Of the first element, within `buffer`.
+  Val offset;
+  Vals sizes, strides;
+
+  mlir::Type getElementType() const { return getElementTypeOrSelf(buffer); }
+  /// Whether it is row-major, with no gaps.
+  Val isDense() const;
+};
+
+/// Text in which each `{}` stands for the next value.
+struct Message {
+  std::string text;
+  Vals values;
+};
+
+class PlanBuilder {
+public:
+  /// Starts a plan of the same name beside `source`. Tensors and memrefs in
+  /// `argumentTypes` become memrefs of any layout. The plan's first arguments
+  /// stand for those of `source`.
+  PlanBuilder(mlir::FunctionOpInterface source, mlir::TypeRange argumentTypes,
+              TargetAttr target);
+
+  PlanOp getPlan() const { return plan; }
+  TargetAttr getTarget() const { return target; }
+  Emitter &getEmitter() { return e; }
+
+  Val query(Query query);
+  Val product(llvm::ArrayRef<Val> factors);
+  /// Argument `index`, bound as elements of `type`, by default its own.
+  Tensor getArgument(unsigned index, mlir::Type type = {});
+  /// A dense tensor in scratch memory.
+  Tensor allocate(mlir::Type type, llvm::ArrayRef<Val> sizes,
+                  bool zeroed = false);
+  /// Makes `from`, a value of the source, stand for `to` in kernels.
+  void map(mlir::Value from, mlir::Value to) { mapping.map(from, to); }
+
+  /// These add to the open variant, if there is one, and else to the plan.
+  void require(Val condition, const Message &message);
+  void requireLimit(Val condition, const Message &message);
+  /// Refuses more elements than an index of `indexBits` counts.
+  void requireIndexable(Val count, unsigned indexBits);
+  /// Refuses a device that would cut a thread's loops short. `trips` is null if
+  /// there is no known bound.
+  void requireLoopTrips(Val trips);
+
+  void addStep(llvm::StringRef label, llvm::function_ref<void()> addVariants);
+  void addVariant(llvm::StringRef schedule, Val guard, const Message &reason,
+                  llvm::function_ref<void()> addDispatches);
+  /// Builds a kernel and runs it in the open variant. Its body may use any of
+  /// the plan's values, which become its arguments, and the source's scalars.
+  KernelOp addDispatch(std::array<Val, 3> grid,
+                       llvm::function_ref<void(Emitter &)> buildBody);
+  /// The same for a line of workgroups, which is folded if it is too long for
+  /// the device. The body gets its workgroup's place in the line.
+  KernelOp addDispatch(Val workgroups,
+                       llvm::function_ref<void(Emitter &, Val)> buildBody);
+
+private:
+  void addCheck(Val condition, const Message &message, bool isLimit);
+  std::string getKernelName();
+  llvm::SmallVector<mlir::Value> isolate(KernelOp kernel);
+
+  TargetAttr target;
+  Emitter e;
+  PlanOp plan;
+  StepOp step;
+  VariantOp variant;
+  mlir::IRMapping mapping;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_CONVERSION_SCHEDULE_PLANBUILDER_H

@@ -1,0 +1,101 @@
+//===- Problem.h - A whole-tensor reduction, and ways to tile it -*- C++
+//-*-===//
+//
+// Every schedule is one pattern with different numbers. A workgroup takes some
+// outputs, and gives each a few threads, its *lanes*. The lanes read the
+// output's elements in *units*, which are single elements or 16-byte vectors,
+// and in *batches* of several loads each. `thread` has one lane, `subgroup` up
+// to 32, `block` up to the workgroup, and `split` shares the batches among
+// several workgroups, its *parts*.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_CONVERSION_SCHEDULE_PROBLEM_H
+#define TILE_LIB_CONVERSION_SCHEDULE_PROBLEM_H
+
+#include "Conversion/Schedule/PlanBuilder.h"
+#include "Conversion/Support/Combiner.h"
+
+namespace tile {
+
+struct Problem {
+  Reduction reduction;
+  /// What is loaded, all of one shape.
+  llvm::SmallVector<Tensor, 1> inputs;
+  /// Turns tiles of the inputs into tiles of the reduction's operands.
+  std::function<Vals(const Vals &)> produce;
+  /// Their axes are the kept ones.
+  llvm::SmallVector<Tensor, 1> outputs;
+  llvm::SmallVector<bool> isReduced;
+  Val numOutputs, numReduced;
+
+  /// The bytes of the widest input element.
+  int64_t getElementBytes() const;
+};
+
+struct Tiling {
+  Schedule schedule = Schedule::Thread;
+  /// Whether it needs dense operands, and so can merge their axes.
+  bool isDense = true;
+  /// Whether neighbouring threads take neighbouring outputs, as suits columns,
+  /// and not neighbouring units of one output, as suits rows.
+  bool isColumns = false;
+  /// The elements in a unit. They lie along the innermost axis, so in columns
+  /// each belongs to another output.
+  int64_t vector = 1;
+  /// Whether rows may start anywhere. Their heads and tails, the *edges*, are
+  /// then read by the element.
+  bool peels = false;
+
+  int64_t workgroupSize = 1;
+  int64_t lanes = 1;
+  /// The units that a lane loads in one batch, for one output.
+  int64_t unroll = 1;
+  /// The outputs, or in columns the units of outputs, that a thread serves.
+  int64_t repeats = 1;
+  unsigned indexBits = 32;
+
+  int64_t getKeptThreads() const { return workgroupSize / lanes; }
+};
+
+/// Axes that one flat, row-major index runs over.
+struct Axes {
+  Vals sizes;
+  /// One list per tensor.
+  llvm::SmallVector<Vals, 1> strides;
+
+  /// How far from each tensor's start the flat index is.
+  Vals locate(Val index) const;
+};
+
+/// A problem's sizes under a tiling. Offsets and strides count units, but for a
+/// tiling that peels, where they count elements.
+struct Geometry {
+  Geometry(PlanBuilder &plan, const Problem &problem, const Tiling &tiling);
+
+  Axes kept, reduced, written;
+  Vals inputOffsets, outputOffsets;
+  /// Whether the operands' addresses and extents suit the tiling.
+  Val isAligned;
+
+  /// The outputs, or in columns their units, and the workgroups' worth of them.
+  Val keptUnits, groups;
+  /// The least and most units of an output, and the most edges.
+  Val minUnits, maxUnits, maxEdges;
+  /// The batches of an output, and how many of them surely need no mask.
+  Val batches, fullBatches;
+};
+
+/// The innermost run of axes that are all kept or all reduced.
+struct InnerRun {
+  InnerRun(PlanBuilder &plan, const Problem &problem);
+
+  bool isKept;
+  Val length;
+  /// Whether it holds every axis of its role.
+  bool isOnlyRun;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_CONVERSION_SCHEDULE_PROBLEM_H

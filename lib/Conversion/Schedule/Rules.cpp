@@ -1,0 +1,313 @@
+//===- Rules.cpp - Which tiling suits which shape -------------------------===//
+//
+// All the tuning is here. Bandwidth comes from bytes in flight, about 32 KiB
+// per multiprocessor on an H100, and from neighbouring threads reading
+// neighbouring addresses.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Schedule/Rules.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+constexpr int64_t kWorkgroupSize = 256;
+constexpr int64_t kVectorBytes = 16;
+/// What a thread asks for before it uses any of it, and in how many loads at
+/// most.
+constexpr int64_t kBytesInFlight = 64, kMaxLoadsInFlight = 16;
+/// The workgroups per multiprocessor that a split aims for. Half as many still
+/// keep 32 KiB in flight, so that is where a device counts as filled.
+constexpr int64_t kResidentGroups = 4;
+/// No device has more, which settles the guards of large static shapes.
+constexpr int64_t kMaxMultiprocessors = 1024;
+/// Below this a ticket costs more than the batches that it would share out.
+constexpr int64_t kMinBatchesToSplit = 8, kMinBatchesPerPart = 2;
+/// Longer loops are split, which keeps them under every device's limit.
+constexpr int64_t kMaxBatchesPerThread = 1 << 15;
+/// An output of up to this many elements isn't worth a second thread.
+constexpr int64_t kMaxSerialElements = 32;
+/// With fewer outputs, giving a thread several costs too many threads.
+constexpr int64_t kMinOutputsToRepeat = 1 << 16;
+
+struct RowTier {
+  int64_t maxBytes, lanes;
+};
+constexpr int64_t kMaxThreadRowBytes = 64;
+constexpr RowTier kSubgroupTiers[] = {{256, 4}, {1024, 8}, {12288, 32}};
+/// Past this, a subgroup only takes a row if there are enough rows.
+constexpr int64_t kMaxScarceRowBytes = 4096;
+/// The threads side by side in a column tile, and in one for narrow widths that
+/// are only known at launch.
+constexpr int64_t kColumnThreads = 32, kNarrowColumnThreads = 4;
+
+class Chooser {
+public:
+  Chooser(PlanBuilder &plan, const Problem &problem, Schedule requested);
+  std::vector<Choice> choose() &&;
+
+private:
+  /// Tilings that share a precondition. Once one of them is sure to be taken,
+  /// the rest are dropped.
+  struct Family {
+    Val precondition;
+    bool isSettled = false;
+  };
+
+  Tiling makeTiling(int64_t vector) const;
+  Tiling fit(Tiling tiling, Schedule schedule, int64_t lanes);
+  Val isScarce(Val groups);
+  void offer(Family &family, const Tiling &tiling,
+             function_ref<Val(const Geometry &)> suits, Message reason);
+  void offerThread(Family &family, const Tiling &tiling);
+  void offerSplit(Family &family, const Tiling &tiling, int64_t lanes,
+                  Val condition);
+  void offerBlock(Family &family, const Tiling &tiling, int64_t lanes,
+                  Val condition);
+  void offerRows(Tiling tiling, Tiling longRows);
+  void offerColumns(Tiling tiling);
+  void offerGeneral();
+
+  PlanBuilder &plan;
+  Emitter &e;
+  const Problem &problem;
+  TargetAttr target;
+  Schedule requested;
+  InnerRun inner;
+  int64_t workgroupSize;
+  unsigned indexBits = 32;
+  Val always, suitsTuned;
+  std::vector<Choice> choices;
+};
+
+} // namespace
+
+Chooser::Chooser(PlanBuilder &plan, const Problem &problem, Schedule requested)
+    : plan(plan), e(plan.getEmitter()), problem(problem),
+      target(plan.getTarget()), requested(requested), inner(plan, problem),
+      workgroupSize(std::min<int64_t>(
+          kWorkgroupSize, llvm::bit_floor(target.getMaxWorkgroupSize()))),
+      always(e.boolean(true)), suitsTuned(always) {
+  for (const Tensor &tensor :
+       llvm::concat<const Tensor>(problem.inputs, problem.outputs))
+    suitsTuned = suitsTuned & tensor.isDense();
+  // An offset within a binding is under 256 elements.
+  Val elements = problem.numOutputs * max(problem.numReduced, 1);
+  Val fits = elements <= kMaxCount32 - 256;
+  if (fits.is(0))
+    indexBits = target.getIndexBits();
+  else
+    suitsTuned = suitsTuned & fits;
+}
+
+Tiling Chooser::makeTiling(int64_t vector) const {
+  Tiling tiling;
+  tiling.vector = vector;
+  tiling.workgroupSize = workgroupSize;
+  tiling.unroll = std::min(
+      kBytesInFlight / (vector * problem.getElementBytes()), kMaxLoadsInFlight);
+  tiling.indexBits = indexBits;
+  return tiling;
+}
+
+/// Where a static output has too few units for a whole batch, the loads in
+/// flight come from several outputs instead.
+Tiling Chooser::fit(Tiling tiling, Schedule schedule, int64_t lanes) {
+  tiling.schedule = schedule;
+  tiling.lanes = lanes;
+  std::optional<int64_t> elements = problem.numReduced.getConstant();
+  if (!elements)
+    return tiling;
+  int64_t units = tiling.isColumns ? *elements : *elements / tiling.vector;
+  int64_t loads = tiling.unroll * tiling.repeats;
+  tiling.unroll =
+      std::clamp<int64_t>(llvm::divideCeil(units, lanes), 1, tiling.unroll);
+  if (tiling.isDense && !(problem.numOutputs < kMinOutputsToRepeat).is(1))
+    tiling.repeats = std::min<int64_t>(loads / tiling.unroll, 8);
+  return tiling;
+}
+
+/// Whether this many workgroups leave the device partly idle.
+Val Chooser::isScarce(Val groups) {
+  constexpr int64_t perMultiprocessor = kResidentGroups / 2;
+  if ((groups <= perMultiprocessor).is(1))
+    return always;
+  if ((groups > perMultiprocessor * kMaxMultiprocessors).is(1))
+    return e.boolean(false);
+  return groups <= plan.query(Query::Multiprocessors) * perMultiprocessor;
+}
+
+void Chooser::offer(Family &family, const Tiling &tiling,
+                    function_ref<Val(const Geometry &)> suits, Message reason) {
+  bool isForced = requested != Schedule::Auto;
+  if (family.isSettled || (isForced && tiling.schedule != requested) ||
+      (!choices.empty() && choices.back().guard.is(1)))
+    return;
+  Geometry g(plan, problem, tiling);
+  Val condition = suits(g);
+  family.isSettled = condition.is(1);
+  Val guard = family.precondition & g.isAligned & condition;
+  if (guard.is(0))
+    return;
+
+  Val parts = e.index(1);
+  if (tiling.schedule == Schedule::Split) {
+    Val room = plan.query(Query::Multiprocessors) * kResidentGroups;
+    parts = min(room / max(g.groups, 1), g.batches / kMinBatchesPerPart);
+    parts = max(parts, ceilDiv(g.batches, kMaxBatchesPerThread));
+    parts = max(parts, isForced ? 2 : 1);
+  }
+  if (isForced)
+    reason = {"it was asked for", {}};
+  if (!tiling.isDense)
+    reason.text += "; general kernel, for strided, misaligned or huge operands";
+  choices.push_back({tiling, std::move(g), parts, guard, std::move(reason)});
+}
+
+/// A thread per output, if outputs are short or there are enough of them.
+void Chooser::offerThread(Family &family, const Tiling &tiling) {
+  offer(family, fit(tiling, Schedule::Thread, 1),
+        [&](const Geometry &g) {
+          if (requested == Schedule::Thread)
+            return always;
+          Val fills = isScarce(g.groups) ^ 1;
+          fills = fills & (g.batches <= kMaxBatchesPerThread);
+          return fills | (problem.numReduced <= kMaxSerialElements);
+        },
+        {"{} outputs of {} elements give each thread its own",
+         {problem.numOutputs, problem.numReduced}});
+}
+
+void Chooser::offerSplit(Family &family, const Tiling &tiling, int64_t lanes,
+                         Val condition) {
+  offer(
+      family, fit(tiling, Schedule::Split, lanes),
+      [&](const Geometry &g) {
+        if (requested == Schedule::Split)
+          return condition;
+        Val pays = g.batches >= kMinBatchesToSplit;
+        pays = pays & isScarce(g.groups);
+        return condition & (pays | (g.batches > kMaxBatchesPerThread));
+      },
+      {"{} outputs of {} elements are too few and too long to fill the device",
+       {problem.numOutputs, problem.numReduced}});
+}
+
+void Chooser::offerBlock(Family &family, const Tiling &tiling, int64_t lanes,
+                         Val condition) {
+  offer(family, fit(tiling, Schedule::Block, lanes),
+        [&](const Geometry &) { return condition; },
+        {"{} outputs of {} elements need no more than a workgroup each",
+         {problem.numOutputs, problem.numReduced}});
+}
+
+void Chooser::offerRows(Tiling tiling, Tiling longRows) {
+  Family family{suitsTuned};
+  Val bytes = problem.numReduced * problem.getElementBytes();
+  Tiling shortRows = tiling;
+  if (tiling.peels && (bytes <= kMaxThreadRowBytes).is(1))
+    shortRows = makeTiling(1); // They would be mostly edges.
+  else if (tiling.peels && requested == Schedule::Auto)
+    std::swap(shortRows.unroll, shortRows.repeats);
+  offer(family, fit(shortRows, Schedule::Thread, 1),
+        [&](const Geometry &) {
+          return requested == Schedule::Thread ? always
+                                               : bytes <= kMaxThreadRowBytes;
+        },
+        {"rows of {} bytes are short enough for one thread", {bytes}});
+
+  // Without shuffles, the same tiers go through workgroup memory.
+  int64_t maxLanes =
+      target.getMinSubgroupSize() > 1 ? target.getMinSubgroupSize() : 32;
+  for (const RowTier &tier : kSubgroupTiers) {
+    bool isLast = &tier == std::prev(std::end(kSubgroupTiers));
+    if (!isLast && tier.lanes >= maxLanes)
+      continue;
+    offer(family,
+          fit(tiling, Schedule::Subgroup, std::min(tier.lanes, maxLanes)),
+          [&](const Geometry &g) {
+            if (isLast && requested == Schedule::Subgroup)
+              return always;
+            Val suits = bytes <= tier.maxBytes;
+            if (!isLast)
+              return suits;
+            Val fills = isScarce(g.groups) ^ 1;
+            return suits & (fills | (bytes <= kMaxScarceRowBytes));
+          },
+          {"rows of {} bytes suit a few lanes each", {bytes}});
+  }
+  offerSplit(family, longRows, workgroupSize, always);
+  offerBlock(family, longRows, workgroupSize, always);
+}
+
+void Chooser::offerColumns(Tiling tiling) {
+  Family family{suitsTuned};
+  tiling.isColumns = true;
+  Val width = inner.length / tiling.vector;
+  // Single elements make short segments, so a thread takes several columns.
+  Tiling wide = tiling;
+  wide.repeats = tiling.unroll / 4;
+  wide.unroll = 4;
+  offerThread(family, wide);
+
+  // A tile as wide as the tensor reads it as one flat stream.
+  int64_t narrow = width.getConstant().value_or(kNarrowColumnThreads);
+  if (narrow > 0 && narrow <= kColumnThreads) {
+    offerSplit(family, tiling, workgroupSize / narrow, width <= narrow);
+    offerBlock(family, tiling, workgroupSize / narrow, width <= narrow);
+  }
+  if ((width < wide.repeats * kColumnThreads * 2).is(1))
+    wide = tiling;
+  offerSplit(family, wide, workgroupSize / kColumnThreads, always);
+  offerBlock(family, wide, workgroupSize / kColumnThreads, always);
+}
+
+void Chooser::offerGeneral() {
+  Family family{always};
+  Tiling tiling = makeTiling(1);
+  tiling.isDense = false;
+  tiling.unroll = 4;
+  tiling.indexBits = target.getIndexBits();
+  offerThread(family, tiling);
+  Message reason{"{} outputs of {} elements",
+                 {problem.numOutputs, problem.numReduced}};
+  auto suits = [&](const Geometry &) { return always; };
+  // A split into one part is a block, so it serves for every length unless the
+  // shape says that a ticket is never needed.
+  int64_t unsplit = workgroupSize * tiling.unroll * kMinBatchesToSplit;
+  if (requested == Schedule::Subgroup)
+    offer(family, fit(tiling, requested, 32), suits, reason);
+  if (requested == Schedule::Block || (problem.numReduced < unsplit).is(1))
+    offer(family, fit(tiling, Schedule::Block, workgroupSize), suits, reason);
+  offer(family, fit(tiling, Schedule::Split, workgroupSize), suits, reason);
+}
+
+std::vector<Choice> Chooser::choose() && {
+  int64_t vector = kVectorBytes / problem.getElementBytes();
+  Tiling vectors = makeTiling(vector), elements = makeTiling(1);
+  bool isWhole = (inner.length % vector).is(0);
+  if (inner.isKept) {
+    offerColumns(vectors);
+    if (!isWhole)
+      offerColumns(elements);
+  } else if (inner.isOnlyRun) {
+    // Peeling is next to free on long rows, so they always allow for it.
+    Tiling peeled = vectors;
+    peeled.peels = true;
+    offerRows(isWhole ? vectors : peeled, peeled);
+  } else {
+    offerRows(vectors, vectors);
+    if (!isWhole)
+      offerRows(elements, elements);
+  }
+  offerGeneral();
+  return std::move(choices);
+}
+
+std::vector<Choice> tile::chooseTilings(PlanBuilder &plan,
+                                        const Problem &problem,
+                                        Schedule requested) {
+  return Chooser(plan, problem, requested).choose();
+}

@@ -1,0 +1,142 @@
+//===- Bits.cpp - Scalars as the integers that encode them ----------------===//
+
+#include "Conversion/Support/Bits.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+
+namespace tile {
+
+IntegerType getRegisterType(Type type) {
+  return IntegerType::get(type.getContext(),
+                          std::max(type.getIntOrFloatBitWidth(), 32U));
+}
+
+static Type getEncodingType(Type type) {
+  return IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth());
+}
+
+FloatFormat::FloatFormat(Type type)
+    : width(type.getIntOrFloatBitWidth()),
+      fractionBits(cast<FloatType>(type).getFPMantissaWidth() - 1),
+      magnitudeMask(llvm::maxIntN(width)),
+      infinity(magnitudeMask >> fractionBits << fractionBits) {}
+
+/// The bits of a float, sign-extended to a register.
+static Val getBits(Val value) {
+  Type type = value.getElementType();
+  return value.bitcast(getEncodingType(type)).sext(getRegisterType(type));
+}
+
+static Val fromBits(Val bits, Type type) {
+  return bits.zext(getEncodingType(type)).bitcast(type);
+}
+
+Val isNaN(Val value) {
+  FloatFormat format(value.getElementType());
+  return (getBits(value) & format.magnitudeMask) > format.infinity;
+}
+
+Val flushSubnormal(Val value) {
+  FloatFormat format(value.getElementType());
+  Val bits = getBits(value);
+  Val isTiny = eq(bits & format.infinity, 0);
+  return fromBits(select(isTiny, bits & ~format.magnitudeMask, bits),
+                  value.getElementType());
+}
+
+/// Reverses the order of the negative values. It is its own inverse.
+static Val flipNegative(Val bits, Type type) {
+  Val sign = shiftRightSigned(bits, bits.getWidth() - 1);
+  return bits ^ (sign & FloatFormat(type).magnitudeMask);
+}
+
+Val toOrderedKey(Val value) {
+  return flipNegative(getBits(value), value.getElementType());
+}
+
+Val fromOrderedKey(Val key, Type type) {
+  return fromBits(flipNegative(key, type), type);
+}
+
+Val toRankingKey(Val value) {
+  Val bits = getBits(value);
+  Val magnitude = bits & FloatFormat(value.getElementType()).magnitudeMask;
+  Val isNegative = bits < 0;
+  return select(isNegative, 0 - magnitude, magnitude);
+}
+
+// An f16's exponent is biased by 15 and an f32's by 127.
+constexpr int64_t kF16Rebias = (127 - 15) << 23;
+
+Val widenHalf(Val bits, Type half) {
+  Emitter &e = bits.getEmitter();
+  Type f32 = e.getF32Type();
+  if (half.isBF16())
+    return (bits << 16).bitcast(f32);
+  Val magnitude = bits & 0x7FFF;
+  Val normal = (magnitude << 13) + kF16Rebias;
+  Val special = normal + kF16Rebias;
+  // A subnormal is its fraction times 2^-24. Both are normal as `f32`, so this
+  // is right on a device that flushes.
+  Val fraction = e.emit<arith::SIToFPOp>(bits.withElements(f32), magnitude);
+  Val scale = e.constant(fraction.getType(), e.getF32FloatAttr(0x1p-24F));
+  Val subnormal =
+      e.emit<arith::MulFOp>(fraction, scale).bitcast(e.getI32Type());
+  Val result = select(magnitude >= 0x7C00, special, normal);
+  result = select(magnitude < 0x0400, subnormal, result);
+  return (result | ((bits & 0x8000) << 16)).bitcast(f32);
+}
+
+Val narrowToHalf(Val value, Type half, Rounding rounding) {
+  FloatFormat format(half);
+  Val bits = getBits(value);
+  Val magnitude = bits & 0x7FFFFFFF;
+
+  // The result's magnitude is `scaled >> shift`, rounded. A carry out of the
+  // fraction steps the exponent, up to infinity.
+  Val scaled = magnitude, shift = bits.like(16);
+  if (half.isF16()) {
+    Val exponent = magnitude >> 23;
+    Val isNormal = exponent > 112;
+    // Past the largest f16 every value rounds alike, and so it does below half
+    // of the smallest.
+    Val normal = min(magnitude, 0x477FFFFF) - kF16Rebias;
+    Val leading = min(exponent, 1) << 23;
+    scaled = select(isNormal, normal, (magnitude & 0x7FFFFF) | leading);
+    shift = select(isNormal, 13, min(126 - exponent, 25));
+  }
+  Val dropped = (1 << shift) - 1;
+  Val bias = bits.like(0);
+  if (rounding == Rounding::ToNearestEven) {
+    Val isOdd = (scaled >> shift) & 1;
+    bias = (dropped >> 1) + isOdd;
+  } else if (rounding != Rounding::TowardZero) {
+    bias =
+        select(rounding == Rounding::Upward ? bits >= 0 : bits < 0, dropped, 0);
+  }
+  Val result = (scaled + bias) >> shift;
+
+  result = select(eq(magnitude, 0x7F800000), format.infinity, result);
+  result = select(magnitude > 0x7F800000, format.magnitudeMask, result);
+  return result | ((bits >> 16) & 0x8000);
+}
+
+Vals toWords(Val value) {
+  Type word = value.getEmitter().getI32Type();
+  Val bits = value.bitcast(getEncodingType(value.getType()));
+  if (bits.getWidth() <= 32)
+    return {bits.zext(word)};
+  return {bits.zext(word), (bits >> 32).zext(word)};
+}
+
+Val fromWords(ArrayRef<Val> words, Type type) {
+  if (words.size() == 1)
+    return fromBits(words[0], type);
+  Type wide = getEncodingType(type);
+  Val low = words[0].zext(wide);
+  return (low | (words[1].zext(wide) << 32)).bitcast(type);
+}
+
+} // namespace tile

@@ -1,0 +1,57 @@
+//===- Bits.h - Scalars as the integers that encode them --------*- C++ -*-===//
+//
+// Devices disagree on how floats compare, convert and flush, and agree on
+// integers. These work on scalars and, but for the words, on tiles.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_CONVERSION_SUPPORT_BITS_H
+#define TILE_LIB_CONVERSION_SUPPORT_BITS_H
+
+#include "Conversion/Support/Emitter.h"
+#include "tile/Dialect/TileAttrs.h"
+
+namespace tile {
+
+/// The integer type of at least 32 bits that holds a scalar type's encoding.
+mlir::IntegerType getRegisterType(mlir::Type type);
+
+/// The encoding of a float type.
+struct FloatFormat {
+  explicit FloatFormat(mlir::Type type);
+
+  unsigned width;
+  unsigned fractionBits;
+  /// Every bit but the sign.
+  int64_t magnitudeMask;
+  /// The bits of +inf, which are also the mask of the exponent.
+  int64_t infinity;
+};
+
+Val isNaN(Val value);
+/// Turns a subnormal into a zero of the same sign.
+Val flushSubnormal(Val value);
+
+/// A signed integer, of the register type, that orders as the float does, with
+/// -0 below +0. NaNs lie beyond the infinities, at either end.
+Val toOrderedKey(Val value);
+Val fromOrderedKey(Val key, mlir::Type type);
+/// As `toOrderedKey`, but both zeros have one key, so there is no way back.
+Val toRankingKey(Val value);
+
+/// The `f32` with the value of an `f16` or `bf16`, whose bits are in an `i32`.
+Val widenHalf(Val bits, mlir::Type half);
+/// The bits, in an `i32`, of an `f32` rounded to `f16` or `bf16`.
+Val narrowToHalf(Val value, mlir::Type half, Rounding rounding);
+
+/// The one or two `i32` words of a scalar, low first, with any spare bits zero.
+Vals toWords(Val value);
+/// The reverse, which ignores spare bits.
+Val fromWords(llvm::ArrayRef<Val> words, mlir::Type type);
+inline int64_t getNumWords(mlir::Type type) {
+  return getRegisterType(type).getWidth() / 32;
+}
+
+} // namespace tile
+
+#endif // TILE_LIB_CONVERSION_SUPPORT_BITS_H

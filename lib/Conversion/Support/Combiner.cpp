@@ -1,0 +1,387 @@
+//===- Combiner.cpp - Any reduction, as operations on a state -------------===//
+
+#include "Conversion/Support/Combiner.h"
+
+#include "Conversion/Support/Bits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+TypedAttr getInfinity(Type type, bool negative) {
+  return FloatAttr::get(
+      type,
+      APFloat::getInf(cast<FloatType>(type).getFloatSemantics(), negative));
+}
+
+Val extendFloat(Val value, Type element) {
+  if (value.getElementType() == element)
+    return value;
+  return value.getEmitter().emit<arith::ExtFOp>(value.withElements(element),
+                                                value);
+}
+
+Val narrowFloat(Val value, Type element, Rounding rounding) {
+  if (value.getElementType() == element)
+    return value;
+  return value.getEmitter().emit<TruncFOp>(value.withElements(element), value,
+                                           rounding);
+}
+
+/// Halves are computed on as `f32`.
+Type getComputeType(Type type) {
+  return type.getIntOrFloatBitWidth() < 32 ? Float32Type::get(type.getContext())
+                                           : type;
+}
+
+/// Builds the block of a region that takes scalars of `types`.
+void buildScalarRegion(
+    Emitter &e, Region &region, TypeRange types,
+    function_ref<State(const State &, const State &)> merge) {
+  OpBuilder::InsertionGuard guard(e);
+  Block *block = e.createBlock(&region);
+  State sides[2];
+  for (State &side : sides)
+    for (Type type : types)
+      side.push_back(
+          e(block->addArgument(getElementTypeOrSelf(type), e.getLoc())));
+  YieldOp::create(e, toValues(merge(sides[0], sides[1])));
+}
+
+class BuiltinCombiner : public Combiner {
+protected:
+  explicit BuiltinCombiner(const Reduction &reduction) : r(reduction) {}
+  bool seeksLargest() const {
+    return r.kind == Kind::Max || r.kind == Kind::ArgMax;
+  }
+  /// The integer that no other of `width` bits ranks below.
+  APInt getWorst(unsigned width) const {
+    if (r.isUnsigned)
+      return seeksLargest() ? APInt::getZero(width) : APInt::getAllOnes(width);
+    return seeksLargest() ? APInt::getSignedMinValue(width)
+                          : APInt::getSignedMaxValue(width);
+  }
+  Val extendInteger(Val value, Type element) const {
+    return r.isUnsigned ? value.zext(element) : value.sext(element);
+  }
+  Val getBetter(Val a, Val b) const {
+    Emitter &e = a.getEmitter();
+    if (!r.isUnsigned)
+      return seeksLargest() ? max(a, b) : min(a, b);
+    return seeksLargest() ? e.emit<arith::MaxUIOp>(a, b)
+                          : e.emit<arith::MinUIOp>(a, b);
+  }
+
+  Reduction r;
+};
+
+/// Every kind but the arg kinds, on integers. Narrow ones are held in 32 bits,
+/// whose low bits come out the same.
+class IntegerCombiner final : public BuiltinCombiner {
+public:
+  explicit IntegerCombiner(const Reduction &reduction)
+      : BuiltinCombiner(reduction), type(getRegisterType(r.resultType)) {}
+
+  SmallVector<TypedAttr> getNeutral() const override {
+    if (r.kind != Kind::Min && r.kind != Kind::Max)
+      return {IntegerAttr::get(type, r.kind == Kind::And    ? -1
+                                     : r.kind == Kind::Prod ? 1
+                                                            : 0)};
+    APInt worst = getWorst(r.elementType.getIntOrFloatBitWidth());
+    return {IntegerAttr::get(type, r.isUnsigned ? worst.zext(type.getWidth())
+                                                : worst.sext(type.getWidth()))};
+  }
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
+    return {extendInteger(elements[0], type)};
+  }
+  State merge(const State &a, const State &b) const override {
+    switch (r.kind) {
+    case Kind::Sum:
+      return {a[0] + b[0]};
+    case Kind::Prod:
+      return {a[0] * b[0]};
+    case Kind::And:
+      return {a[0] & b[0]};
+    case Kind::Or:
+      return {a[0] | b[0]};
+    case Kind::Xor:
+      return {a[0] ^ b[0]};
+    default:
+      return {getBetter(a[0], b[0])};
+    }
+  }
+  Vals finish(const State &state) const override {
+    return {state[0].zext(r.resultType)};
+  }
+
+private:
+  IntegerType type;
+};
+
+/// `sum` and `prod` of floats.
+class RoundingCombiner final : public BuiltinCombiner {
+public:
+  explicit RoundingCombiner(const Reduction &reduction)
+      : BuiltinCombiner(reduction), type(getComputeType(r.resultType)) {}
+
+  SmallVector<TypedAttr> getNeutral() const override {
+    if (r.kind == Kind::Prod)
+      return {FloatAttr::get(type, 1.0)};
+    // Rounding downward, +0 + -0 is -0.
+    return {
+        FloatAttr::get(type, r.rounding == Rounding::Downward ? 0.0 : -0.0)};
+  }
+  TypedAttr getEmptyResult() const override {
+    return r.kind == Kind::Sum ? FloatAttr::get(r.resultType, 0.0) : nullptr;
+  }
+  bool needsLevels() const override { return r.kind == Kind::Sum; }
+
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
+    // A merge flushes its operands, but only by the accumulator's range.
+    bool flushes = r.flushToZero && r.elementType != type;
+    return {
+        extendFloat(flushes ? flushSubnormal(elements[0]) : elements[0], type)};
+  }
+  State merge(const State &a, const State &b) const override {
+    Emitter &e = a[0].getEmitter();
+    if (r.kind == Kind::Sum)
+      return {e.emit<AddFOp>(a[0], b[0], r.rounding, r.flushToZero)};
+    return {e.emit<MulFOp>(a[0], b[0], r.rounding, r.flushToZero)};
+  }
+  Vals finish(const State &state) const override {
+    Val result = narrowFloat(state[0], r.resultType, r.rounding);
+    return {r.flushToZero ? flushSubnormal(result) : result};
+  }
+
+private:
+  Type type;
+};
+
+/// `min` and `max` of floats: by the device's instruction where that is right,
+/// and otherwise on integer keys, of which the largest and smallest are NaNs.
+class ExtremumCombiner final : public BuiltinCombiner {
+public:
+  ExtremumCombiner(const Reduction &reduction, TargetAttr target)
+      : BuiltinCombiner(reduction), format(r.elementType),
+        usesKeys(r.skipNaN || format.width == 64 ||
+                 !target.has(Native::FloatMinMax)) {}
+
+  SmallVector<TypedAttr> getNeutral() const override {
+    if (!usesKeys)
+      return {getInfinity(getComputeType(r.elementType), seeksLargest())};
+    int64_t infinity = seeksLargest() ? ~format.infinity : format.infinity;
+    return {IntegerAttr::get(getRegisterType(r.elementType),
+                             r.skipNaN ? getNaNKey() : infinity)};
+  }
+  TypedAttr getEmptyResult() const override {
+    return r.skipNaN ? getInfinity(r.resultType, seeksLargest()) : nullptr;
+  }
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
+    if (!usesKeys)
+      return {extendFloat(elements[0], getComputeType(r.elementType))};
+    Val key = toOrderedKey(elements[0]);
+    return {select(isNaN(elements[0]), getNaNKey(), key)};
+  }
+  State merge(const State &a, const State &b) const override {
+    if (usesKeys)
+      return {getBetter(a[0], b[0])};
+    Emitter &e = a[0].getEmitter();
+    return {seeksLargest() ? e.emit<arith::MaximumFOp>(a[0], b[0])
+                           : e.emit<arith::MinimumFOp>(a[0], b[0])};
+  }
+  Vals finish(const State &state) const override {
+    Val result = usesKeys ? fromOrderedKey(state[0], r.resultType)
+                          : narrowFloat(state[0], r.resultType, r.rounding);
+    // Flushing keeps the order, so flushing the winner is flushing them all.
+    return {r.flushToZero ? flushSubnormal(result) : result};
+  }
+
+private:
+  int64_t getNaNKey() const {
+    return seeksLargest() != r.skipNaN ? format.magnitudeMask
+                                       : ~format.magnitudeMask;
+  }
+
+  FloatFormat format;
+  bool usesKeys;
+};
+
+/// `argmin` and `argmax`. The state is a key and a position, and the neutral
+/// one has the worst key and the last position.
+class ArgCombiner final : public BuiltinCombiner {
+public:
+  ArgCombiner(const Reduction &reduction, TargetAttr target, unsigned indexBits)
+      : BuiltinCombiner(reduction), keyType(getRegisterType(r.elementType)),
+        positionType(IntegerType::get(target.getContext(), indexBits)) {
+    Reduction plain = r;
+    plain.kind = seeksLargest() ? Kind::Max : Kind::Min;
+    plain.resultType = r.elementType;
+    extremum = Combiner::get(plain, target, indexBits);
+    // Once extended, narrow unsigned keys order the same as signed ones.
+    isZeroExtended = r.isUnsigned;
+    r.isUnsigned &= keyType == r.elementType;
+  }
+
+  SmallVector<TypedAttr> getNeutral() const override {
+    return {
+        IntegerAttr::get(keyType, getWorst(keyType.getWidth())),
+        IntegerAttr::get(positionType, llvm::maxIntN(positionType.getWidth()))};
+  }
+  const Combiner *getExtremum() const override { return extremum.get(); }
+
+  State lift(ArrayRef<Val> elements,
+             function_ref<Val()> position) const override {
+    return {getKey(elements[0]), position().sext(positionType)};
+  }
+  State merge(const State &a, const State &b) const override {
+    Val isTied = eq(b[0], a[0]);
+    Val winsTie = isTied & (b[1] < a[1]);
+    return pick(beats(b[0], a[0]) | winsTie, a, b);
+  }
+  State accumulate(const State &earlier, const State &later) const override {
+    // An integer that fills the key can tie with the neutral state.
+    if (keyType == r.elementType)
+      return merge(earlier, later);
+    return pick(beats(later[0], earlier[0]), earlier, later);
+  }
+  Vals finish(const State &state) const override {
+    return {state[1].zext(r.resultType)};
+  }
+
+private:
+  Val getKey(Val element) const {
+    if (r.elementType.isInteger())
+      return isZeroExtended ? element.zext(keyType) : element.sext(keyType);
+    // All NaNs tie, just beyond an infinity and short of the neutral key.
+    int64_t beyond = FloatFormat(r.elementType).infinity + 1;
+    Val key = toRankingKey(element);
+    return select(isNaN(element),
+                  seeksLargest() != r.skipNaN ? beyond : -beyond, key);
+  }
+  Val beats(Val a, Val b) const {
+    if (seeksLargest())
+      std::swap(a, b);
+    return r.isUnsigned ? lessUnsigned(a, b) : a < b;
+  }
+  static State pick(Val takesSecond, const State &a, const State &b) {
+    return {select(takesSecond, b[0], a[0]), select(takesSecond, b[1], a[1])};
+  }
+
+  IntegerType keyType, positionType;
+  std::unique_ptr<Combiner> extremum;
+  bool isZeroExtended;
+};
+
+class CustomCombiner final : public Combiner {
+public:
+  explicit CustomCombiner(const Reduction &reduction)
+      : identities(reduction.identities), body(reduction.body->front()) {}
+
+  SmallVector<TypedAttr> getNeutral() const override {
+    return llvm::to_vector(identities.getAsRange<TypedAttr>());
+  }
+  bool needsLevels() const override {
+    return llvm::any_of(identities, llvm::IsaPred<FloatAttr>);
+  }
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
+    return State(elements);
+  }
+  State merge(const State &a, const State &b) const override {
+    Emitter &e = a[0].getEmitter();
+    SmallVector<Value> operands = toValues(a);
+    SmallVector<Type> types(ValueRange(operands).getTypes());
+    operands.append(toValues(b));
+    if (isa<RankedTensorType>(types[0])) {
+      auto map = MapOp::create(e, types, operands);
+      buildScalarRegion(e, map.getBody(), types,
+                        [&](auto &x, auto &y) { return merge(x, y); });
+      return e(map.getResults());
+    }
+    IRMapping mapping;
+    mapping.map(body.getArguments(), operands);
+    for (Operation &op : body.without_terminator())
+      e.clone(op, mapping);
+    return llvm::map_to_vector<4>(
+        body.getTerminator()->getOperands(),
+        [&](Value value) { return e(mapping.lookupOrDefault(value)); });
+  }
+  Vals finish(const State &state) const override { return state; }
+
+private:
+  ArrayAttr identities;
+  Block &body;
+};
+
+} // namespace
+
+FailureOr<Reduction> Reduction::get(ReduceOp op, TargetAttr target) {
+  Type element = op.getInputType().getElementType();
+  auto refuse = [&](const Twine &what) {
+    return emitError(op.getLoc())
+           << what << " is not supported on " << target.getBackend()
+           << " yet; the reference device runs it";
+  };
+  if (isa<VectorType>(element))
+    return refuse("a reduction of vector elements");
+  if (op.getExact())
+    return refuse("'exact'");
+  if (!target.has(Native::RoundingModes)) {
+    if (op.getRoundingMode() != Rounding::ToNearestEven)
+      return refuse("'rounding " + stringifyRounding(op.getRoundingMode()) +
+                    "'");
+    if (op.getFlushToZero())
+      return refuse("'flush_to_zero'");
+  }
+  return Reduction{op.getKind(),
+                   element,
+                   op.getResultType().getElementType(),
+                   op.getRoundingMode(),
+                   op.getFlushToZero(),
+                   op.getSkipNan(),
+                   op.getIsUnsigned() || element.isInteger(1),
+                   op.getIdentityAttr(),
+                   &op.getBody()};
+}
+
+std::unique_ptr<Combiner> Combiner::get(const Reduction &reduction,
+                                        TargetAttr target, unsigned indexBits) {
+  if (reduction.kind == Kind::Custom)
+    return std::make_unique<CustomCombiner>(reduction);
+  if (reduction.kind == Kind::ArgMin || reduction.kind == Kind::ArgMax)
+    return std::make_unique<ArgCombiner>(reduction, target, indexBits);
+  if (reduction.elementType.isInteger())
+    return std::make_unique<IntegerCombiner>(reduction);
+  if (reduction.kind == Kind::Min || reduction.kind == Kind::Max)
+    return std::make_unique<ExtremumCombiner>(reduction, target);
+  return std::make_unique<RoundingCombiner>(reduction);
+}
+
+State Combiner::getNeutral(Emitter &e, ArrayRef<int64_t> shape) const {
+  return llvm::map_to_vector<4>(getNeutral(), [&](TypedAttr value) {
+    return e.constant(RankedTensorType::get(shape, value.getType()), value);
+  });
+}
+
+State Combiner::reduce(const State &state, ArrayRef<int64_t> axes,
+                       bool keepdims) const {
+  Emitter &e = state[0].getEmitter();
+  auto op = ReduceOp::create(e, Kind::Custom, toValues(state),
+                             std::optional(axes), keepdims);
+  op.setIdentityAttr(
+      e.getArrayAttr(llvm::to_vector_of<Attribute>(getNeutral())));
+  buildScalarRegion(e, op.getBody(), op.getResultTypes(),
+                    [&](auto &a, auto &b) { return merge(a, b); });
+  return e(op.getResults());
+}
+
+Vals Combiner::finish(const State &state, Val isEmpty) const {
+  Vals results = finish(state);
+  if (TypedAttr empty = getEmptyResult())
+    results[0] = select(
+        isEmpty, results[0].getEmitter().constant(results[0].getType(), empty),
+        results[0]);
+  return results;
+}

@@ -1,0 +1,82 @@
+//===- Combiner.h - Any reduction, as operations on a state -----*- C++ -*-===//
+//
+// Every kind comes down to a neutral state and ways to lift elements to a
+// state, merge two and finish one. A state is a few values, whose types may
+// differ from the element's:
+//
+//   sum of f16      the sum so far, in f32
+//   max of i8       the largest so far, in i32
+//   argmax of f32   an integer that ranks the best so far, and its position
+//
+// Partial results hold it unfinished, so schedules know nothing of kinds.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_CONVERSION_SUPPORT_COMBINER_H
+#define TILE_LIB_CONVERSION_SUPPORT_COMBINER_H
+
+#include "Conversion/Support/Emitter.h"
+#include "tile/Dialect/TileOps.h"
+
+#include <memory>
+
+namespace tile {
+
+/// One value per component, all scalars or all tiles of one shape.
+using State = Vals;
+
+/// What a `tile.reduce` does to elements, apart from shapes and axes.
+struct Reduction {
+  /// Reports what `target` can't do.
+  static mlir::FailureOr<Reduction> get(ReduceOp op, TargetAttr target);
+
+  Kind kind = Kind::Sum;
+  /// Of the first operand and result. The rest, if any, are `custom`'s.
+  mlir::Type elementType, resultType;
+  Rounding rounding = Rounding::ToNearestEven;
+  bool flushToZero = false, skipNaN = false, isUnsigned = false;
+  /// For `custom`.
+  mlir::ArrayAttr identities;
+  mlir::Region *body = nullptr;
+};
+
+class Combiner {
+public:
+  /// `indexBits` is the width that positions need.
+  static std::unique_ptr<Combiner> get(const Reduction &reduction,
+                                       TargetAttr target, unsigned indexBits);
+  virtual ~Combiner() = default;
+
+  /// The state that merges with any other to give the other. It is not always
+  /// the result for empty input: a sum's is -0.
+  virtual llvm::SmallVector<mlir::TypedAttr> getNeutral() const = 0;
+  /// The state of one element of each operand. `position` is its row-major
+  /// index over the reduced axes.
+  virtual State lift(llvm::ArrayRef<Val> elements,
+                     llvm::function_ref<Val()> position) const = 0;
+  virtual State merge(const State &a, const State &b) const = 0;
+  /// A merge that may rely on `later` having only later positions.
+  virtual State accumulate(const State &earlier, const State &later) const {
+    return merge(earlier, later);
+  }
+  virtual Vals finish(const State &state) const = 0;
+
+  /// The result for empty input, if the finished neutral state isn't it.
+  virtual mlir::TypedAttr getEmptyResult() const { return {}; }
+  /// Whether error grows with the length of a chain of merges.
+  virtual bool needsLevels() const { return false; }
+  /// For the arg kinds, the plain `min` or `max` whose result they point at.
+  /// Their state ends with the position.
+  virtual const Combiner *getExtremum() const { return nullptr; }
+
+  State getNeutral(Emitter &e, llvm::ArrayRef<int64_t> shape) const;
+  /// Merges along `axes`, with a `custom` reduction.
+  State reduce(const State &state, llvm::ArrayRef<int64_t> axes,
+               bool keepdims) const;
+  /// The results, given whether the input was empty.
+  Vals finish(const State &state, Val isEmpty) const;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_CONVERSION_SUPPORT_COMBINER_H

@@ -1,0 +1,49 @@
+//===- AttachTarget.cpp - Finds a back end and describes its devices ------===//
+
+#include "mlir/IR/BuiltinOps.h"
+#include "tile/Conversion/Passes.h"
+#include "tile/Target/Targets.h"
+
+namespace tile {
+#define GEN_PASS_DEF_ATTACHTARGETPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+
+llvm::Expected<const Backend &> tile::findBackend(StringRef name) {
+  for (const Backend *backend : {&getCudaBackend(), &getVulkanBackend()})
+    if (backend->name == name)
+      return *backend;
+  return llvm::createStringError("expected the target cuda or vulkan, got '" +
+                                 name + "'");
+}
+
+namespace {
+struct AttachTargetPass : tile::impl::AttachTargetPassBase<AttachTargetPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (llvm::Error error = attach()) {
+      emitError(getOperation().getLoc(), toString(std::move(error)));
+      signalPassFailure();
+    }
+  }
+
+  llvm::Error attach() {
+    TileDialect::TargetAttrHelper attribute(&getContext());
+    TargetAttr given = attribute.getAttr(getOperation());
+    if (given && given.getBackend() == backend && arch.empty())
+      return llvm::Error::success();
+    llvm::Expected<const Backend &> found = findBackend(backend);
+    if (!found)
+      return found.takeError();
+    auto targets = found->describeAll(&getContext(), arch);
+    if (!targets)
+      return targets.takeError();
+    attribute.setAttr(getOperation(), targets->front());
+    return llvm::Error::success();
+  }
+};
+} // namespace

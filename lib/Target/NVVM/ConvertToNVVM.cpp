@@ -1,0 +1,182 @@
+//===- ConvertToNVVM.cpp - From thread code to NVVM -----------------------===//
+//
+// The calling convention and Tile's own ops are lowered here, and the rest by
+// upstream's patterns.
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "tile/Conversion/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTTONVVMPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+
+constexpr unsigned kGlobalSpace = 1, kSharedSpace = 3;
+
+static Value getAddress(ImplicitLocOpBuilder &b, Operation *op, unsigned buffer,
+                        Type type) {
+  Value base = op->getOperand(buffer), index = op->getOperand(buffer + 1);
+  return LLVM::GEPOp::create(b, base.getType(), type, base, index,
+                             LLVM::GEPNoWrapFlags::inbounds);
+}
+
+static Value lowerAtomic(ImplicitLocOpBuilder &b, AtomicOp op) {
+  constexpr LLVM::AtomicBinOp kinds[] = {
+      LLVM::AtomicBinOp::add, LLVM::AtomicBinOp::_and, LLVM::AtomicBinOp::_or};
+  // Fences, because the back end drops the ordering of an `atomicrmw`.
+  auto fence = [&] {
+    if (op.getOrdered())
+      LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acq_rel, "device");
+  };
+  fence();
+  Value old = LLVM::AtomicRMWOp::create(
+      b, kinds[static_cast<int>(op.getKind())],
+      getAddress(b, op, 1, op.getType()), op.getValue(),
+      LLVM::AtomicOrdering::monotonic, "device");
+  fence();
+  return old;
+}
+
+template <typename Plain, typename Op>
+static Value lowerRounded(ImplicitLocOpBuilder &b, Op op, StringRef name) {
+  if (op.getRounding() == Rounding::ToNearestEven && !op.getFlushToZero())
+    return Plain::create(b, op.getLhs(), op.getRhs());
+  constexpr StringLiteral modes[] = {".rn", ".rz", ".rm", ".rp"};
+  StringAttr intrinsic = b.getStringAttr(
+      "llvm.nvvm." + name + modes[static_cast<int>(op.getRounding())] +
+      (op.getFlushToZero() ? ".ftz" : "") +
+      (op.getType().isF64() ? ".d" : ".f"));
+  return LLVM::CallIntrinsicOp::create(b, op.getType(), intrinsic,
+                                       op->getOperands())
+      .getResult(0);
+}
+
+/// Its buffers are already pointers.
+static void lowerTileOp(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value result;
+  TypeSwitch<Operation *>(op)
+      .Case([&](ReadOp read) {
+        Type type = read.getType();
+        result = LLVM::LoadOp::create(b, type, getAddress(b, op, 0, type),
+                                      getStorageBytes(type));
+      })
+      .Case([&](WriteOp write) {
+        Type type = write.getValue().getType();
+        LLVM::StoreOp::create(b, write.getValue(), getAddress(b, op, 1, type),
+                              getStorageBytes(type));
+      })
+      .Case([&](AtomicOp atomic) { result = lowerAtomic(b, atomic); })
+      .Case([&](BarrierOp) { gpu::BarrierOp::create(b); })
+      .Case([&](AddFOp add) {
+        result = lowerRounded<LLVM::FAddOp>(b, add, "add");
+      })
+      .Case([&](MulFOp mul) {
+        result = lowerRounded<LLVM::FMulOp>(b, mul, "mul");
+      });
+  if (result)
+    op->getResult(0).replaceAllUsesWith(result);
+  op->erase();
+}
+
+static void lowerFunction(gpu::GPUFuncOp source) {
+  MLIRContext *context = source.getContext();
+  ImplicitLocOpBuilder b(source.getLoc(), source);
+  Block &body = source.front();
+  for (BlockArgument memory : source.getWorkgroupAttributions()) {
+    auto bytes = cast<MemRefType>(memory.getType()).getNumElements();
+    // No kernel's name starts like this.
+    auto global = LLVM::GlobalOp::create(
+        b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes), /*isConstant=*/false,
+        LLVM::Linkage::Internal, ("shared_" + source.getName()).str(),
+        Attribute(), /*alignment=*/16, kSharedSpace);
+    auto inside = OpBuilder::atBlockBegin(&body);
+    memory.replaceAllUsesWith(
+        LLVM::AddressOfOp::create(inside, b.getLoc(), global));
+  }
+  body.eraseArguments(source.getNumArguments(),
+                      body.getNumArguments() - source.getNumArguments());
+  for (BlockArgument argument : body.getArguments())
+    if (isa<MemRefType>(argument.getType()))
+      argument.setType(LLVM::LLVMPointerType::get(context, kGlobalSpace));
+
+  auto function = LLVM::LLVMFuncOp::create(
+      b, source.getName(),
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(context),
+                                  llvm::to_vector(body.getArgumentTypes())));
+  function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
+                    b.getUnitAttr());
+  if (DenseI32ArrayAttr size = source.getKnownBlockSizeAttr())
+    function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(), size);
+  function.getBody().takeBody(source.getBody());
+  source.erase();
+
+  // The schedule has already chosen how many loads are in flight.
+  auto keepRolled = LLVM::LoopAnnotationAttr::get(
+      context, {}, {}, {},
+      LLVM::LoopUnrollAttr::get(context, /*disable=*/b.getBoolAttr(true), {},
+                                {}, {}, {}, {}, {}),
+      {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+  function.walk([&](Operation *op) {
+    if (isa<scf::ForOp>(op))
+      op->setAttr("loop_annotation", keepRolled);
+    else if (isa<ReadOp, WriteOp, AtomicOp, BarrierOp, AddFOp, MulFOp>(op))
+      lowerTileOp(op);
+  });
+}
+
+namespace {
+struct ConvertToNVVMPass
+    : tile::impl::ConvertToNVVMPassBase<ConvertToNVVMPass> {
+  void runOnOperation() override {
+    gpu::GPUModuleOp module = getOperation();
+    MLIRContext *context = &getContext();
+    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
+    if (failed(target))
+      return signalPassFailure();
+    // With no features, PTX has the oldest version that the chip allows.
+    module.setTargetsAttr(ArrayAttr::get(
+        context,
+        NVVM::NVVMTargetAttr::get(
+            context, /*optLevel=*/2, "nvptx64-nvidia-cuda",
+            "sm_" + std::to_string(target->getArch()), /*features=*/"")));
+    for (auto function : llvm::to_vector(module.getOps<gpu::GPUFuncOp>()))
+      lowerFunction(function);
+
+    LowerToLLVMOptions options(context);
+    options.overrideIndexBitwidth(32);
+    LLVMTypeConverter converter(context, options);
+    RewritePatternSet patterns(context);
+    populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
+    populateSCFToControlFlowConversionPatterns(patterns);
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+    arith::populateArithToLLVMConversionPatterns(converter, patterns);
+    cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+    populateMathToLLVMConversionPatterns(converter, patterns);
+    populateVectorToLLVMConversionPatterns(converter, patterns);
+    ub::populateUBToLLVMConversionPatterns(converter, patterns);
+    ConversionTarget legal(*context);
+    configureGpuToNVVMConversionLegality(legal);
+    if (failed(applyFullConversion(module, legal, std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,86 @@
+//===- CudaBackend.cpp - NVIDIA's devices, and PTX ------------------------===//
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Target/LLVM/NVVM/Utils.h"
+#include "tile/Conversion/Passes.h"
+#include "tile/Target/Targets.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace mlir;
+using namespace tile;
+
+constexpr unsigned kArchitectures[] = {75,  80,  86,  87,  89, 90,
+                                       100, 103, 110, 120, 121};
+
+/// The limits are the same on every architecture.
+static TargetAttr describeArch(MLIRContext *context, unsigned arch,
+                               unsigned multiprocessors) {
+  Native native = Native::F64 | Native::I64 | Native::Storage8 |
+                  Native::Storage16 | Native::DeviceOrdering |
+                  Native::IeeeSpecials | Native::Subnormals |
+                  Native::NarrowTypes | Native::RoundingModes;
+  // `max.NaN` came with Ampere.
+  native = bitEnumSet(native, Native::FloatMinMax, arch >= 80);
+  return TargetAttr::get(context, "cuda", arch, native,
+                         /*min_subgroup_size=*/32, /*max_subgroup_size=*/32,
+                         /*max_workgroup_size=*/1024,
+                         /*workgroup_memory=*/48 << 10,
+                         /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
+                         multiprocessors);
+}
+
+static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
+                                                           StringRef arch) {
+  std::string known;
+  for (unsigned candidate : kArchitectures) {
+    std::string name = "sm_" + std::to_string(candidate);
+    if (arch.empty() || arch == name)
+      return SmallVector<TargetAttr>{describeArch(context, candidate, 0)};
+    known += (known.empty() ? "" : ", ") + name;
+  }
+  return llvm::createStringError("expected one of the architectures " + known +
+                                 ", got '" + arch + "'");
+}
+
+static TargetAttr describe(MLIRContext *context,
+                           const runtime::DeviceInfo &device) {
+  // PTX runs on every later device, and nothing after sm_90 helps here. An
+  // older one refuses the module when it is launched.
+  unsigned arch = kArchitectures[0];
+  for (unsigned candidate : kArchitectures)
+    if (candidate <= std::min<int64_t>(device.computeCapability, 90))
+      arch = candidate;
+  return describeArch(context, arch, device.multiprocessors);
+}
+
+static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
+                                            TargetAttr target) {
+  // Only `math` ops call anything, and they call the toolkit's libdevice.
+  std::string toolkit;
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    if (!function.isExternal())
+      continue;
+    toolkit = NVVM::getCUDAToolkitPath();
+    toolkit = toolkit.empty() ? "/usr/local/cuda" : toolkit;
+    if (!llvm::sys::fs::exists(toolkit + "/nvvm/libdevice/libdevice.10.bc"))
+      return emitError(function.getLoc(), "'")
+             << function.getName() << "' needs the CUDA Toolkit's libdevice, "
+             << "which is not in " << toolkit << "; set CUDA_HOME";
+  }
+  auto nvvm = cast<gpu::TargetAttrInterface>(module.getTargetsAttr()[0]);
+  auto ptx = nvvm.serializeToObject(
+      module, gpu::TargetOptions(toolkit, {}, {}, {},
+                                 gpu::CompilationTarget::Assembly));
+  if (!ptx)
+    return failure();
+  runtime::Module result;
+  result.computeCapability = target.getArch();
+  result.code = StringRef(ptx->data(), ptx->size()).rtrim('\0');
+  return result;
+}
+
+const Backend &tile::getCudaBackend() {
+  static constexpr Backend backend{"cuda", describeAll, describe,
+                                   createConvertToNVVMPass, serialize};
+  return backend;
+}

@@ -1,0 +1,435 @@
+//===- ConvertToSPIRV.cpp - From thread code to SPIR-V --------------------===//
+//
+// The interface and the ops that touch it are lowered here, and the rest by
+// upstream's patterns.
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
+#include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
+#include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
+#include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
+#include "mlir/Conversion/VectorToSPIRV/VectorToSPIRV.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "tile/Conversion/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTTOSPIRVPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+using spirv::BuiltIn;
+using spirv::Capability;
+using spirv::MemorySemantics;
+using spirv::Scope;
+using spirv::StorageClass;
+
+namespace {
+
+/// What the kernels of one module have in common.
+struct ModuleState {
+  spirv::ModuleOp module;
+  SetVector<Capability> capabilities;
+  DenseMap<BuiltIn, spirv::GlobalVariableOp> builtIns;
+  /// Vulkan promises where a thread is in its subgroup, but not how that
+  /// relates to its local index. So code that shuffles numbers its threads by
+  /// subgroup.
+  bool shuffles = false;
+  int numVariables = 0;
+};
+
+class KernelLowering {
+public:
+  KernelLowering(gpu::GPUFuncOp source, ModuleState &state)
+      : source(source), state(state),
+        b(source.getLoc(), OpBuilder::atBlockEnd(state.module.getBody())),
+        i32(b.getI32Type()) {}
+  spirv::FuncOp run();
+
+private:
+  Value constant(int32_t value) {
+    return spirv::ConstantOp::create(b, i32, b.getI32IntegerAttr(value));
+  }
+  spirv::GlobalVariableOp addVariable(Type pointee, StorageClass storage);
+  spirv::GlobalVariableOp addBinding(ArrayRef<Type> members,
+                                     StorageClass storage, unsigned binding);
+  Value loadBuiltIn(BuiltIn builtIn, Type type);
+  Value getThreadId();
+  Value getPointer(Value buffer, Value index, Type type);
+  void loadScalars();
+  Value lowerRead(ReadOp op);
+  void lowerWrite(WriteOp op);
+  Value lowerAtomic(AtomicOp op);
+  void lower(Operation *op);
+
+  gpu::GPUFuncOp source;
+  ModuleState &state;
+  ImplicitLocOpBuilder b;
+  Type i32;
+  /// One variable for each type that a buffer is accessed as.
+  DenseMap<std::pair<Value, Type>, spirv::GlobalVariableOp> views;
+  /// The buffers that carry data between workgroups.
+  DenseSet<Value> coherent;
+  SetVector<Attribute> interface;
+};
+
+} // namespace
+
+spirv::GlobalVariableOp KernelLowering::addVariable(Type pointee,
+                                                    StorageClass storage) {
+  auto top = OpBuilder::atBlockBegin(state.module.getBody());
+  return spirv::GlobalVariableOp::create(
+      top, b.getLoc(), spirv::PointerType::get(pointee, storage),
+      "variable." + std::to_string(state.numVariables++), FlatSymbolRefAttr());
+}
+
+/// A block whose members are 4 bytes apart.
+spirv::GlobalVariableOp KernelLowering::addBinding(ArrayRef<Type> members,
+                                                   StorageClass storage,
+                                                   unsigned binding) {
+  SmallVector<uint32_t> offsets;
+  for (size_t i = 0; i < members.size(); ++i)
+    offsets.push_back(i * 4);
+  auto variable =
+      addVariable(spirv::StructType::get(members, offsets), storage);
+  variable.setDescriptorSet(0);
+  variable.setBinding(binding);
+  return variable;
+}
+
+Value KernelLowering::loadBuiltIn(BuiltIn builtIn, Type type) {
+  spirv::GlobalVariableOp &variable = state.builtIns[builtIn];
+  if (!variable) {
+    variable = addVariable(type, StorageClass::Input);
+    variable->setAttr("built_in", b.getStringAttr(stringifyBuiltIn(builtIn)));
+  }
+  interface.insert(SymbolRefAttr::get(variable));
+  return spirv::LoadOp::create(b, spirv::AddressOfOp::create(b, variable));
+}
+
+Value KernelLowering::getThreadId() {
+  if (!state.shuffles)
+    return loadBuiltIn(BuiltIn::LocalInvocationIndex, i32);
+  Value subgroup = loadBuiltIn(BuiltIn::SubgroupId, i32);
+  Value size = loadBuiltIn(BuiltIn::SubgroupSize, i32);
+  Value lane = loadBuiltIn(BuiltIn::SubgroupLocalInvocationId, i32);
+  return spirv::IAddOp::create(b, spirv::IMulOp::create(b, subgroup, size),
+                               lane);
+}
+
+Value KernelLowering::getPointer(Value buffer, Value index, Type type) {
+  unsigned number = cast<BlockArgument>(buffer).getArgNumber();
+  int64_t bytes = getStorageBytes(type);
+  spirv::GlobalVariableOp &variable = views[{buffer, type}];
+  if (number >= source.getNumArguments()) {
+    int64_t count = cast<MemRefType>(buffer.getType()).getNumElements() / bytes;
+    if (!variable)
+      variable = addVariable(spirv::ArrayType::get(type, count),
+                             StorageClass::Workgroup);
+    return spirv::AccessChainOp::create(
+        b, spirv::AddressOfOp::create(b, variable), index);
+  }
+  if (!variable) {
+    variable = addBinding({spirv::RuntimeArrayType::get(type, bytes)},
+                          StorageClass::StorageBuffer, number);
+    variable->setAttr("aliased", b.getUnitAttr());
+    if (coherent.contains(buffer))
+      variable->setAttr("coherent", b.getUnitAttr());
+  }
+  if (bytes < 4)
+    state.capabilities.insert(bytes == 1
+                                  ? Capability::StorageBuffer8BitAccess
+                                  : Capability::StorageBuffer16BitAccess);
+  Value block = spirv::AddressOfOp::create(b, variable);
+  return spirv::AccessChainOp::create(b, block, ValueRange{constant(0), index});
+}
+
+void KernelLowering::loadScalars() {
+  ArrayRef<BlockArgument> arguments =
+      source.getArguments().take_front(source.getNumArguments());
+  ArrayRef<BlockArgument> scalars = arguments.drop_while(
+      [](Value argument) { return isa<MemRefType>(argument.getType()); });
+  int64_t numWords = 0;
+  for (Value scalar : scalars)
+    numWords += getStorageBytes(scalar.getType()) / 4;
+  if (numWords == 0)
+    return;
+  Value block = spirv::AddressOfOp::create(
+      b, addBinding(SmallVector<Type>(numWords, i32), StorageClass::Uniform,
+                    arguments.size() - scalars.size()));
+  int32_t next = 0;
+  auto loadWord = [&]() -> Value {
+    return spirv::LoadOp::create(
+        b, spirv::AccessChainOp::create(b, block, constant(next++)));
+  };
+  for (Value scalar : scalars) {
+    Value value = loadWord();
+    if (scalar.getType() != i32)
+      value = spirv::CompositeConstructOp::create(
+          b, VectorType::get(2, i32), ValueRange{value, loadWord()});
+    if (scalar.getType() != value.getType())
+      value = spirv::BitcastOp::create(b, scalar.getType(), value);
+    scalar.replaceAllUsesWith(value);
+  }
+}
+
+// With only the storage capabilities, a narrow value can do nothing but be
+// converted. The `arith` casts around it become masks.
+Value KernelLowering::lowerRead(ReadOp op) {
+  Value value = spirv::LoadOp::create(
+      b, getPointer(op.getBuffer(), op.getIndex(), op.getType()));
+  if (getStorageBytes(op.getType()) >= 4)
+    return value;
+  return arith::TruncIOp::create(b, op.getType(),
+                                 spirv::UConvertOp::create(b, i32, value));
+}
+
+void KernelLowering::lowerWrite(WriteOp op) {
+  Value value = op.getValue();
+  Type type = value.getType();
+  if (getStorageBytes(type) < 4)
+    value = spirv::UConvertOp::create(b, type,
+                                      arith::ExtUIOp::create(b, i32, value));
+  spirv::StoreOp::create(b, getPointer(op.getBuffer(), op.getIndex(), type),
+                         value);
+}
+
+Value KernelLowering::lowerAtomic(AtomicOp op) {
+  Value pointer = getPointer(op.getBuffer(), op.getIndex(), i32);
+  MemorySemantics semantics =
+      op.getOrdered()
+          ? MemorySemantics::AcquireRelease | MemorySemantics::UniformMemory
+          : MemorySemantics::None;
+  auto build = [&]<typename Op>() -> Value {
+    return Op::create(b, i32, pointer, Scope::Device, semantics, op.getValue());
+  };
+  if (op.getKind() == AtomicKind::Add)
+    return build.operator()<spirv::AtomicIAddOp>();
+  return op.getKind() == AtomicKind::And
+             ? build.operator()<spirv::AtomicAndOp>()
+             : build.operator()<spirv::AtomicOrOp>();
+}
+
+void KernelLowering::lower(Operation *op) {
+  b.setLoc(op->getLoc());
+  b.setInsertionPoint(op);
+  auto toIndex = [&](Value id) -> Value {
+    return arith::IndexCastOp::create(b, b.getIndexType(), id);
+  };
+  // Without this, a driver may reassociate a sum or fuse a product into it.
+  auto asWritten = [&](Operation *arithmetic) -> Value {
+    arithmetic->setAttr("no_contraction", b.getUnitAttr());
+    return arithmetic->getResult(0);
+  };
+  MemorySemantics local =
+      MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;
+  Value result;
+  bool isLowered = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](ReadOp read) { result = lowerRead(read); })
+      .Case([&](WriteOp write) { lowerWrite(write); })
+      .Case([&](AtomicOp atomic) { result = lowerAtomic(atomic); })
+      .Case([&](AddFOp add) {
+        result =
+            asWritten(spirv::FAddOp::create(b, add.getLhs(), add.getRhs()));
+      })
+      .Case([&](MulFOp mul) {
+        result =
+            asWritten(spirv::FMulOp::create(b, mul.getLhs(), mul.getRhs()));
+      })
+      .Case([&](gpu::BarrierOp) {
+        spirv::ControlBarrierOp::create(b, Scope::Workgroup, Scope::Workgroup,
+                                        local);
+      })
+      .Case([&](BarrierOp) {
+        spirv::ControlBarrierOp::create(b, Scope::Workgroup,
+                                        coherent.empty() ? Scope::Workgroup
+                                                         : Scope::Device,
+                                        local | MemorySemantics::UniformMemory);
+      })
+      .Case([&](gpu::ShuffleOp shuffle) {
+        result = spirv::GroupNonUniformShuffleXorOp::create(
+            b, Scope::Subgroup, shuffle.getValue(), shuffle.getOffset());
+      })
+      .Case([&](gpu::ThreadIdOp) { result = toIndex(getThreadId()); })
+      .Case([&](gpu::BlockIdOp id) {
+        Value ids = loadBuiltIn(BuiltIn::WorkgroupId, VectorType::get(3, i32));
+        result = toIndex(spirv::CompositeExtractOp::create(
+            b, ids, ArrayRef{static_cast<int32_t>(id.getDimension())}));
+      })
+      .Case([&](gpu::ReturnOp) { spirv::ReturnOp::create(b); })
+      .Default([&](Operation *) { isLowered = false; });
+  if (result)
+    op->getResult(0).replaceAllUsesWith(result);
+  if (isLowered)
+    op->erase();
+}
+
+spirv::FuncOp KernelLowering::run() {
+  source.walk([&](AtomicOp atomic) {
+    if (!atomic.getOrdered())
+      return;
+    for (Value buffer :
+         source.getArguments().take_front(source.getNumArguments()))
+      if (llvm::any_of(buffer.getUsers(), llvm::IsaPred<ReadOp, AtomicOp>) &&
+          llvm::any_of(buffer.getUsers(), llvm::IsaPred<WriteOp, AtomicOp>))
+        coherent.insert(buffer);
+  });
+  auto function =
+      spirv::FuncOp::create(b, source.getName(), b.getFunctionType({}, {}));
+  Block &body = source.front();
+  b.setInsertionPointToStart(&body);
+  loadScalars();
+  body.walk([&](Operation *op) { lower(op); });
+  function.addEntryBlock()->getOperations().splice(function.front().end(),
+                                                   body.getOperations());
+
+  b.setInsertionPointAfter(function);
+  spirv::EntryPointOp::create(b, spirv::ExecutionModel::GLCompute, function,
+                              interface.getArrayRef());
+  spirv::ExecutionModeOp::create(
+      b, function, spirv::ExecutionMode::LocalSize,
+      source.getKnownBlockSize().value_or(ArrayRef{1, 1, 1}));
+  source.erase();
+  return function;
+}
+
+/// Rejects what `lower` would get wrong, if the emulations haven't run.
+static LogicalResult verifyEmulated(Operation *op) {
+  bool isReady =
+      TypeSwitch<Operation *, bool>(op)
+          .Case<AddFOp, MulFOp>([](auto rounded) {
+            return rounded.getRounding() == Rounding::ToNearestEven &&
+                   !rounded.getFlushToZero();
+          })
+          .Case([](ReadOp read) {
+            return getElementTypeOrSelf(read.getType()).isInteger();
+          })
+          .Case([](WriteOp write) {
+            return getElementTypeOrSelf(write.getValue()).isInteger();
+          })
+          .Case([](gpu::ShuffleOp shuffle) {
+            return shuffle.getMode() == gpu::ShuffleMode::XOR &&
+                   shuffle.getValid().use_empty();
+          })
+          .Default(true);
+  if (!isReady)
+    return op->emitOpError(
+        "has no form in SPIR-V; run the emulation passes first");
+  return success();
+}
+
+/// Adds the float controls that the target offers to each kernel.
+static void controlFloats(ModuleState &state, ArrayRef<spirv::FuncOp> kernels,
+                          TargetAttr target, ArrayRef<int32_t> widths) {
+  struct Control {
+    Native native;
+    Capability capability;
+    spirv::ExecutionMode mode;
+  };
+  constexpr Control controls[] = {
+      {Native::IeeeSpecials, Capability::SignedZeroInfNanPreserve,
+       spirv::ExecutionMode::SignedZeroInfNanPreserve},
+      {Native::Subnormals, Capability::DenormPreserve,
+       spirv::ExecutionMode::DenormPreserve}};
+  auto b = OpBuilder::atBlockEnd(state.module.getBody());
+  for (const Control &control : controls) {
+    if (!target.has(control.native))
+      continue;
+    for (int32_t width : widths) {
+      state.capabilities.insert(control.capability);
+      for (spirv::FuncOp kernel : kernels)
+        spirv::ExecutionModeOp::create(b, kernel.getLoc(), kernel, control.mode,
+                                       ArrayRef(width));
+    }
+  }
+}
+
+static spirv::VerCapExtAttr getRequirements(const ModuleState &state) {
+  const SetVector<Capability> &capabilities = state.capabilities;
+  SmallVector<spirv::Extension> extensions;
+  if (capabilities.contains(Capability::StorageBuffer8BitAccess))
+    extensions.push_back(spirv::Extension::SPV_KHR_8bit_storage);
+  if (capabilities.contains(Capability::SignedZeroInfNanPreserve) ||
+      capabilities.contains(Capability::DenormPreserve))
+    extensions.push_back(spirv::Extension::SPV_KHR_float_controls);
+  return spirv::VerCapExtAttr::get(spirv::Version::V_1_3,
+                                   capabilities.getArrayRef(), extensions,
+                                   state.module->getContext());
+}
+
+static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
+  MLIRContext *context = source.getContext();
+  ModuleState state;
+  state.capabilities.insert(Capability::Shader);
+  SetVector<int32_t> floatWidths;
+  WalkResult scan = source.walk([&](Operation *op) -> WalkResult {
+    state.shuffles |= isa<gpu::ShuffleOp>(op);
+    for (Type type :
+         llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes())) {
+      type = getElementTypeOrSelf(type);
+      if (type.isFloat())
+        floatWidths.insert(type.getIntOrFloatBitWidth());
+      if (type.isF64() || type.isInteger(64))
+        state.capabilities.insert(type.isF64() ? Capability::Float64
+                                               : Capability::Int64);
+    }
+    if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op))
+      if (llvm::is_contained(kernel.getArgumentTypes(),
+                             IntegerType::get(context, 64)))
+        state.capabilities.insert(Capability::Int64);
+    return verifyEmulated(op);
+  });
+  if (scan.wasInterrupted())
+    return failure();
+  if (state.shuffles)
+    state.capabilities.insert_range(ArrayRef{
+        Capability::GroupNonUniform, Capability::GroupNonUniformShuffle});
+
+  auto b = OpBuilder::atBlockEnd(source.getBody());
+  state.module = spirv::ModuleOp::create(b, source.getLoc(),
+                                         spirv::AddressingModel::Logical,
+                                         spirv::MemoryModel::GLSL450);
+  SmallVector<spirv::FuncOp> kernels;
+  for (auto kernel : llvm::to_vector(source.getOps<gpu::GPUFuncOp>()))
+    kernels.push_back(KernelLowering(kernel, state).run());
+  controlFloats(state, kernels, target, floatWidths.getArrayRef());
+  state.module.setVceTripleAttr(getRequirements(state));
+
+  SPIRVTypeConverter converter(
+      spirv::TargetEnvAttr::get(state.module.getVceTripleAttr(),
+                                spirv::getDefaultResourceLimits(context)));
+  RewritePatternSet patterns(context);
+  ScfToSPIRVContext loops;
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToSPIRVPatterns(converter, patterns);
+  populateMathToSPIRVPatterns(converter, patterns);
+  populateSCFToSPIRVPatterns(converter, loops, patterns);
+  populateVectorToSPIRVPatterns(converter, patterns);
+  ub::populateUBToSPIRVConversionPatterns(converter, patterns);
+  // Upstream's patterns offer OpenCL's instructions beside GLSL's.
+  ConversionTarget legal(*context);
+  legal.addDynamicallyLegalDialect<spirv::SPIRVDialect>([](Operation *op) {
+    return !op->getName().getStringRef().starts_with("spirv.CL.");
+  });
+  return applyFullConversion(state.module, legal, std::move(patterns));
+}
+
+namespace {
+struct ConvertToSPIRVPass
+    : tile::impl::ConvertToSPIRVPassBase<ConvertToSPIRVPass> {
+  void runOnOperation() override {
+    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
+    if (failed(target) || failed(convertModule(getOperation(), *target)))
+      signalPassFailure();
+  }
+};
+} // namespace
