@@ -9,3 +9,8 @@ if(TILE_BUILD_COMPILER)
 endif()
 
 add_subdirectory(unit/ptxsim)
+add_subdirectory(unit/runtime)
+
+if(TILE_BUILD_COMPILER)
+  add_subdirectory(conformance)
+endif()

@@ -1,0 +1,198 @@
+//===- DeviceTest.cpp - Every driver, on a hand-written kernel ------------===//
+
+#include "Fixtures.h"
+
+#include <fstream>
+#include <numeric>
+#include <thread>
+
+namespace tile::runtime::test {
+namespace {
+
+struct OnDevice : testing::TestWithParam<std::string> {
+  void SetUp() override {
+    Result<Device> opened = Device::open(GetParam(), {.validate = true});
+    const char *required = std::getenv("TILE_REQUIRE_DEVICES");
+    if (!opened && opened.error().code == ErrorCode::Unavailable &&
+        !(required && std::string_view(required) == "1"))
+      GTEST_SKIP() << opened.error().message;
+    device = must(opened);
+    const std::string &target = device->getInfo().target;
+    std::ifstream file(target == "cuda" ? TILE_ADD_PTX : TILE_ADD_SPIRV,
+                       std::ios::binary);
+    program = makeProgram(target, {std::istreambuf_iterator<char>(file), {}});
+    executable = must(device->load(program));
+  }
+
+  DeviceTensor upload(const std::vector<int32_t> &values) {
+    return must(device->upload(makeWords(values)));
+  }
+  std::vector<int32_t> download(const DeviceTensor &tensor) {
+    return getWords(must(device->download(tensor)));
+  }
+
+  /// Replaces `x` with the result that the launch will give.
+  Launch record(DeviceTensor &x, uint32_t k) {
+    DeviceTensor input =
+        std::exchange(x, must(device->allocate(
+                             Layout::dense(ElementType::I32, x.layout.sizes))));
+    return must(executable->record(
+        "f", std::vector<Argument>{input, Scalar{ElementType::I32, k}, x}));
+  }
+
+  std::optional<Device> device;
+  Program program;
+  std::optional<Executable> executable;
+};
+
+TEST_P(OnDevice, RunsOnHostData) {
+  HostTensor k = makeWords({-10});
+  k.layout = Layout::dense(ElementType::I32, {});
+  EXPECT_EQ(getWords(must(run(*device, *executable, "f",
+                              {{makeWords({1, 2, 3}), k}}))[0]),
+            (std::vector{-1, 1, 3}));
+  EXPECT_TRUE(must(run(*device, *executable, "f", {{makeWords({}), k}}))[0]
+                  .bytes.empty());
+  EXPECT_TRUE(
+      fails(run(*device, *executable, "f", {{k}}), "takes 2 arguments, got 1"));
+}
+
+TEST_P(OnDevice, CopiesAtAnyOffsetAndSize) {
+  // More than one piece of staging memory, and no whole number of words.
+  std::vector<std::byte> data((17 << 20) + 3);
+  for (size_t i = 0; i < data.size(); ++i)
+    data[i] = static_cast<std::byte>(i % 251);
+  Buffer buffer = must(device->allocate(std::ssize(data) + 5));
+  must(device->write(buffer, 5, data));
+  std::vector<std::byte> back(data.size() - 2);
+  must(device->read(buffer, 7, back));
+  EXPECT_TRUE(std::ranges::equal(back, std::span(data).subspan(2)));
+  EXPECT_TRUE(fails(device->write(buffer, 6, data), "don't fit"));
+  EXPECT_TRUE(fails(device->read(buffer, -1, back), "don't fit"));
+}
+
+TEST_P(OnDevice, UsesViews) {
+  std::vector<int32_t> values(70);
+  std::iota(values.begin(), values.end(), 0);
+  DeviceTensor x = upload(values);
+  x.layout = {ElementType::I32, 9, {3}, {-2}};
+  EXPECT_EQ(download(x), (std::vector{9, 7, 5}));
+  x.layout = Layout::dense(ElementType::I32, {2}, 64);
+  must(device->submit(record(x, 0)));
+  EXPECT_EQ(download(x), (std::vector{135, 137}));
+}
+
+TEST_P(OnDevice, OrdersLaunchesWithinAndAcrossSubmissions) {
+  DeviceTensor x = upload(std::vector<int32_t>(100, 1));
+  uint32_t expected = 1;
+  // The last batch outgrows the descriptors and scalars of the first.
+  for (uint32_t count : {1, 1, 1, 0, 3, 20}) {
+    std::vector<Launch> launches;
+    for (uint32_t k = 0; k < count; ++k) {
+      launches.push_back(record(x, k));
+      expected = 2 * expected + k + 7;
+    }
+    must(device->submit(launches));
+  }
+  EXPECT_EQ(download(x), std::vector<int32_t>(100, expected));
+}
+
+TEST_P(OnDevice, AllocatesAndClearsNothingInASteadyState) {
+  for (int size : {10, 3000, 20}) {
+    DeviceTensor x = upload(std::vector<int32_t>(size, size));
+    Launch launch = record(x, 1);
+    for (int i = 0; i < 12; ++i)
+      must(device->submit(launch));
+    EXPECT_EQ(download(x), std::vector<int32_t>(size, 2 * size + 8));
+  }
+  // Once at the start, and once to grow.
+  EXPECT_EQ(device->getScratchStatistics().allocations, 4);
+  EXPECT_EQ(device->getScratchStatistics().clears, 2);
+}
+
+TEST_P(OnDevice, ReadsItsClockOnlyIfAsked) {
+  DeviceTensor x = upload(std::vector<int32_t>(1000));
+  Launch launch = record(x, 0);
+  EXPECT_GT(must(must(device->submit(launch, {.timed = true})).wait()).seconds,
+            0);
+  EXPECT_EQ(must(must(device->submit(launch)).wait()).seconds, 0);
+}
+
+TEST_P(OnDevice, LetsHandlesOutliveIt) {
+  DeviceTensor x = upload({1});
+  Launch launch = record(x, 0);
+  Submission submission = must(device->submit(launch));
+  executable.reset();
+  device.reset();
+  EXPECT_TRUE(submission.wait());
+}
+
+TEST_P(OnDevice, ServesSeveralThreads) {
+  std::vector<int32_t> results(4);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(results.size());
+    for (int32_t id = 0; id < std::ssize(results); ++id)
+      threads.emplace_back([&, id] {
+        DeviceTensor x = upload({id});
+        for (int i = 0; i < 3; ++i)
+          must(device->submit(record(x, 0)));
+        results[id] = download(x)[0];
+      });
+  }
+  EXPECT_EQ(results, (std::vector{49, 57, 65, 73}));
+}
+
+TEST_P(OnDevice, CanLookLesser) {
+  Device lesser = must(Device::open(
+      device->getInfo().id, {.hiddenFeatures = {Feature::DeviceOrdering},
+                             .hideSubgroups = true,
+                             .multiprocessors = 77}));
+  EXPECT_GT(device->getInfo().subgroupSize, 1);
+  EXPECT_EQ(lesser.getInfo().subgroupSize, 1);
+  EXPECT_TRUE(device->getInfo().features.contains(Feature::DeviceOrdering));
+  EXPECT_FALSE(lesser.getInfo().features.contains(Feature::DeviceOrdering));
+  EXPECT_EQ(lesser.getInfo().multiprocessors, 77);
+}
+
+TEST_P(OnDevice, RecoversFromBadRequests) {
+  EXPECT_FALSE(device->allocate(int64_t{1} << 50));
+  EXPECT_TRUE(fails(Device::open(GetParam() + ":99"), "has only",
+                    ErrorCode::Unavailable));
+  DeviceTensor x = upload({1});
+  std::vector<Argument> arguments = {x, Scalar{}, upload({0})};
+  program.modules[0].code = "nonsense";
+  Result<Launch> launch = must(device->load(program)).record("f", arguments);
+  ASSERT_FALSE(launch);
+  EXPECT_TRUE(launch.error().message.starts_with("can't load kernel 'add'"));
+  must(device->submit(record(x, 0)));
+  EXPECT_EQ(download(x), std::vector{9});
+}
+
+using VulkanLayers = OnDevice;
+
+TEST_P(VulkanLayers, ReportErrorsAsValues) {
+  // The layout then lacks the uniform block that the code reads.
+  program.kernels[0].scalarBits.clear();
+  for (Dispatch &dispatch :
+       program.entries[0].plans[0].steps[0].variants[0].dispatches)
+    dispatch.scalars.clear();
+  std::vector<Argument> arguments = {upload({1}), Scalar{}, upload({0})};
+  EXPECT_TRUE(fails(must(device->load(program)).record("f", arguments),
+                    "failed validation", ErrorCode::DeviceFailure));
+}
+
+/// The simulator, and a real card where there is one.
+std::vector<std::string> getCudaDrivers() {
+  std::vector<std::string> names = {"cuda-sim"};
+  if (Device::open("cuda"))
+    names.emplace_back("cuda");
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Cuda, OnDevice, testing::ValuesIn(getCudaDrivers()));
+INSTANTIATE_TEST_SUITE_P(Vulkan, OnDevice, testing::Values("vulkan"));
+INSTANTIATE_TEST_SUITE_P(Vulkan, VulkanLayers, testing::Values("vulkan"));
+
+} // namespace
+} // namespace tile::runtime::test
