@@ -1,1 +1,5 @@
 add_subdirectory(tile-opt)
+add_subdirectory(common)
+add_subdirectory(tile-bench)
+add_subdirectory(tile-compile)
+add_subdirectory(tile-run)

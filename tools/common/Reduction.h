@@ -1,0 +1,37 @@
+//===- Reduction.h - The module for one reduction ---------------*- C++ -*-===//
+
+#ifndef TILE_TOOLS_COMMON_REDUCTION_H
+#define TILE_TOOLS_COMMON_REDUCTION_H
+
+#include "tile/Runtime/TensorIO.h"
+
+namespace tile::tools {
+
+/// A reduction as NumPy would have it, of a tensor of static shape.
+struct Reduction {
+  /// sum, prod, min, max, argmin, argmax, any or all. It names the function.
+  std::string kind;
+  runtime::DataType type;
+  std::vector<int64_t> shape;
+  /// All of them if absent.
+  std::optional<std::vector<int64_t>> axes;
+  bool keepDims = false;
+  /// The default if empty.
+  std::string rounding;
+  bool flushToZero = false;
+  bool exact = false;
+  bool skipNan = false;
+  /// NumPy's if absent.
+  std::optional<runtime::DataType> resultType;
+
+  runtime::DataType getResultType() const;
+  bool isReduced(size_t dimension) const;
+  std::vector<int64_t> getResultShape() const;
+
+  /// The module's text. Most of the checking is left to the op's verifier.
+  runtime::Result<std::string> toMlir() const;
+};
+
+} // namespace tile::tools
+
+#endif // TILE_TOOLS_COMMON_REDUCTION_H

@@ -1,0 +1,118 @@
+//===- Source.cpp - A parsed module, and what tools do with it ------------===//
+
+#include "Source.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Parser/Parser.h"
+#include "tile/Compiler/Registration.h"
+#include "tile/Dialect/TileOps.h"
+#include "tile/Reference/Interpreter.h"
+#include "tile/Runtime/Support.h"
+
+using namespace mlir;
+using tile::runtime::Result;
+
+namespace tile::tools {
+
+Result<Signature> chooseEntry(ArrayRef<Signature> entries, StringRef name) {
+  if (entries.empty())
+    return runtime::invalid("it has no public function or kernel");
+  for (const Signature &entry : entries)
+    if (entry.name == name || (name.empty() && entries.size() == 1))
+      return entry;
+  std::string names = runtime::join(
+      llvm::map_range(entries,
+                      [](const Signature &entry) { return entry.name; }),
+      ", ");
+  if (name.empty())
+    return runtime::invalid("choose an entry with --entry; it has ", names);
+  return runtime::invalid("no entry is named '", name, "'; it has ", names);
+}
+
+Source::Source() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
+tl::unexpected<runtime::Error> Source::takeError() {
+  return runtime::invalid(std::exchange(firstError, {}));
+}
+
+runtime::Status Source::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
+  module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return takeError();
+  return {};
+}
+
+Result<std::unique_ptr<Source>>
+Source::parseFile(std::unique_ptr<llvm::MemoryBuffer> file) {
+  auto source = std::make_unique<Source>();
+  source->printer.emplace(source->sources, &source->context);
+  TILE_TRY(source->parse(std::move(file)));
+  return source;
+}
+
+Result<std::unique_ptr<Source>> Source::parseGenerated(StringRef text) {
+  auto source = std::make_unique<Source>();
+  source->context.getDiagEngine().registerHandler(
+      [&message = source->firstError](Diagnostic &diagnostic) {
+        if (message.empty() &&
+            diagnostic.getSeverity() == DiagnosticSeverity::Error) {
+          std::string text = diagnostic.str();
+          StringRef cause = text;
+          cause.consume_front("'tile.reduce' op ");
+          message = cause;
+        }
+      });
+  TILE_TRY(source->parse(llvm::MemoryBuffer::getMemBufferCopy(text)));
+  return source;
+}
+
+std::vector<Signature> Source::getEntries() {
+  std::vector<Signature> entries;
+  for (auto function : module->getOps<FunctionOpInterface>()) {
+    if (!isa<func::FuncOp, KernelOp>(*function) || !function.isPublic() ||
+        function.isExternal())
+      continue;
+    Signature signature = {function.getName().str(), isa<KernelOp>(*function)};
+    for (Type type : function.getArgumentTypes()) {
+      std::string name;
+      // Twice, for a tensor of vectors.
+      llvm::raw_string_ostream(name)
+          << getElementTypeOrSelf(getElementTypeOrSelf(type));
+      signature.types.push_back(runtime::parseElementType(name));
+    }
+    entries.push_back(std::move(signature));
+  }
+  return entries;
+}
+
+Result<runtime::Program> Source::compile(const CompileOptions &options) {
+  FailureOr<runtime::Program> program = tile::compile(*module, options);
+  if (failed(program))
+    return takeError();
+  return std::move(*program);
+}
+
+Result<runtime::Program> Source::compileFor(const runtime::DeviceInfo &device,
+                                            const std::string &entry,
+                                            Schedule schedule) {
+  return compile({.targets = {getDeviceTarget(&context, device)},
+                  .entry = entry,
+                  .schedule = schedule});
+}
+
+Result<std::vector<runtime::HostTensor>>
+Source::interpret(StringRef entry, ArrayRef<runtime::HostTensor> inputs,
+                  runtime::Grid grid) {
+  auto outputs = tile::interpret(
+      module->lookupSymbol<FunctionOpInterface>(entry), inputs, grid);
+  if (failed(outputs))
+    return takeError();
+  return std::move(*outputs);
+}
+
+} // namespace tile::tools

@@ -1,0 +1,85 @@
+//===- Tool.cpp - How each tool starts and ends ---------------------------===//
+
+#include "Tool.h"
+#include "llvm/Support/Path.h"
+
+#include <csignal>
+#include <new>
+
+using namespace tile::runtime;
+
+namespace tile::tools {
+
+llvm::cl::OptionCategory &getCategory() {
+  static llvm::cl::OptionCategory category("Tile options");
+  return category;
+}
+
+static Status runChecked(llvm::function_ref<Status()> body) {
+  Status status;
+  try {
+    status = body();
+  } catch (const std::bad_alloc &) {
+    status = runtime::fail(ErrorCode::OutOfMemory, "out of host memory");
+  }
+  llvm::outs().flush();
+  if (status && llvm::outs().has_error())
+    return invalid("can't write to standard output: ",
+                   llvm::outs().error().message());
+  return status;
+}
+
+int runTool(int argc, char **argv, llvm::StringRef overview,
+            llvm::function_ref<Status()> body) {
+  // A closed pipe or a full quota then fails the write, like any other error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  llvm::cl::HideUnrelatedOptions(getCategory());
+  llvm::cl::SetVersionPrinter(
+      [](llvm::raw_ostream &os) { os << "Tile " TILE_VERSION "\n"; });
+
+  int exitStatus = 0;
+  if (!llvm::cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs())) {
+    exitStatus = 2;
+  } else if (Status status = runChecked(body); !status) {
+    exitStatus = 1;
+    if (!status.error().message.empty())
+      llvm::errs() << llvm::sys::path::filename(argv[0])
+                   << ": error: " << status.error().message << '\n';
+  }
+  // A stream that is destroyed with an error ends the process.
+  llvm::outs().clear_error();
+  llvm::errs().clear_error();
+  return exitStatus;
+}
+
+Result<std::vector<int64_t>>
+parseIntegers(const llvm::cl::opt<std::string> &option) {
+  std::vector<int64_t> values;
+  if (option.empty())
+    return values;
+  for (llvm::StringRef item : llvm::split(option, ','))
+    if (item.trim().getAsInteger(10, values.emplace_back()))
+      return invalid("--", option.ArgStr, ": expected an integer, got '", item,
+                     "'");
+  return values;
+}
+
+Result<Schedule> parseSchedule(llvm::StringRef name) {
+  if (std::optional<Schedule> schedule = symbolizeSchedule(name))
+    return *schedule;
+  return invalid("unknown schedule '", name,
+                 "'; expected auto, thread, subgroup, block or split");
+}
+
+std::string describeDevice(const DeviceInfo &device) {
+  return concat(device.id, ", ", device.name,
+                device.isSoftware ? " (software)" : "");
+}
+
+double getMedian(std::vector<double> values) {
+  llvm::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+} // namespace tile::tools

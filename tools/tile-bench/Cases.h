@@ -1,0 +1,34 @@
+//===- Cases.h - The benchmark cases ----------------------------*- C++ -*-===//
+
+#ifndef TILE_TOOLS_TILE_BENCH_CASES_H
+#define TILE_TOOLS_TILE_BENCH_CASES_H
+
+#include "Reduction.h"
+
+namespace tile::bench {
+
+enum class Size {
+  Gpu,
+  /// For software devices. Each input fits in a binding of 128 MiB.
+  Small,
+};
+
+struct Case {
+  /// Stable, so that reports can be compared. Not every number is in use.
+  int number;
+  std::string label;
+  tools::Reduction reduction;
+  /// Elements before the input's first, which put it off alignment.
+  int64_t offset;
+
+  runtime::Layout getInput() const;
+  runtime::Layout getResult() const;
+  /// What must be read and written.
+  int64_t getBytes() const;
+};
+
+std::vector<Case> getCases(Size size);
+
+} // namespace tile::bench
+
+#endif // TILE_TOOLS_TILE_BENCH_CASES_H

@@ -1,0 +1,99 @@
+//===- tile-compile.cpp - Compiles a module ahead of time -----------------===//
+
+#include "Files.h"
+#include "Source.h"
+#include "Tool.h"
+#include "llvm/Support/Error.h"
+
+using namespace tile;
+using namespace tile::runtime;
+using namespace tile::tools;
+namespace cl = llvm::cl;
+
+namespace {
+
+struct Options {
+  Option<std::string> input{cl::Positional, cl::Required,
+                            cl::desc("FILE.mlir")};
+  Option<std::string> output{
+      "o", cl::Required, cl::value_desc("OUT"),
+      cl::desc("The file to write, or - for standard output")};
+  Option<std::string> target{"target", cl::Required, cl::value_desc("NAME"),
+                             cl::desc("cuda or vulkan")};
+  Option<std::string> entry{
+      "entry", cl::value_desc("NAME"),
+      cl::desc(
+          "The function or kernel to compile; by default, all public ones")};
+  Option<std::string> arch{
+      "arch", cl::value_desc("sm_NN"),
+      cl::desc("The oldest CUDA architecture; by default, sm_75")};
+  Option<std::string> emit{"emit", cl::init("program"), cl::value_desc("FORM"),
+                           cl::desc("program (default), ptx or spirv")};
+  Option<std::string> schedule{
+      "schedule", cl::init("auto"), cl::value_desc("NAME"),
+      cl::desc("auto (default), thread, subgroup, block or split")};
+};
+
+Status checkTarget(const std::string &target, const std::string &emit) {
+  if (emit == "wgsl" || emit == "llvm")
+    return unsupported(
+        "--emit=", emit,
+        " is not available in this version; use program, ptx or spirv");
+  if (target == "webgpu" || target == "cpu")
+    return unsupported(
+        "the ", target,
+        " target is not available in this version; use cuda or vulkan");
+  if (target != "cuda" && target != "vulkan")
+    return invalid("unknown target '", target, "'; expected cuda or vulkan");
+  const char *code = target == "cuda" ? "ptx" : "spirv";
+  if (emit != "program" && emit != code)
+    return invalid("--target=", target, " emits program or ", code, ", not '",
+                   emit, "'");
+  return {};
+}
+
+Status compileFile(const Options &options) {
+  TILE_TRY(checkTarget(options.target, options.emit));
+  CompileOptions settings = {.entry = options.entry,
+                             .singleModule = options.emit != "program"};
+  TILE_ASSIGN(settings.schedule, parseSchedule(options.schedule));
+  TILE_ASSIGN(auto file, readFile(options.input));
+  if (isProgramFile(file->getBuffer()))
+    return invalid(options.input, ": expected MLIR, got a compiled program");
+  TILE_ASSIGN(std::unique_ptr<Source> source,
+              Source::parseFile(std::move(file)));
+  std::vector<Signature> entries = source->getEntries();
+  bool takesSeveral = entries.size() > 1 && settings.entry.empty();
+  if (!takesSeveral)
+    TILE_TRY(withContext(options.input, chooseEntry(entries, settings.entry)));
+
+  auto targets =
+      getPortableTargets(source->getContext(), options.target, options.arch);
+  if (!targets)
+    return invalid(llvm::toString(targets.takeError()));
+  settings.targets = std::move(*targets);
+  if (settings.singleModule)
+    settings.targets = {settings.targets.back()};
+
+  Result<Program> program = source->compile(settings);
+  if (!program) {
+    if (takesSeveral)
+      llvm::errs() << "note: --entry=NAME selects one of the file's "
+                   << entries.size() << " entries\n";
+    return tl::make_unexpected(program.error());
+  }
+  if (!settings.singleModule)
+    return writeFiles({{options.output, serialize(*program)}});
+  if (program->modules.empty())
+    return invalid(options.input, ": it needs no kernel, so there is no ",
+                   options.emit, " to write");
+  return writeFiles({{options.output, std::move(program->modules[0].code)}});
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Options options;
+  return runTool(argc, argv, "Compiles reductions and tile kernels",
+                 [&] { return compileFile(options); });
+}

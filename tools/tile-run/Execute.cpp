@@ -1,0 +1,112 @@
+//===- Execute.cpp - Running one entry on one device ----------------------===//
+
+#include "Execute.h"
+#include "Tool.h"
+#include "tile/Runtime/Device.h"
+
+#include <chrono>
+
+using namespace tile::runtime;
+
+namespace tile::tools {
+
+using Tensors = std::vector<HostTensor>;
+
+static int64_t countBytes(const Tensors &tensors) {
+  int64_t bytes = 0;
+  for (const HostTensor &tensor : tensors)
+    bytes += std::ssize(tensor.bytes);
+  return bytes;
+}
+
+static Status reportTime(unsigned runs, int64_t bytes,
+                         llvm::function_ref<Result<double>()> timeOnce) {
+  if (runs == 0)
+    return {};
+  std::vector<double> times;
+  while (times.size() < runs) {
+    TILE_ASSIGN(double seconds, timeOnce());
+    times.push_back(seconds);
+  }
+  double median = getMedian(times);
+  llvm::errs() << llvm::formatv(
+      "time: min {0:f1} us, median {1:f1} us, {2:f1} GB/s\n",
+      *llvm::min_element(times) * 1e6, median * 1e6,
+      median > 0 ? static_cast<double>(bytes) / median * 1e-9 : 0.0);
+  return {};
+}
+
+static Result<Tensors> interpret(Job &job, const Settings &settings) {
+  if (!job.source)
+    return invalid(
+        "the reference interpreter runs MLIR, not a compiled program");
+  auto runOnce = [&] {
+    return job.source->interpret(job.entry, job.inputs, job.grid);
+  };
+  TILE_ASSIGN(Tensors outputs, runOnce());
+  if (settings.explain)
+    llvm::errs() << "device: reference, an interpreter with no "
+                    "schedule\ndispatches: 0\n";
+  auto timeOnce = [&]() -> Result<double> {
+    auto start = std::chrono::steady_clock::now();
+    TILE_TRY(runOnce());
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() -
+                                         start)
+        .count();
+  };
+  TILE_TRY(reportTime(settings.timedRuns,
+                      countBytes(job.inputs) + countBytes(outputs), timeOnce));
+  return outputs;
+}
+
+static Result<SubmissionReport>
+submitAndWait(const Device &device, const Launch &launch, bool timed) {
+  TILE_ASSIGN(Submission submission, device.submit(launch, {.timed = timed}));
+  return submission.wait();
+}
+
+Result<Tensors> execute(Job &job, const Settings &settings) {
+  if (settings.device == "reference")
+    return interpret(job, settings);
+  if (settings.device == "cpu" || settings.device == "webgpu")
+    return unsupported(
+        "the ", settings.device,
+        " device is not available in this version; see --list-devices");
+  TILE_ASSIGN(Device device, Device::open(settings.device));
+  const DeviceInfo &info = device.getInfo();
+  if (job.source) {
+    TILE_ASSIGN(job.program,
+                job.source->compileFor(info, job.entry, settings.schedule));
+  }
+  TILE_ASSIGN(Executable executable, device.load(std::move(job.program)));
+  TILE_ASSIGN(
+      HostLaunch recorded,
+      recordOnHostData(device, executable, job.entry, job.inputs, job.grid));
+  // Before the run, so that it also explains one that fails.
+  if (settings.explain)
+    llvm::errs() << "device: " << describeDevice(info) << '\n'
+                 << explain(executable.getProgram(), recorded.launch.getPlan());
+
+  TILE_ASSIGN(SubmissionReport report,
+              submitAndWait(device, recorded.launch, /*timed=*/false));
+  Tensors outputs;
+  for (const DeviceTensor &output : recorded.outputs) {
+    TILE_ASSIGN(HostTensor tensor, device.download(output));
+    outputs.push_back(std::move(tensor));
+  }
+  if (settings.explain) {
+    llvm::errs() << "memory: " << countBytes(job.inputs) << " bytes in, "
+                 << countBytes(outputs) << " bytes out\n";
+    for (const std::string &note : report.notes)
+      llvm::errs() << note << '\n';
+  }
+  auto timeOnce = [&] {
+    return submitAndWait(device, recorded.launch, /*timed=*/true)
+        .map([](const SubmissionReport &timed) { return timed.seconds; });
+  };
+  TILE_TRY(reportTime(settings.timedRuns,
+                      countBytes(job.inputs) + countBytes(outputs), timeOnce));
+  return outputs;
+}
+
+} // namespace tile::tools

@@ -1,0 +1,36 @@
+//===- Execute.h - Running one entry on one device --------------*- C++ -*-===//
+
+#ifndef TILE_TOOLS_TILE_RUN_EXECUTE_H
+#define TILE_TOOLS_TILE_RUN_EXECUTE_H
+
+#include "Source.h"
+
+namespace tile::tools {
+
+struct Job {
+  /// Null for a program that is already compiled.
+  std::unique_ptr<Source> source;
+  runtime::Program program;
+  std::string entry;
+  std::vector<runtime::HostTensor> inputs;
+  runtime::Grid grid = {1, 1, 1};
+  /// Whether its outputs are shown as unsigned.
+  bool isUnsigned = false;
+};
+
+struct Settings {
+  std::string device;
+  Schedule schedule = Schedule::Auto;
+  bool explain = false;
+  /// How many more runs to time.
+  unsigned timedRuns = 0;
+};
+
+/// Returns the outputs of the first run. Explanations and times go to standard
+/// error.
+runtime::Result<std::vector<runtime::HostTensor>>
+execute(Job &job, const Settings &settings);
+
+} // namespace tile::tools
+
+#endif // TILE_TOOLS_TILE_RUN_EXECUTE_H

@@ -1,0 +1,294 @@
+//===- tile-run.cpp - Reduces data, or runs an entry of a file ------------===//
+
+#include "Execute.h"
+#include "Files.h"
+#include "Reduction.h"
+#include "Tool.h"
+#include "tile/Runtime/Device.h"
+
+#include <iostream>
+
+using namespace tile;
+using namespace tile::runtime;
+using namespace tile::tools;
+namespace cl = llvm::cl;
+
+namespace {
+
+constexpr llvm::StringLiteral kKinds[] = {"sum",    "prod",   "min", "max",
+                                          "argmin", "argmax", "any", "all"};
+constexpr llvm::StringLiteral kComposedKinds[] = {
+    "mean", "var", "std", "norm", "logsumexp", "softmax"};
+
+constexpr llvm::StringLiteral kOverview = R"(Runs a reduction or a kernel
+
+  tile-run KIND DATA [options]
+  tile-run FILE [--entry=NAME] [--input=DATA]... [options]
+  tile-run --list-devices
+
+KIND is sum, prod, min, max, argmin, argmax, any or all.
+DATA is a .npy file, or inline: 2x3xf32=1,2,3,4,5,6, 1024xf32=1 or f32=0.5.
+FILE is MLIR text or bytecode, or a compiled program.
+)";
+
+struct Options {
+  ListOption operands{cl::Positional, cl::desc("KIND DATA | FILE")};
+  Option<bool> listDevices{"list-devices",
+                           cl::desc("List the devices and stop")};
+
+  Option<std::string> axis{
+      "axis", cl::value_desc("A,..."),
+      cl::desc("KIND: the axes to reduce; by default, all")};
+  Option<bool> keepDims{"keepdims",
+                        cl::desc("KIND: keep reduced axes, with extent 1")};
+  Option<std::string> rounding{
+      "rounding", cl::value_desc("MODE"),
+      cl::desc(
+          "KIND: to_nearest_even (default), toward_zero, downward or upward")};
+  Option<bool> flushToZero{"flush-to-zero",
+                           cl::desc("KIND: take subnormals as zero")};
+  Option<bool> exact{"exact", cl::desc("KIND: round the true sum once")};
+  Option<bool> skipNan{"skip-nan", cl::desc("KIND: ignore NaN")};
+  Option<std::string> resultType{
+      "result-type", cl::value_desc("TYPE"),
+      cl::desc("KIND: the result's type; by default, NumPy's")};
+
+  Option<std::string> entry{
+      "entry", cl::value_desc("NAME"),
+      cl::desc("FILE: the function or kernel, if there are several")};
+  ListOption inputs{"input", cl::value_desc("DATA"),
+                    cl::desc("FILE: the next argument")};
+  Option<std::string> grid{
+      "grid", cl::value_desc("X[,Y[,Z]]"),
+      cl::desc("FILE: a kernel's workgroups; by default, one")};
+
+  Option<std::string> dtype{
+      "dtype", cl::value_desc("TYPE"),
+      cl::desc("What a .npy file's raw bytes hold, such as bf16")};
+  Option<std::string> device{
+      "device", cl::init("vulkan"), cl::value_desc("NAME"),
+      cl::desc("vulkan (default), or another from --list-devices")};
+  ListOption outputs{
+      "output", cl::value_desc("R.npy"),
+      cl::desc("Where the next result goes; by default, all are printed")};
+  Option<std::string> schedule{
+      "schedule", cl::init("auto"), cl::value_desc("NAME"),
+      cl::desc("auto (default), thread, subgroup, block or split")};
+  Option<bool> explain{
+      "explain",
+      cl::desc("Show the schedule and why, the launch sizes and the memory")};
+  Option<unsigned> time{"time", cl::value_desc("N"),
+                        cl::desc("Time N more runs on resident data")};
+};
+
+void printDevices() {
+  for (const DriverListing &driver : listDevices()) {
+    if (!driver.devices) {
+      llvm::outs() << driver.name
+                   << " is unavailable: " << driver.devices.error().message
+                   << '\n';
+      continue;
+    }
+    for (const DeviceInfo &device : *driver.devices) {
+      auto features = llvm::map_range(
+          device.features, [](Feature feature) { return toString(feature); });
+      llvm::outs() << describeDevice(device) << "\n  "
+                   << countOf(device.multiprocessors, "multiprocessor")
+                   << ", subgroups of " << device.subgroupSize << "; "
+                   << runtime::join(features, " ") << '\n';
+    }
+  }
+  llvm::outs() << "reference, the interpreter\n";
+}
+
+Status refuse(std::initializer_list<const cl::Option *> options,
+              std::string_view reason) {
+  for (const cl::Option *option : options)
+    if (option->getNumOccurrences() > 0)
+      return invalid("--", option->ArgStr, ' ', reason);
+  return {};
+}
+
+Result<std::optional<DataType>> parseType(const Option<std::string> &option) {
+  std::optional<DataType> type = parseDataType(option);
+  if (option.isGiven() && !type)
+    return invalid("--", option.ArgStr, ": unknown type '", option, "'");
+  return type;
+}
+
+Result<Array> readData(const std::string &data, std::optional<DataType> type) {
+  if (data == "-")
+    return readNpy(std::cin, "standard input", type);
+  if (!isInlineData(data))
+    return readNpyFile(data, type);
+  std::string name = data.substr(0, data.find('=') + 1) + "...";
+  TILE_ASSIGN(Array array, withContext(name, parseInlineData(data)));
+  if (type && type != array.getType())
+    return invalid(name, ": expected ", toString(*type), " data, got ",
+                   toString(array.getType()));
+  return array;
+}
+
+Result<Job> prepareReduction(const Options &options) {
+  const std::string &kind = options.operands[0];
+  if (options.operands.size() != 2)
+    return invalid(kind, " takes one .npy file or inline tensor, got ",
+                   options.operands.size() - 1);
+  TILE_TRY(
+      refuse({&options.entry, std::addressof(options.inputs), &options.grid},
+             concat("is for a FILE, not for ", kind)));
+  if (options.rounding.isGiven() && !symbolizeRounding(options.rounding))
+    return invalid(
+        "unknown rounding mode '", options.rounding,
+        "'; expected to_nearest_even, toward_zero, downward or upward");
+
+  Reduction reduction = {.kind = kind,
+                         .keepDims = options.keepDims,
+                         .rounding = options.rounding,
+                         .flushToZero = options.flushToZero,
+                         .exact = options.exact,
+                         .skipNan = options.skipNan};
+  if (options.axis.isGiven()) {
+    TILE_ASSIGN(reduction.axes, parseIntegers(options.axis));
+  }
+  TILE_ASSIGN(reduction.resultType, parseType(options.resultType));
+  TILE_ASSIGN(std::optional<DataType> dtype, parseType(options.dtype));
+  TILE_ASSIGN(Array data, readData(options.operands[1], dtype));
+  reduction.type = data.getType();
+  reduction.shape = data.tensor.layout.sizes;
+
+  Job job = {.entry = kind, .isUnsigned = reduction.getResultType().isUnsigned};
+  TILE_ASSIGN(std::string text, reduction.toMlir());
+  TILE_ASSIGN(job.source, Source::parseGenerated(text));
+  job.inputs.push_back(std::move(data.tensor));
+  return job;
+}
+
+std::vector<Signature> getEntries(const Program &program) {
+  std::vector<Signature> entries;
+  for (const Entry &entry : program.entries) {
+    entries.push_back({entry.name, entry.takesGrid});
+    for (const Parameter &parameter : entry.parameters)
+      if (parameter.role != Parameter::Role::Result)
+        entries.back().types.emplace_back(parameter.type);
+  }
+  return entries;
+}
+
+Result<Grid> parseGrid(const Option<std::string> &option) {
+  TILE_ASSIGN(std::vector<int64_t> extents, parseIntegers(option));
+  if (extents.empty() || extents.size() > 3 || *llvm::min_element(extents) < 0)
+    return invalid("--grid: expected 1 to 3 extents of 0 or more, got '",
+                   option, "'");
+  Grid grid = {1, 1, 1};
+  llvm::copy(extents, grid.begin());
+  return grid;
+}
+
+Result<Job> prepareFile(const Options &options) {
+  const std::string &path = options.operands[0];
+  TILE_TRY(refuse({&options.axis, &options.keepDims, &options.rounding,
+                   &options.flushToZero, &options.exact, &options.skipNan,
+                   &options.resultType},
+                  "is for a KIND such as sum, not for a file"));
+  TILE_ASSIGN(auto file, readFile(path));
+  Job job;
+  if (isProgramFile(file->getBuffer())) {
+    if (options.schedule != "auto")
+      return invalid("a compiled program's schedule is fixed; give --schedule "
+                     "to tile-compile");
+    TILE_ASSIGN(job.program, withContext(path, deserialize(file->getBuffer())));
+  } else if (file->getBuffer().starts_with("\x93NUMPY")) {
+    return invalid(path,
+                   ": it is data, which needs a kind such as sum before it");
+  } else {
+    TILE_ASSIGN(job.source, Source::parseFile(std::move(file)));
+  }
+
+  TILE_ASSIGN(
+      Signature entry,
+      withContext(path, chooseEntry(job.source ? job.source->getEntries()
+                                               : getEntries(job.program),
+                                    options.entry)));
+  job.entry = entry.name;
+  if (options.grid.isGiven()) {
+    if (!entry.takesGrid)
+      return invalid("--grid is for a kernel, but '", entry.name,
+                     "' is a function");
+    TILE_ASSIGN(job.grid, parseGrid(options.grid));
+  }
+  if (options.inputs.size() != entry.types.size())
+    return invalid("'", entry.name, "' takes ",
+                   countOf(std::ssize(entry.types), "argument"), ", got ",
+                   options.inputs.size(), " from --input");
+
+  // Raw bytes can only be meant for the parameters of the raw type.
+  TILE_ASSIGN(std::optional<DataType> dtype, parseType(options.dtype));
+  DataType raw = dtype.value_or(DataType{ElementType::BF16});
+  for (auto [data, type] : llvm::zip(options.inputs, entry.types)) {
+    TILE_ASSIGN(Array array,
+                readData(data, type == raw.element ? std::optional(raw)
+                                                   : std::nullopt));
+    job.inputs.push_back(std::move(array.tensor));
+  }
+  return job;
+}
+
+Result<Job> prepare(const Options &options) {
+  if (options.operands.empty())
+    return invalid("expected KIND DATA or FILE; see --help");
+  const std::string &first = options.operands[0];
+  if (llvm::is_contained(kKinds, first))
+    return prepareReduction(options);
+  if (llvm::is_contained(kComposedKinds, first))
+    return unsupported(first,
+                       " is not available in this version; the kinds are ",
+                       runtime::join(kKinds, ", "));
+  if (options.operands.size() > 1)
+    return invalid("unknown kind '", first, "'; the kinds are ",
+                   runtime::join(kKinds, ", "),
+                   ", and a file takes its data from --input");
+  return prepareFile(options);
+}
+
+Status deliver(std::vector<HostTensor> results, bool isUnsigned,
+               llvm::ArrayRef<std::string> paths) {
+  if (!paths.empty() && paths.size() != results.size())
+    return invalid("expected one --output for each of ",
+                   countOf(std::ssize(results), "result"), ", got ",
+                   paths.size());
+  std::vector<OutputFile> files;
+  for (auto [index, result] : llvm::enumerate(results)) {
+    Array array = {std::move(result), isUnsigned};
+    TILE_ASSIGN(std::string bytes,
+                paths.empty() ? formatInlineData(array) : encodeNpy(array));
+    if (paths.empty())
+      llvm::outs() << bytes << '\n';
+    else
+      files.push_back({paths[index], std::move(bytes)});
+  }
+  return writeFiles(files);
+}
+
+Status runCommand(const Options &options) {
+  if (options.listDevices) {
+    printDevices();
+    return {};
+  }
+  if (options.time.isGiven() && options.time == 0)
+    return invalid("--time: expected at least 1 run, got 0");
+  Settings settings = {.device = options.device,
+                       .explain = options.explain,
+                       .timedRuns = options.time};
+  TILE_ASSIGN(settings.schedule, parseSchedule(options.schedule));
+  TILE_ASSIGN(Job job, prepare(options));
+  TILE_ASSIGN(std::vector<HostTensor> results, execute(job, settings));
+  return deliver(std::move(results), job.isUnsigned, options.outputs);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Options options;
+  return runTool(argc, argv, kOverview, [&] { return runCommand(options); });
+}
