@@ -249,13 +249,16 @@ LogicalResult VariantOp::verify() {
 }
 
 LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  Operation *callee = symbols.lookupNearestSymbolFrom(*this, getKernel());
-  if (!isa_and_nonnull<FunctionOpInterface>(callee))
+  Operation *callee =
+      symbols.lookupNearestSymbolFrom(*this, getKernel().getRootReference());
+  // In a module of its own, a kernel has the target's form and convention.
+  if (callee && callee->hasTrait<OpTrait::SymbolTable>() &&
+      !getKernel().getNestedReferences().empty())
+    return success();
+  auto kernel = dyn_cast_if_present<KernelOp>(callee);
+  if (!kernel)
     return emitOpError("expected ") << getKernel() << " to name a kernel";
-  // Once it is thread code, a kernel has the target's calling convention.
-  auto kernel = dyn_cast<KernelOp>(callee);
-  if (kernel &&
-      !llvm::equal(kernel.getArgumentTypes(), getArguments().getTypes()))
+  if (!llvm::equal(kernel.getArgumentTypes(), getArguments().getTypes()))
     return emitOpError("expected arguments of types (")
            << kernel.getArgumentTypes() << "), got ("
            << getArguments().getTypes() << ")";

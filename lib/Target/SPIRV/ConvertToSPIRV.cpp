@@ -12,6 +12,7 @@
 #include "mlir/Conversion/VectorToSPIRV/VectorToSPIRV.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
@@ -327,6 +328,21 @@ static LogicalResult verifyEmulated(Operation *op) {
   return success();
 }
 
+/// Upstream's lowering sets a loop's results in its body, so they would be
+/// undefined if it made no trip.
+static void defineEmptyLoop(scf::ForOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop->getNextNode());
+  Value runs = b.createOrFold<arith::CmpIOp>(
+      loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                            : arith::CmpIPredicate::slt,
+      loop.getLowerBound(), loop.getUpperBound());
+  for (auto [result, initial] :
+       llvm::zip_equal(loop.getResults(), loop.getInitArgs())) {
+    auto defined = arith::SelectOp::create(b, runs, result, initial);
+    result.replaceAllUsesExcept(defined, defined);
+  }
+}
+
 /// Adds the float controls that the target offers to each kernel.
 static void controlFloats(ModuleState &state, ArrayRef<spirv::FuncOp> kernels,
                           TargetAttr target, ArrayRef<int32_t> widths) {
@@ -401,6 +417,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   SmallVector<spirv::FuncOp> kernels;
   for (auto kernel : llvm::to_vector(source.getOps<gpu::GPUFuncOp>()))
     kernels.push_back(KernelLowering(kernel, state).run());
+  state.module.walk(defineEmptyLoop);
   controlFloats(state, kernels, target, floatWidths.getArrayRef());
   state.module.setVceTripleAttr(getRequirements(state));
 
