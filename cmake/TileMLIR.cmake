@@ -12,14 +12,13 @@ target_link_libraries(TileMLIR INTERFACE MLIR LLVM)
 
 # Parsing MLIR's headers is most of a file's compile time, so every target
 # shares one precompiled header.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(TilePrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
-target_link_libraries(TilePrecompiled PRIVATE TileMLIR)
-target_precompile_headers(TilePrecompiled PRIVATE
-  ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
-# Without a timestamp the header is the same on each build, as ccache needs.
-target_compile_options(TilePrecompiled PRIVATE
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+# Its path is part of each compile command, so ccache only works across
+# checkouts if they keep it in one place.
+set(TILE_PCH_DIR ${PROJECT_BINARY_DIR}/pch CACHE PATH "Where the precompiled header is built")
+file(READ ${CMAKE_CURRENT_LIST_DIR}/Precompiled/CMakeLists.txt headers)
+string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" type_flags)
+string(MD5 variant "${headers} ${CMAKE_CXX_COMPILER} ${CMAKE_CXX_FLAGS} ${${type_flags}}")
+add_subdirectory(${CMAKE_CURRENT_LIST_DIR}/Precompiled ${TILE_PCH_DIR}/${variant})
 
 add_custom_target(TileGenerated)
 
