@@ -173,7 +173,8 @@ static void addRanks(Table &table) {
 
 /// A known shape folds the plan's guards, and may be given its own kernel.
 static void addStaticShapes(Table &table) {
-  for (Reduction op : {Reduction{Kind::Sum, F32}, {Kind::ArgMax, BF16}}) {
+  for (const Reduction &op :
+       {Reduction{Kind::Sum, F32}, {Kind::ArgMax, BF16}}) {
     for (const Shape &shape : std::vector<Shape>{
              {0, 4}, {4, 0}, {9, 1}, {1000, 3}, {130, 32}, {70, 1024}})
       addIfValid(table, op.along(Shape{1}), "static", shape);
