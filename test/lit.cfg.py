@@ -15,6 +15,7 @@ if config.ptxas:
     paths.append(os.path.dirname(config.ptxas))
 config.environment["PATH"] = os.pathsep.join([*paths, config.environment["PATH"]])
 config.substitutions.append(("%python", config.python))
+config.substitutions.append(("%llvm_bin", config.llvm_tools_dir))
 config.substitutions.append(("%root", os.path.dirname(config.test_source_root)))
 
 if config.vulkan_driver:

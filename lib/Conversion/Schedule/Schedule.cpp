@@ -40,6 +40,17 @@ LogicalResult verifySupported(func::FuncOp function) {
     if (!isBuffer(type) && !isScalarElementType(type) && !type.isIndex())
       return emitError(function.getLoc(), "an argument of type ")
              << type << " can't be passed to a device";
+  // Past this, the plan's sizes could overflow as they are folded.
+  for (auto type :
+       llvm::make_filter_range(function.getArgumentTypes(), isTensor)) {
+    uint64_t count = 1;
+    for (int64_t extent : cast<TensorType>(type).getShape())
+      count = llvm::SaturatingMultiply<uint64_t>(count,
+                                                 std::max<int64_t>(extent, 1));
+    if (count > uint64_t(1) << 56)
+      return emitError(function.getLoc())
+             << type << " is beyond the limit of 2^56 elements";
+  }
   for (Type type : function.getResultTypes())
     if (!isBuffer(type))
       return emitError(function.getLoc(), "a result of type ")
