@@ -70,10 +70,10 @@ Result<uint64_t> parseInteger(DataType type, std::string_view text) {
   if (isHex)
     digits.remove_prefix(2);
   uint64_t magnitude = 0;
-  const char *end = digits.data() + digits.size();
-  auto [stop, error] =
-      std::from_chars(digits.data(), end, magnitude, isHex ? 16 : 10);
-  if (error == std::errc::invalid_argument || stop != end)
+  auto [stop, error] = std::from_chars(
+      digits.data(), digits.data() + digits.size(), magnitude, isHex ? 16 : 10);
+  if (error == std::errc::invalid_argument ||
+      stop != digits.data() + digits.size())
     return invalid("'", text, "' is not an integer");
 
   uint64_t limit =
@@ -124,10 +124,9 @@ Result<Array> parseHeader(std::string_view header) {
   std::vector<int64_t> sizes;
   while (header.find('x') != std::string_view::npos) {
     std::string_view extent = take(header, 'x');
-    const char *end = extent.data() + extent.size();
-    auto [stop, error] =
-        std::from_chars(extent.data(), end, sizes.emplace_back());
-    if (error != std::errc() || stop != end)
+    auto [stop, error] = std::from_chars(
+        extent.data(), extent.data() + extent.size(), sizes.emplace_back());
+    if (error != std::errc() || stop != extent.data() + extent.size())
       return invalid("'", extent, "' is not an extent");
   }
   std::optional<DataType> type = parseDataType(trim(header));

@@ -28,6 +28,7 @@ struct Query {
 
   template <typename T>
   T getProperties(VkStructureType type, const char *extension = nullptr) const {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): no driver.
     T properties = {type};
     VkPhysicalDeviceProperties2 head = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &properties};

@@ -14,9 +14,10 @@ add_executable(runtime-test
   QueueTest.cpp
   ${spirv})
 target_include_directories(runtime-test PRIVATE
+  ${PROJECT_SOURCE_DIR}/runtime
   ${PROJECT_SOURCE_DIR}/runtime/drivers ${PROJECT_SOURCE_DIR}/runtime/lib)
 target_link_libraries(runtime-test
-  PRIVATE TileTensorIO GTest::gmock_main ZLIB::ZLIB)
+  PRIVATE TilePtxSim TileTensorIO GTest::gmock_main ZLIB::ZLIB)
 set_source_files_properties(DeviceTest.cpp PROPERTIES COMPILE_DEFINITIONS
   "TILE_ADD_SPIRV=\"${spirv}\";TILE_ADD_PTX=\"${CMAKE_CURRENT_SOURCE_DIR}/Add.ptx\"")
 

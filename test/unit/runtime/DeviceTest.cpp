@@ -1,6 +1,7 @@
 //===- DeviceTest.cpp - Every driver, on a hand-written kernel ------------===//
 
 #include "Fixtures.h"
+#include "ptxsim/CudaDriver.h"
 
 #include <fstream>
 #include <numeric>
@@ -182,6 +183,18 @@ TEST_P(VulkanLayers, ReportErrorsAsValues) {
                     "failed validation", ErrorCode::DeviceFailure));
 }
 
+using CudaContext = OnDevice;
+
+TEST_P(CudaContext, IsNotLeftCurrent) {
+  DeviceTensor x = upload({1});
+  must(device->submit(record(x, 0), {.timed = true}));
+  EXPECT_EQ(download(x), std::vector{9});
+  EXPECT_FALSE(device->allocate(int64_t{1} << 50));
+  cuda::Context left = nullptr;
+  EXPECT_EQ(ptxsim::getCudaApi().ctxPopCurrent(&left),
+            cuda::Code::InvalidContext);
+}
+
 /// The simulator, and a real card where there is one.
 std::vector<std::string> getCudaDrivers() {
   std::vector<std::string> names = {"cuda-sim"};
@@ -191,6 +204,7 @@ std::vector<std::string> getCudaDrivers() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cuda, OnDevice, testing::ValuesIn(getCudaDrivers()));
+INSTANTIATE_TEST_SUITE_P(Cuda, CudaContext, testing::Values("cuda-sim"));
 INSTANTIATE_TEST_SUITE_P(Vulkan, OnDevice, testing::Values("vulkan"));
 INSTANTIATE_TEST_SUITE_P(Vulkan, VulkanLayers, testing::Values("vulkan"));
 
