@@ -3,6 +3,7 @@
 #include "Conversion/Distribute/Threads.h"
 
 #include "Conversion/Support/Bits.h"
+#include "Conversion/Support/Limits.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
@@ -13,6 +14,9 @@ using namespace tile;
 constexpr int64_t kExchangeWords = 2048;
 /// How many values a thread merges between two barriers.
 constexpr int64_t kMaxRadix = 8;
+/// More reads than this become a loop, as they would slow the driver's compiler
+/// far more than unrolling speeds up a step that runs once.
+constexpr int64_t kMaxUnrolledReads = 8;
 
 Threads::Threads(Emitter &e, gpu::GPUFuncOp function, TargetAttr target,
                  int64_t workgroupSize)
@@ -78,13 +82,17 @@ void Threads::reserve(int64_t words) {
   memory.setType(type);
 }
 
+bool Threads::isInLoop() {
+  Operation *scope = e.getInsertionBlock()->getParentOp();
+  return isa<LoopLikeOpInterface>(scope) ||
+         scope->getParentOfType<LoopLikeOpInterface>();
+}
+
 /// Makes the first `words` free to write.
 void Threads::claim(int64_t words) {
-  Operation *scope = e.getInsertionBlock()->getParentOp();
   // Slower threads may still be reading an earlier exchange, or this one's
   // previous trip.
-  if (memory || isa<LoopLikeOpInterface>(scope) ||
-      scope->getParentOfType<LoopLikeOpInterface>())
+  if (memory || isInLoop())
     gpu::BarrierOp::create(e);
   reserve(words);
 }
@@ -124,40 +132,55 @@ State Threads::shuffle(const State &state, int64_t laneMask) {
 /// merges those of `count` slots, `stride` apart, from `firstSlot`.
 void Threads::exchange(MutableArrayRef<State> states, Val slot, Val firstSlot,
                        int64_t stride, int64_t count, Merge merge) {
-  int64_t wordsPerState = 0;
-  for (Val value : states[0])
-    wordsPerState += getNumWords(value.getType()) * workgroupSize;
-  size_t perRound = std::max<int64_t>(kExchangeWords / wordsPerState, 1);
-
-  for (; !states.empty();
-       states = states.drop_front(std::min(perRound, states.size()))) {
-    MutableArrayRef<State> round = states.take_front(perRound);
-    auto forEachValue = [&](size_t i, function_ref<void(Val, int64_t)> visit) {
-      int64_t start = i * wordsPerState;
-      for (Val value : round[i]) {
-        visit(value, start);
-        start += getNumWords(value.getType()) * workgroupSize;
-      }
-    };
-    claim(round.size() * wordsPerState);
-    e.when(eq(id, slot), [&] {
-      for (size_t i = 0; i < round.size(); ++i)
-        forEachValue(i, [&](Val value, int64_t start) {
-          write(value, id + start, workgroupSize);
-        });
-    });
-    gpu::BarrierOp::create(e);
-    for (size_t i = 0; i < round.size(); ++i) {
-      SmallVector<State> others(count);
-      for (int64_t k = 0; k < count; ++k)
-        forEachValue(i, [&](Val value, int64_t start) {
-          others[k].push_back(read(value.getType(),
-                                   firstSlot + (start + k * stride),
-                                   workgroupSize));
-        });
-      round[i] = combinePairwise(ArrayRef(others), merge);
+  size_t size = states[0].size();
+  Vals own;
+  SmallVector<int64_t> starts{0};
+  for (const State &state : states)
+    for (Val value : state) {
+      own.push_back(value);
+      starts.push_back(starts.back() +
+                       getNumWords(value.getType()) * workgroupSize);
     }
+  claim(starts.back());
+  e.when(eq(id, slot), [&] {
+    for (auto [value, start] : llvm::zip(own, starts))
+      write(value, id + start, workgroupSize);
+  });
+  gpu::BarrierOp::create(e);
+
+  auto readSlot = [&](Val k) {
+    Val other = firstSlot + k * stride;
+    Vals values;
+    for (auto [value, start] : llvm::zip(own, starts))
+      values.push_back(read(value.getType(), other + start, workgroupSize));
+    return values;
+  };
+  auto getState = [&](ArrayRef<Val> values, size_t i) {
+    return State(values.slice(i * size, size));
+  };
+  auto mergeAll = [&](const Vals &a, const Vals &b) {
+    Vals merged;
+    for (size_t i = 0; i < states.size(); ++i)
+      merged.append(merge(getState(a, i), getState(b, i)));
+    return merged;
+  };
+
+  Vals merged;
+  if (count * starts.back() > kMaxUnrolledReads * workgroupSize &&
+      !isInLoop() && loopTrips + count <= kMaxAddedLoopTrips) {
+    loopTrips += count;
+    merged = e.loop(e.i32(1), e.i32(count), 1, readSlot(e.i32(0)),
+                    [&](Val k, const Vals &earlier) {
+                      return mergeAll(earlier, readSlot(k));
+                    });
+  } else {
+    SmallVector<Vals> slots;
+    for (int64_t k = 0; k < count; ++k)
+      slots.push_back(readSlot(e.i32(k)));
+    merged = combinePairwise(ArrayRef(slots), mergeAll);
   }
+  for (auto [i, state] : llvm::enumerate(states))
+    state = getState(merged, i);
 }
 
 /// The largest divisor of `count` up to the limit, or else its smallest.
@@ -175,6 +198,10 @@ void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
                      ArrayRef<bool> isReduced, Merge merge) {
   if (states.empty())
     return;
+  int64_t words = 0;
+  for (Val value : states[0])
+    words += getNumWords(value.getType()) * workgroupSize;
+  size_t perExchange = std::max<int64_t>(kExchangeWords / words, 1);
   // The lowest thread that holds the same states as this one.
   Val slot = getOwner(layout);
   for (auto [dim, goes] :
@@ -189,7 +216,9 @@ void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
         for (State &state : states)
           state = merge(state, shuffle(state, stride));
       else
-        exchange(states, slot, firstSlot, stride, radix, merge);
+        for (size_t i = 0; i < states.size(); i += perExchange)
+          exchange(states.drop_front(i).take_front(perExchange), slot,
+                   firstSlot, stride, radix, merge);
       slot = firstSlot;
       stride *= radix;
       count /= radix;

@@ -50,6 +50,7 @@ private:
   State shuffle(const State &state, int64_t laneMask);
   void exchange(llvm::MutableArrayRef<State> states, Val slot, Val firstSlot,
                 int64_t stride, int64_t count, Merge merge);
+  bool isInLoop();
   void reserve(int64_t words);
   void claim(int64_t words);
   void write(Val value, Val index, int64_t pitch);
@@ -64,6 +65,7 @@ private:
   /// One array of words, which every exchange reuses.
   mlir::Value memory;
   int64_t memoryWords = 0;
+  int64_t loopTrips = 0;
 };
 
 } // namespace tile

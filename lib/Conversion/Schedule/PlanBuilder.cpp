@@ -2,6 +2,7 @@
 
 #include "Conversion/Schedule/PlanBuilder.h"
 
+#include "Conversion/Support/Limits.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Runtime/Program.h"
@@ -130,6 +131,7 @@ void PlanBuilder::requireLoopTrips(Val trips) {
                         {"a loop has no known bound, and the device has a "
                          "limit of {} loop trips per thread",
                          {limit}});
+  trips = trips + kMaxAddedLoopTrips;
   requireLimit(trips <= limit,
                {"a thread would make up to {} loop trips, beyond the device's "
                 "limit of {}",

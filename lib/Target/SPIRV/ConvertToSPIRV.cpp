@@ -44,6 +44,10 @@ struct ModuleState {
   /// relates to its local index. So code that shuffles numbers its threads by
   /// subgroup.
   bool shuffles = false;
+  /// Every kernel uses the same array, since validators count all of a module's
+  /// workgroup variables against each of its entry points.
+  spirv::GlobalVariableOp workgroupMemory;
+  int64_t workgroupWords = 0;
   int numVariables = 0;
 };
 
@@ -129,15 +133,15 @@ Value KernelLowering::getThreadId() {
 Value KernelLowering::getPointer(Value buffer, Value index, Type type) {
   unsigned number = cast<BlockArgument>(buffer).getArgNumber();
   int64_t bytes = getStorageBytes(type);
-  spirv::GlobalVariableOp &variable = views[{buffer, type}];
   if (number >= source.getNumArguments()) {
-    int64_t count = cast<MemRefType>(buffer.getType()).getNumElements() / bytes;
-    if (!variable)
-      variable = addVariable(spirv::ArrayType::get(type, count),
-                             StorageClass::Workgroup);
+    if (!state.workgroupMemory)
+      state.workgroupMemory =
+          addVariable(spirv::ArrayType::get(i32, state.workgroupWords),
+                      StorageClass::Workgroup);
     return spirv::AccessChainOp::create(
-        b, spirv::AddressOfOp::create(b, variable), index);
+        b, spirv::AddressOfOp::create(b, state.workgroupMemory), index);
   }
+  spirv::GlobalVariableOp &variable = views[{buffer, type}];
   if (!variable) {
     variable = addBinding({spirv::RuntimeArrayType::get(type, bytes)},
                           StorageClass::StorageBuffer, number);
@@ -343,6 +347,16 @@ static void defineEmptyLoop(scf::ForOp loop) {
   }
 }
 
+/// Before version 1.4, a choice between vectors needs a vector of conditions.
+static void widenCondition(arith::SelectOp select) {
+  auto type = dyn_cast<VectorType>(select.getType());
+  if (!type || isa<VectorType>(select.getCondition().getType()))
+    return;
+  ImplicitLocOpBuilder b(select.getLoc(), select);
+  select.getConditionMutable().assign(vector::BroadcastOp::create(
+      b, type.clone(b.getI1Type()), select.getCondition()));
+}
+
 /// Adds the float controls that the target offers to each kernel.
 static void controlFloats(ModuleState &state, ArrayRef<spirv::FuncOp> kernels,
                           TargetAttr target, ArrayRef<int32_t> widths) {
@@ -398,10 +412,15 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
         state.capabilities.insert(type.isF64() ? Capability::Float64
                                                : Capability::Int64);
     }
-    if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op))
+    if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op)) {
       if (llvm::is_contained(kernel.getArgumentTypes(),
                              IntegerType::get(context, 64)))
         state.capabilities.insert(Capability::Int64);
+      for (Value memory : kernel.getWorkgroupAttributions())
+        state.workgroupWords =
+            std::max(state.workgroupWords,
+                     cast<MemRefType>(memory.getType()).getNumElements() / 4);
+    }
     return verifyEmulated(op);
   });
   if (scan.wasInterrupted())
@@ -418,6 +437,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   for (auto kernel : llvm::to_vector(source.getOps<gpu::GPUFuncOp>()))
     kernels.push_back(KernelLowering(kernel, state).run());
   state.module.walk(defineEmptyLoop);
+  state.module.walk(widenCondition);
   controlFloats(state, kernels, target, floatWidths.getArrayRef());
   state.module.setVceTripleAttr(getRequirements(state));
 
