@@ -1,4 +1,5 @@
 tile_add_library(TileConversion
+  Distribute/Access.cpp
   Distribute/AssignLayouts.cpp
   Distribute/Distribute.cpp
   Distribute/ExpandReductions.cpp

@@ -125,11 +125,10 @@ static Attribute getFloatAttr(Type type, const APFloat &value) {
 }
 
 template <typename Op>
-static OpFoldResult
-foldRounded(Op op, typename Op::FoldAdaptor constants,
-            APFloat::opStatus (APFloat::*apply)(const APFloat &,
-                                                llvm::RoundingMode),
-            double identity) {
+static OpFoldResult foldRounded(
+    Op op, typename Op::FoldAdaptor constants,
+    APFloat::opStatus (APFloat::*apply)(const APFloat &, llvm::RoundingMode),
+    double identity) {
   std::optional<APFloat> lhs = getFloat(constants.getLhs());
   std::optional<APFloat> rhs = getFloat(constants.getRhs());
   if (!rhs)

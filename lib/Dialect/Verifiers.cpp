@@ -113,12 +113,12 @@ static LogicalResult verifySignature(FunctionOpInterface op) {
     return op.emitOpError("expected no results, got ") << op.getNumResults();
   for (auto [index, type] : llvm::enumerate(op.getArgumentTypes())) {
     auto memref = dyn_cast<MemRefType>(type);
-    bool isValid =
-        memref ? memref.getRank() <= kMaxRank && memref.isStrided() &&
-                     !memref.getMemorySpace() &&
-                     isScalarElementType(
-                         getElementTypeOrSelf(memref.getElementType()))
-               : type.isIndex() || isScalarElementType(type);
+    bool isValid = memref
+                       ? memref.getRank() <= kMaxRank && memref.isStrided() &&
+                             !memref.getMemorySpace() &&
+                             isScalarElementType(
+                                 getElementTypeOrSelf(memref.getElementType()))
+                       : type.isIndex() || isScalarElementType(type);
     if (!isValid)
       return op.emitOpError("expected argument ")
              << index << " to be a scalar, or a strided memref of rank 0 to "

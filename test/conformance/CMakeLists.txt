@@ -33,7 +33,8 @@ function(tile_add_conformance name)
   add_test(NAME conformance-${name}
     COMMAND tile-conformance ${ARG_UNPARSED_ARGUMENTS})
   set_tests_properties(conformance-${name} PROPERTIES
-    ENVIRONMENT "${ARG_ENVIRONMENT}" LABELS conformance SKIP_RETURN_CODE 77)
+    ENVIRONMENT "${ARG_ENVIRONMENT}" LABELS conformance SKIP_RETURN_CODE 77
+    TIMEOUT 1800)
 endfunction()
 
 tile_add_conformance(reference --device=reference)

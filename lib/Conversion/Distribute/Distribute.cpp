@@ -1,5 +1,6 @@
 //===- Distribute.cpp - From a tile kernel to the code of one thread ------===//
 
+#include "Conversion/Distribute/Access.h"
 #include "Conversion/Distribute/Threads.h"
 #include "Conversion/Support/Bits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -19,8 +20,6 @@ using namespace mlir;
 using namespace tile;
 
 namespace {
-
-constexpr int64_t kMaxAccessBytes = 16;
 
 bool isBuffer(Value value) { return isa<MemRefType>(value.getType()); }
 
@@ -58,8 +57,9 @@ private:
   void convertElementwise(Operation *op);
   void convertBroadcast(BroadcastOp op);
   void convertReduce(ReduceOp op);
-  void convertGather(GatherOp op);
-  void convertScatter(ScatterOp op);
+  void convertIf(scf::IfOp op);
+  template <typename Op>
+  Access getAccess(Op op, Type tile);
 
   KernelOp kernel;
   TargetAttr target;
@@ -67,24 +67,6 @@ private:
   IntegerType indexType;
   std::optional<Threads> threads;
   DenseMap<Value, Vals> registers;
-};
-
-/// How one thread's run of elements is cut into accesses.
-struct Run {
-  Run(Type indices, Type tile) {
-    auto type = cast<ShapedType>(tile);
-    element = type.getElementType();
-    stored =
-        element.isInteger(1) ? IntegerType::get(tile.getContext(), 8) : element;
-    if (type.getRank() > cast<ShapedType>(indices).getRank())
-      length = type.getShape().back();
-    width = std::min(length, kMaxAccessBytes / getStorageBytes(stored));
-    access = width == 1 ? stored : VectorType::get(width, stored);
-  }
-  int64_t getNumAccesses() const { return length / width; }
-
-  Type element, stored, access;
-  int64_t length = 1, width;
 };
 
 } // namespace
@@ -261,59 +243,35 @@ void Distributor::convertReduce(ReduceOp op) {
                      states, [&](const State &state) { return state[i]; }));
 }
 
-void Distributor::convertGather(GatherOp op) {
+template <typename Op>
+Access Distributor::getAccess(Op op, Type tile) {
   Layout layout = Layout::of(op.getIndices().getType());
-  Run run(op.getIndices().getType(), op.getType());
-  Vals zeros(run.getNumAccesses(),
-             e(arith::ConstantOp::create(e, e.getZeroAttr(run.access))));
-  Vals values;
+  Vals masks;
   for (int64_t reg = 0; reg < layout.getNumRegisters(); ++reg) {
-    Val isLoaded = threads->isInside(layout, reg);
-    if (op.getMask())
-      isLoaded = isLoaded & getRegister(op.getMask(), reg);
-    auto load = [&] {
-      Vals loaded;
-      Val first = getRegister(op.getIndices(), reg) * run.getNumAccesses();
-      for (int64_t i = 0; i < run.getNumAccesses(); ++i)
-        loaded.push_back(
-            e.emit<ReadOp>(run.access, getRegister(op.getMemref()), first + i));
-      return loaded;
-    };
-    for (Val loaded : e.when(isLoaded, load, zeros))
-      for (int64_t i = 0; i < run.width; ++i) {
-        Val value =
-            run.width == 1 ? loaded : e.emit<vector::ExtractOp>(loaded, i);
-        values.push_back(run.stored == run.element ? value : ne(value, 0));
-      }
+    Val isInside = threads->isInside(layout, reg);
+    masks.push_back(op.getMask() ? isInside & getRegister(op.getMask(), reg)
+                                 : isInside);
   }
-  bind(op.getResult(), values);
+  auto type = cast<RankedTensorType>(tile);
+  bool hasRuns = type.getRank() > op.getIndices().getType().getRank();
+  return {getRegister(op.getMemref()), type.getElementType(),
+          hasRuns ? type.getShape().back() : 1, getRegisters(op.getIndices()),
+          masks};
 }
 
-void Distributor::convertScatter(ScatterOp op) {
-  Layout layout = Layout::of(op.getIndices().getType());
-  Run run(op.getIndices().getType(), op.getValue().getType());
-  Vals values = getRegisters(op.getValue());
-  if (run.stored != run.element)
-    for (Val &value : values)
-      value = value.zext(run.stored);
-  Val isOwner = threads->isOwner(layout);
-  for (int64_t reg = 0; reg < layout.getNumRegisters(); ++reg) {
-    Val isStored = isOwner & threads->isInside(layout, reg);
-    if (op.getMask())
-      isStored = isStored & getRegister(op.getMask(), reg);
-    e.when(isStored, [&] {
-      Val first = getRegister(op.getIndices(), reg) * run.getNumAccesses();
-      for (int64_t i = 0; i < run.getNumAccesses(); ++i) {
-        auto piece =
-            ArrayRef(values).slice(reg * run.length + i * run.width, run.width);
-        Val value =
-            run.width == 1
-                ? piece[0]
-                : e.emit<vector::FromElementsOp>(run.access, toValues(piece));
-        WriteOp::create(e, value, getRegister(op.getMemref()), first + i);
-      }
-    });
-  }
+/// A region that runs for every element would branch dozens of times in a row,
+/// with its threads diverging, so both sides are computed where that is safe.
+void Distributor::convertIf(scf::IfOp op) {
+  bool isPerElement =
+      op->getParentOfType<ReduceOp>() || op->getParentOfType<MapOp>();
+  WalkResult loops =
+      op.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); });
+  if (!isPerElement || !op.elseBlock() || !isPure(op) || loops.wasInterrupted())
+    return convertStructured(op);
+  Vals values = call(*op.thenBlock(), {}), others = call(*op.elseBlock(), {});
+  for (auto [value, other] : llvm::zip_equal(values, others))
+    value = select(getRegister(op.getCondition()), value, other);
+  bind(op.getResults(), values);
 }
 
 void Distributor::convert(Operation *op) {
@@ -322,8 +280,16 @@ void Distributor::convert(Operation *op) {
       .Case([&](arith::ConstantOp constant) { convertConstant(constant); })
       .Case([&](BroadcastOp broadcast) { convertBroadcast(broadcast); })
       .Case([&](ReduceOp reduce) { convertReduce(reduce); })
-      .Case([&](GatherOp gather) { convertGather(gather); })
-      .Case([&](ScatterOp scatter) { convertScatter(scatter); })
+      .Case([&](GatherOp gather) {
+        bind(gather.getResult(), getAccess(gather, gather.getType()).load());
+      })
+      .Case([&](ScatterOp scatter) {
+        Val isOwner =
+            threads->isOwner(Layout::of(scatter.getIndices().getType()));
+        getAccess(scatter, scatter.getValue().getType())
+            .store(getRegisters(scatter.getValue()), isOwner);
+      })
+      .Case([&](scf::IfOp branch) { convertIf(branch); })
       .Case([&](tensor::SplatOp splat) {
         bind(splat.getResult(), Vals(countRegisters(splat.getType()),
                                      getRegister(splat.getInput())));
@@ -355,7 +321,7 @@ void Distributor::convert(Operation *op) {
                                  getRegister(ticket.getCount())));
       })
       .Case([&](ReturnOp) { gpu::ReturnOp::create(e); })
-      .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
+      .Case<scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
             BarrierOp>([&](auto) { convertStructured(op); })
       .Default([&](Operation *) { convertElementwise(op); });
 }

@@ -23,7 +23,7 @@ namespace {
 /// with its own accumulator, and three levels reach `kMaxBatches`.
 constexpr int64_t kLevelLength = 1000;
 constexpr int64_t kMaxBatches = kLevelLength * kLevelLength * kLevelLength;
-/// The loads in flight for edges, and for partial results of a few values.
+/// The most loads in flight for edges and for partial results.
 constexpr int64_t kSideUnroll = 4;
 
 /// What one workgroup does for its group of outputs.
@@ -211,7 +211,8 @@ State Workgroup::reduceEdges(Val part) {
   };
   int64_t most = g.maxEdges.getConstant().value_or(2 * tiling.vector - 2);
   int64_t unroll =
-      std::clamp<int64_t>(llvm::divideCeil(most, tiling.lanes), 1, kSideUnroll);
+      std::clamp<int64_t>(llvm::divideCeil(most, tiling.lanes), 1,
+                          llvm::divideCeil(kSideUnroll, problem.inputs.size()));
   auto reduceOne = [&](Val start, const State &state) {
     State batch = reduceBatch(
         start, unroll, [&](Val edge, Val) { return edge < edges; },
@@ -313,7 +314,9 @@ void Workgroup::storePartial(ArrayRef<Tensor> partials, Val part,
 
 /// Merges in a fixed order, so the bits don't depend on which part came last.
 State Workgroup::reducePartials(ArrayRef<Tensor> partials) {
-  int64_t unroll = outputsPerUnit * partials.size() <= 8 ? kSideUnroll : 1;
+  // No more values in flight than the main loop has, which sets the registers.
+  int64_t unroll = std::clamp<int64_t>(16 / (outputsPerUnit * partials.size()),
+                                       1, kSideUnroll);
   auto reduceOne = [&](Val start, const State &state) {
     State batch = reduceBatch(
         start, unroll, [&](Val part, Val) { return part < parts; },
@@ -341,6 +344,26 @@ void Workgroup::storeResults(const State &state) {
     ScatterOp::create(e, result, tensor.buffer, distance + offset, mask);
 }
 
+/// The loop trips in one run of `region`, if they are few and known.
+static std::optional<uint64_t> countConstantTrips(Region &region) {
+  constexpr uint64_t limit = 1 << 16;
+  uint64_t total = 0;
+  WalkResult result = region.walk([&](LoopLikeOpInterface loop) {
+    uint64_t trips = 1;
+    for (Operation *op = loop; op != region.getParentOp();
+         op = op->getParentOp()) {
+      auto outer = dyn_cast<LoopLikeOpInterface>(op);
+      std::optional<APInt> count =
+          outer ? outer.getStaticTripCount() : APInt(1, 0);
+      if (!count || (trips *= count->getLimitedValue(limit) + 1) > limit)
+        return WalkResult::interrupt();
+    }
+    total += trips;
+    return WalkResult::advance();
+  });
+  return result.wasInterrupted() ? std::nullopt : std::optional(total);
+}
+
 static void checkLimits(PlanBuilder &plan, const Problem &problem,
                         const Choice &choice, Val batchesPerPart) {
   const Tiling &tiling = choice.tiling;
@@ -354,14 +377,17 @@ static void checkLimits(PlanBuilder &plan, const Problem &problem,
                      "10^9; another schedule shares them out",
                      {batchesPerPart}});
 
-  Region *body = problem.reduction.body;
-  if (body &&
-      body->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+  std::optional<uint64_t> perMerge =
+      problem.reduction.body ? countConstantTrips(*problem.reduction.body) : 0;
+  if (!perMerge)
     return plan.requireLoopTrips({});
-  // The outer levels, the edges and the partial results add a few.
+  // The outer levels, the edges and the partial results add a few trips, and
+  // the merges between threads count as a few more.
   Val trips = batchesPerPart + batchesPerPart / (kLevelLength / 4) + 64;
-  plan.requireLoopTrips(trips + choice.parts / tiling.lanes);
+  trips = trips + choice.parts / tiling.lanes;
+  int64_t merges =
+      2 * std::max(tiling.unroll, kSideUnroll) * tiling.vector * tiling.repeats;
+  plan.requireLoopTrips(trips * (1 + merges * *perMerge));
 }
 
 void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,

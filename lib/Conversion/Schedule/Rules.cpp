@@ -106,8 +106,10 @@ Tiling Chooser::makeTiling(int64_t vector) const {
   Tiling tiling;
   tiling.vector = vector;
   tiling.workgroupSize = workgroupSize;
-  tiling.unroll = std::min(
+  int64_t loads = std::min(
       kBytesInFlight / (vector * problem.getElementBytes()), kMaxLoadsInFlight);
+  tiling.unroll =
+      std::max<int64_t>(llvm::bit_floor(loads / problem.inputs.size()), 1);
   tiling.indexBits = indexBits;
   return tiling;
 }
@@ -248,8 +250,8 @@ void Chooser::offerColumns(Tiling tiling) {
   Val width = inner.length / tiling.vector;
   // Single elements make short segments, so a thread takes several columns.
   Tiling wide = tiling;
-  wide.repeats = tiling.unroll / 4;
-  wide.unroll = 4;
+  wide.unroll = std::min<int64_t>(tiling.unroll, 4);
+  wide.repeats = tiling.unroll / wide.unroll;
   offerThread(family, wide);
 
   // A tile as wide as the tensor reads it as one flat stream.
@@ -268,7 +270,7 @@ void Chooser::offerGeneral() {
   Family family{always};
   Tiling tiling = makeTiling(1);
   tiling.isDense = false;
-  tiling.unroll = 4;
+  tiling.unroll = std::min<int64_t>(tiling.unroll, 4);
   tiling.indexBits = target.getIndexBits();
   offerThread(family, tiling);
   Message reason{"{} outputs of {} elements",

@@ -126,6 +126,10 @@ static void lowerFunction(gpu::GPUFuncOp source) {
                     b.getUnitAttr());
   if (DenseI32ArrayAttr size = source.getKnownBlockSizeAttr())
     function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(), size);
+  // Otherwise ptxas saves registers by waiting for one load before it issues
+  // the next.
+  function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                    b.getI32IntegerAttr(1));
   function.getBody().takeBody(source.getBody());
   source.erase();
 

@@ -226,6 +226,8 @@ static void addMemoryAccess(Table &table) {
   Reduction rowMax = {Kind::Max, F32, {}, Shape{1}};
   for (auto [name, attributes] :
        {std::pair("row-max", ""),
+        // Each thread masks 64 elements a trip, which must not be 64 branches.
+        {"row-max-16-threads", "attributes {workgroup_size = 16 : i32}"},
         {"row-max-32-bit", "attributes {index_bits = 32 : i32}"}})
     for (const Shape &shape :
          std::vector<Shape>{{3, 0}, {1, 1}, {10, 256}, {7, 1027}}) {
