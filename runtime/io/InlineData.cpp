@@ -97,7 +97,9 @@ std::string formatFloat(ElementType type, uint64_t bits) {
   double value = decodeFloat(type, bits);
   if (std::isnan(value))
     return "nan";
-  if (type == ElementType::F32)
+  // The fewest digits would show a count of 4096 in bf16 as 4100.
+  bool isCount = value == std::trunc(value) && std::abs(value) <= 0x1p24;
+  if (type == ElementType::F32 || (isCount && type != ElementType::F64))
     return toChars(static_cast<float>(value));
   if (type == ElementType::F64 || std::isinf(value))
     return toChars(value);

@@ -19,6 +19,7 @@ TEST(InlineData, ParsesAndPrints) {
   const char *table[][2] = {
       {"2x3xf32=1,2,3,4,5,6", "2x3xf32=1,2,3,4,5,6"},
       {" 2 x f64 = +0.1 , -0 ", "2xf64=0.1,-0"},
+      {"2xbf16=4096,1e30", "2xbf16=4096,1e+30"},
       {"3xf16=0.1", "3xf16=0.1,0.1,0.1"},
       {"4xf32=inf,-Infinity,NaN,0x1p-149", "4xf32=inf,-inf,nan,1e-45"},
       {"0x3xi8=", "0x3xi8="},
