@@ -9,6 +9,7 @@ tile_add_library(TileConversion
   Emulate/EmulateI64.cpp
   Emulate/EmulateNarrowTypes.cpp
   Emulate/PackStorage.cpp
+  Schedule/PackedRows.cpp
   Schedule/PlanBuilder.cpp
   Schedule/PlanKernels.cpp
   Schedule/Problem.cpp

@@ -182,9 +182,8 @@ static LogicalResult verifyRuns(Operation *op, MemRefType memref,
     return op->emitOpError("expected a contiguous memref, got ") << memref;
   ArrayRef<int64_t> shape = tile.getShape();
   if (tile.getRank() == indices.getRank() + 1) {
-    if (!llvm::isPowerOf2_64(shape.back()))
-      return op->emitOpError("expected runs of a power of two, got ")
-             << shape.back();
+    if (shape.back() == 0)
+      return op->emitOpError("expected runs of at least one element");
     shape = shape.drop_back();
   }
   if (shape != indices.getShape())

@@ -218,8 +218,8 @@ tile.kernel @gather_strided(%m: memref<?xf32, strided<[2]>>) {
 
 tile.kernel @gather_run(%m: memref<?xf32>) {
   %i = tile.iota : tensor<4xindex>
-  // expected-error @below {{expected runs of a power of two, got 3}}
-  %t = tile.gather %m[%i] : memref<?xf32>, tensor<4xindex> -> tensor<4x3xf32>
+  // expected-error @below {{expected runs of at least one element}}
+  %t = tile.gather %m[%i] : memref<?xf32>, tensor<4xindex> -> tensor<4x0xf32>
   tile.return
 }
 

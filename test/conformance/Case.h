@@ -66,6 +66,9 @@ struct Case {
   int launches = 1;
   /// Whether naming the device's limit on loop trips is a right answer too.
   bool probesLoopLimit = false;
+  /// For a hand-written kernel that gives a thread more elements, with their
+  /// addresses, than there are registers.
+  bool maySpill = false;
 };
 
 using Table = std::vector<Case>;

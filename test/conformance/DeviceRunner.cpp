@@ -133,7 +133,7 @@ Result<Executable> DeviceRunner::build(const Case &test, const Device &device) {
                     return mlir::LogicalResult(program);
                   })));
   Stopwatch stopwatch(checkSeconds);
-  TILE_TRY(checker.check(*program));
+  TILE_TRY(checker.check(*program, test.maySpill));
   return device.load(std::move(*program));
 }
 

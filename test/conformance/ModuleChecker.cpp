@@ -29,7 +29,8 @@ static Status validateSpirv(const std::string &code) {
   return {};
 }
 
-static Status assemblePtx(const std::string &ptxas, const std::string &code) {
+static Status assemblePtx(const std::string &ptxas, const std::string &code,
+                          bool maySpill) {
   llvm::SmallString<128> source, log;
   if (fs::createTemporaryFile("tile", "ptx", source) ||
       fs::createTemporaryFile("tile", "log", log))
@@ -44,12 +45,13 @@ static Status assemblePtx(const std::string &ptxas, const std::string &code) {
           }))
     return invalid(llvm::toString(std::move(error)));
 
+  llvm::SmallVector<llvm::StringRef> arguments{
+      ptxas, "--gpu-name=sm_90", "--warning-as-error", "-o", binary, source};
+  if (!maySpill)
+    arguments.push_back("--warn-on-spills");
   std::string problem;
   if (llvm::sys::ExecuteAndWait(
-          ptxas,
-          {ptxas, "--gpu-name=sm_90", "--warn-on-spills", "--warning-as-error",
-           "-o", binary, source},
-          std::nullopt, {std::nullopt, log.str(), log.str()},
+          ptxas, arguments, std::nullopt, {std::nullopt, log.str(), log.str()},
           /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem) == 0)
     return {};
   if (auto output = llvm::MemoryBuffer::getFile(log))
@@ -57,15 +59,15 @@ static Status assemblePtx(const std::string &ptxas, const std::string &code) {
   return invalid("ptxas: ", problem);
 }
 
-Status ModuleChecker::check(const Program &program) {
+Status ModuleChecker::check(const Program &program, bool maySpill) {
   bool isPtx = program.target == "cuda";
   if (isPtx && ptxas.empty())
     return {};
   for (const Module &module : program.modules) {
     auto [verdict, isNew] = verdicts.try_emplace(module.code);
     if (isNew)
-      verdict->second =
-          isPtx ? assemblePtx(ptxas, module.code) : validateSpirv(module.code);
+      verdict->second = isPtx ? assemblePtx(ptxas, module.code, maySpill)
+                              : validateSpirv(module.code);
     if (!verdict->second)
       return verdict->second;
   }

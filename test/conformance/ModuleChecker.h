@@ -15,7 +15,7 @@ class ModuleChecker {
 public:
   explicit ModuleChecker(std::string ptxas) : ptxas(std::move(ptxas)) {}
 
-  runtime::Status check(const runtime::Program &program);
+  runtime::Status check(const runtime::Program &program, bool maySpill);
   int64_t getNumChecked() const { return verdicts.size(); }
 
 private:

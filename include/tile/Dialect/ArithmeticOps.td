@@ -215,7 +215,7 @@ def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
   let arguments = (ins OptionalAttr<I64Attr>:$axis, Variadic<Index>:$sizes);
   let results = (outs RankedTensorOf<[I8, I16, I32, I64, Index]>:$result);
   let assemblyFormat = [{
-    (`axis` $axis^)? (`sizes` `[` $sizes^ `]`)? attr-dict `:` type($result)
+    (`axis` $axis^)? (`sizes` ` ` `[` $sizes^ `]`)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
   let hasFolder = 1;
@@ -251,7 +251,7 @@ def Tile_BroadcastOp : Tile_Op<"broadcast", [Pure]> {
   let arguments = (ins AnyRankedTensor:$input, Variadic<Index>:$sizes);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
-    $input (`sizes` `[` $sizes^ `]`)? attr-dict `:` type($input) `->` type($result)
+    $input (`sizes` ` ` `[` $sizes^ `]`)? attr-dict `:` type($input) `->` type($result)
   }];
   let hasVerifier = 1;
   let hasFolder = 1;

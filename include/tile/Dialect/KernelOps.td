@@ -108,9 +108,9 @@ def Tile_GatherOp : Tile_Op<"gather", [Tile_InKernel, Tile_MaskMatchesIndices]> 
   let summary = "Loads the elements, or runs of elements, at some indices";
   let description = [{
     The result has the shape of the indices, or that shape and one more extent
-    `n`, a power of two. Then index `i` stands for the run of elements `i * n`
-    to `i * n + n - 1`, which one thread loads with accesses of up to 16 bytes.
-    Counting in runs is what makes them aligned.
+    `n`. Then index `i` stands for the run of elements `i * n` to
+    `i * n + n - 1`, which one thread loads. Counting in runs keeps its accesses
+    aligned, so they are as wide as divides a run, up to 16 bytes.
 
     Where the mask is false, nothing is loaded and the result is zero. Any
     other index must be in bounds.

@@ -6,12 +6,17 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tile/Dialect/TileOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace tile;
 
 namespace {
 
 constexpr int64_t kMaxAccessBytes = 16;
+/// The runs in a branch are all in registers at once, so a long access takes a
+/// few branches.
+constexpr size_t kRunsPerBranch = 16, kMaxBranches = 8;
 
 /// How a run is cut into loads or stores.
 struct Pieces {
@@ -19,7 +24,7 @@ struct Pieces {
       : stored(access.element.isInteger(1)
                    ? access.buffer.getEmitter().getI8Type()
                    : access.element),
-        width(std::min(access.runLength,
+        width(std::gcd(access.runLength,
                        kMaxAccessBytes / getStorageBytes(stored))),
         count(access.runLength / width),
         type(width == 1 ? stored : VectorType::get(width, stored)) {}
@@ -44,11 +49,39 @@ Vals fillMasked(Vals values, ArrayRef<Val> masks) {
   return values;
 }
 
+/// Calls `visit` with the runs of each branch, and the place of their first.
+void forEachBranch(const Access &all,
+                   function_ref<void(const Access &, size_t)> visit) {
+  size_t count = all.indices.size();
+  size_t step =
+      std::max<size_t>(kRunsPerBranch, llvm::divideCeil(count, kMaxBranches));
+  for (size_t first = 0; first < count; first += step) {
+    auto slice = [&](ArrayRef<Val> values) {
+      return Vals(values.drop_front(first).take_front(step));
+    };
+    visit({all.buffer, all.element, all.runLength, slice(all.indices),
+           slice(all.masks)},
+          first);
+  }
+}
+
 } // namespace
 
 Vals Access::load() const {
-  if (indices.empty())
-    return {};
+  Vals values;
+  forEachBranch(*this, [&](const Access &some, size_t) {
+    values.append(some.loadTogether());
+  });
+  return values;
+}
+
+void Access::store(ArrayRef<Val> values, Val isOwner) const {
+  forEachBranch(*this, [&](const Access &some, size_t first) {
+    some.storeTogether(values.drop_front(first * runLength), isOwner);
+  });
+}
+
+Vals Access::loadTogether() const {
   Emitter &e = buffer.getEmitter();
   Pieces pieces(*this);
   auto getZero = [&](Type type) {
@@ -79,9 +112,7 @@ Vals Access::load() const {
   return values;
 }
 
-void Access::store(ArrayRef<Val> values, Val isOwner) const {
-  if (indices.empty())
-    return;
+void Access::storeTogether(ArrayRef<Val> values, Val isOwner) const {
   Emitter &e = buffer.getEmitter();
   Pieces pieces(*this);
   e.when(isOwner & anyOf(masks), [&] {

@@ -9,7 +9,7 @@ namespace tile {
 
 /// Some runs of elements in a buffer, each with an index and a mask.
 ///
-/// They all share one branch, in which a masked run repeats the access of one
+/// They share a branch, in which a masked run repeats the access of one
 /// that isn't masked. A branch each would keep the loads from overlapping, and
 /// SwiftShader's compile time doubles with each branch in a loop.
 struct Access {
@@ -22,6 +22,10 @@ struct Access {
   mlir::Type element;
   int64_t runLength;
   Vals indices, masks;
+
+private:
+  Vals loadTogether() const;
+  void storeTogether(llvm::ArrayRef<Val> values, Val isOwner) const;
 };
 
 } // namespace tile

@@ -95,6 +95,35 @@ static void describeDense(Geometry &g, PlanBuilder &plan,
   }
 }
 
+/// The tensor is a matrix, whose last few rows may not fill a pack.
+static void describePacked(Geometry &g, PlanBuilder &plan,
+                           const Problem &problem, const Tiling &tiling) {
+  Emitter &e = plan.getEmitter();
+  auto describe = [](Axes &axes, Val size, Val stride) {
+    axes.sizes = {size};
+    for (Vals &strides : axes.strides)
+      strides = {stride};
+  };
+  auto countIn = [&](Vals &offsets, Val unit) {
+    for (Val &offset : offsets) {
+      g.isAligned = g.isAligned & eq(offset % unit, 0);
+      offset = offset / unit;
+    }
+  };
+  Val one = e.index(1), rows = e.index(tiling.packedRows);
+  if (tiling.isColumns) {
+    // A pack of V rows is as many vectors as there are columns.
+    describe(g.kept, problem.numOutputs, one);
+    describe(g.reduced, problem.numReduced / rows, problem.numOutputs);
+    describe(g.written, problem.numOutputs, one);
+    countIn(g.inputOffsets, rows);
+  } else {
+    describe(g.kept, ceilDiv(problem.numOutputs, rows), one);
+    countIn(g.inputOffsets, rows * problem.numReduced);
+    countIn(g.outputOffsets, rows);
+  }
+}
+
 static void describeStrided(Geometry &g, const Problem &problem) {
   auto add = [](Axes &axes, ArrayRef<Tensor> tensors, size_t axis) {
     if (tensors[0].sizes[axis].is(1))
@@ -120,15 +149,18 @@ Geometry::Geometry(PlanBuilder &plan, const Problem &problem,
   for (const Tensor &output : problem.outputs)
     outputOffsets.push_back(output.offset);
   isAligned = e.boolean(true);
-  if (tiling.isDense)
+  if (tiling.packedRows > 1)
+    describePacked(*this, plan, problem, tiling);
+  else if (tiling.isDense)
     describeDense(*this, plan, problem, tiling);
   else
     describeStrided(*this, problem);
 
   keptUnits = plan.product(kept.sizes);
-  groups = ceilDiv(keptUnits, tiling.getKeptThreads() * tiling.repeats);
+  groups = ceilDiv(keptUnits, tiling.getGroupSize());
   minUnits = maxUnits = plan.product(reduced.sizes);
-  maxEdges = e.index(0);
+  maxEdges =
+      tiling.isColumns ? problem.numReduced % tiling.packedRows : e.index(0);
   if (tiling.peels) {
     int64_t vector = tiling.vector;
     Val length = maxUnits;

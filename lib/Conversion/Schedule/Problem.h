@@ -46,16 +46,24 @@ struct Tiling {
   /// Whether rows may start anywhere. Their heads and tails, the *edges*, are
   /// then read by the element.
   bool peels = false;
+  /// If above 1, this many rows of a narrow, odd width are read as one, which
+  /// makes whole vectors of them.
+  int64_t packedRows = 1;
 
   int64_t workgroupSize = 1;
-  int64_t lanes = 1;
+  /// Their product is at most the workgroup's size.
+  int64_t lanes = 1, keptThreads = 1;
   /// The units that a lane loads in one batch, for one output.
   int64_t unroll = 1;
   /// The outputs, or in columns the units of outputs, that a thread serves.
   int64_t repeats = 1;
   unsigned indexBits = 32;
 
-  int64_t getKeptThreads() const { return workgroupSize / lanes; }
+  /// The outputs, or their units, that a workgroup serves.
+  int64_t getGroupSize() const { return keptThreads * repeats; }
+  int64_t getOutputsPerUnit() const {
+    return isColumns && packedRows == 1 ? vector : 1;
+  }
 };
 
 /// Axes that one flat, row-major index runs over.
@@ -80,7 +88,7 @@ struct Geometry {
 
   /// The outputs, or in columns their units, and the workgroups' worth of them.
   Val keptUnits, groups;
-  /// The least and most units of an output, and the most edges.
+  /// The least and most units of an output, and the most elements outside them.
   Val minUnits, maxUnits, maxEdges;
   /// The batches of an output, and how many of them surely need no mask.
   Val batches, fullBatches;

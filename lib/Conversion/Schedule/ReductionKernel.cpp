@@ -12,6 +12,7 @@
 
 #include "Conversion/Schedule/ReductionKernel.h"
 
+#include "Conversion/Schedule/PackedRows.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
@@ -58,6 +59,7 @@ private:
   State liftUnits(const Vals &loaded, Val unit);
   State liftBestOfUnits(const Vals &loaded, Val unit);
   State reduceEdges(Val part);
+  State foldPackedRows(State state, Val part);
   Val locatePartial(Val part, int64_t lanes);
 
   Emitter &e;
@@ -67,7 +69,8 @@ private:
   const Combiner &combiner;
   Val parts, group;
   int64_t laneAxis, keptAxis;
-  /// The outputs in a unit: the vector in columns, and 1 in rows.
+  /// The states that a thread keeps side by side: in columns the vector, until
+  /// packed rows are folded, and otherwise 1.
   int64_t outputsPerUnit;
   Val lane;
   /// For each input, where the thread's output starts, and its first unit.
@@ -83,18 +86,18 @@ Workgroup::Workgroup(Emitter &e, const Problem &problem, const Choice &choice,
     : e(e), problem(problem), tiling(choice.tiling), g(choice.geometry),
       combiner(combiner), parts(choice.parts), group(group),
       laneAxis(tiling.isColumns ? 1 : 2), keptAxis(3 - laneAxis),
-      outputsPerUnit(tiling.isColumns ? tiling.vector : 1),
+      outputsPerUnit(tiling.getOutputsPerUnit()),
       lane(e.iota(getShape(tiling.lanes), laneAxis)) {}
 
 SmallVector<int64_t> Workgroup::getShape(int64_t lanes) const {
   SmallVector<int64_t> shape(3, tiling.repeats);
-  shape[keptAxis] = tiling.getKeptThreads();
+  shape[keptAxis] = tiling.keptThreads;
   shape[laneAxis] = lanes;
   return shape;
 }
 
 Val Workgroup::getPlaceInGroup(int64_t lanes) {
-  Val repeat = e.iota(getShape(lanes), 0) * tiling.getKeptThreads();
+  Val repeat = e.iota(getShape(lanes), 0) * tiling.keptThreads;
   return repeat + e.iota(getShape(lanes), keptAxis);
 }
 
@@ -184,7 +187,14 @@ Vals Workgroup::loadUnits(Val unit, Val mask) {
 State Workgroup::liftUnits(const Vals &loaded, Val unit) {
   Vals elements = problem.produce(loaded);
   if (tiling.vector == outputsPerUnit)
-    return combiner.lift(elements, [&] { return widen(unit, tiling.vector); });
+    return combiner.lift(elements, [&] {
+      Val row = widen(unit * tiling.packedRows, tiling.vector);
+      if (tiling.packedRows == 1)
+        return row;
+      ArrayRef<int64_t> shape = cast<ShapedType>(row.getType()).getShape();
+      Val first = e.iota(shape, keptAxis) * tiling.vector;
+      return row + (first + e.iota(shape, 3)) / tiling.keptThreads;
+    });
   State state = combiner.lift(elements, [&] {
     Val first = widen(unit * tiling.vector + head, tiling.vector);
     return first + e.iota(cast<ShapedType>(first.getType()).getShape(), 3);
@@ -201,10 +211,12 @@ State Workgroup::liftBestOfUnits(const Vals &loaded, Val unit) {
   return combiner.lift(best, [&] { return unit; });
 }
 
-/// The elements of a peeled row that lie outside its units. Part 0 takes them.
+/// The elements that lie outside the units: the ends of a peeled row, or the
+/// rows after the last pack. Part 0 takes them.
 State Workgroup::reduceEdges(Val part) {
   Val inUnits = units * tiling.vector;
   Val edges = problem.numReduced - inUnits;
+  int64_t pitch = tiling.isColumns ? tiling.keptThreads : 1;
   auto getPosition = [&](Val edge) {
     Val isHead = edge < head;
     return select(isHead, edge, edge + inUnits);
@@ -219,7 +231,8 @@ State Workgroup::reduceEdges(Val part) {
         [&](Val edge, Val mask) {
           Vals loaded;
           for (auto [input, row] : llvm::zip_equal(problem.inputs, starts))
-            loaded.push_back(gather(input, row + getPosition(edge), mask, 1));
+            loaded.push_back(
+                gather(input, row + getPosition(edge) * pitch, mask, 1));
           return loaded;
         },
         [&](const Vals &loaded, Val edge) {
@@ -233,9 +246,25 @@ State Workgroup::reduceEdges(Val part) {
                 unroll * tiling.lanes, getNeutral(), reduceOne);
 }
 
+/// The vectors of a pack hold its rows end to end, so a reshape sorts the
+/// states into columns.
+State Workgroup::foldPackedRows(State state, Val part) {
+  state = combiner.reduce(state, laneAxis, /*keepdims=*/true);
+  for (Val &value : state)
+    value = e.emit<ReshapeOp>(RankedTensorType::get(getShape(tiling.packedRows),
+                                                    value.getElementType()),
+                              value);
+  state = combiner.reduce(state, laneAxis, /*keepdims=*/true);
+  outputsPerUnit = 1;
+  if (g.maxEdges.is(0))
+    return state;
+  return combiner.merge(
+      state, combiner.reduce(reduceEdges(part), laneAxis, /*keepdims=*/true));
+}
+
 State Workgroup::reduceInputs(Val part, Val batchesPerPart) {
   // Threads past the last output repeat it, so that loads need no mask.
-  int64_t groupSize = tiling.getKeptThreads() * tiling.repeats;
+  int64_t groupSize = tiling.getGroupSize();
   Val output = getPlaceInGroup(tiling.lanes) + group * groupSize;
   if (!(g.keptUnits % groupSize).is(0))
     output = min(output, g.keptUnits - 1);
@@ -250,6 +279,12 @@ State Workgroup::reduceInputs(Val part, Val batchesPerPart) {
     units = (problem.numReduced - head) / tiling.vector;
     for (Val &first : firstUnits)
       first = (first + head) / tiling.vector;
+  }
+
+  if (tiling.packedRows > 1) {
+    outputsPerUnit = tiling.vector;
+    for (auto [start, offset] : llvm::zip_equal(starts, g.inputOffsets))
+      start = output + offset * tiling.vector;
   }
 
   // On long rows, find the best unit first and its best element afterwards.
@@ -293,6 +328,8 @@ State Workgroup::reduceInputs(Val part, Val batchesPerPart) {
     best = select(isFound, best, 0);
     state = masked(liftUnits(loadUnits(best, isFound), best), isFound);
   }
+  if (tiling.packedRows > 1)
+    return foldPackedRows(state, part);
   if (!g.maxEdges.is(0))
     state = combiner.merge(state, reduceEdges(part));
   return combiner.reduce(state, laneAxis, /*keepdims=*/true);
@@ -301,7 +338,7 @@ State Workgroup::reduceInputs(Val part, Val batchesPerPart) {
 /// Partial results are groups x parts x the group's outputs, with no ragged
 /// end.
 Val Workgroup::locatePartial(Val part, int64_t lanes) {
-  Val row = (part + group * parts) * (tiling.getKeptThreads() * tiling.repeats);
+  Val row = (part + group * parts) * tiling.getGroupSize();
   return row + getPlaceInGroup(lanes);
 }
 
@@ -335,7 +372,7 @@ State Workgroup::reducePartials(ArrayRef<Tensor> partials) {
 }
 
 void Workgroup::storeResults(const State &state) {
-  int64_t groupSize = tiling.getKeptThreads() * tiling.repeats;
+  int64_t groupSize = tiling.getGroupSize();
   Val output = getPlaceInGroup(1) + group * groupSize;
   Val mask = (g.keptUnits % groupSize).is(0) ? Val() : output < g.keptUnits;
   Vals results = combiner.finish(state, eq(problem.numReduced, 0));
@@ -404,6 +441,10 @@ void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,
     kernel.setWorkgroupSize(tiling.workgroupSize);
     kernel.setIndexBits(tiling.indexBits);
   };
+  if (tiling.packedRows > 1 && !tiling.isColumns)
+    return dispatch(groups, [&](Emitter &e, Val group) {
+      buildPackedRows(e, problem, choice, *combiner, group);
+    });
   if (parts.is(1))
     return dispatch(groups, [&](Emitter &e, Val group) {
       Workgroup workgroup(e, problem, choice, *combiner, group);
@@ -411,9 +452,8 @@ void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,
           workgroup.reduceInputs(e.index(0), batchesPerPart));
     });
 
-  Val perPart =
-      plan.getEmitter().index(tiling.getKeptThreads() * tiling.repeats *
-                              (tiling.isColumns ? tiling.vector : 1));
+  Val perPart = plan.getEmitter().index(tiling.getGroupSize() *
+                                        tiling.getOutputsPerUnit());
   SmallVector<Tensor> partials;
   for (TypedAttr neutral : combiner->getNeutral())
     partials.push_back(

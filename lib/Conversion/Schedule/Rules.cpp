@@ -8,6 +8,8 @@
 
 #include "Conversion/Schedule/Rules.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace tile;
 
@@ -42,6 +44,9 @@ constexpr int64_t kMaxScarceRowBytes = 4096;
 /// The threads side by side in a column tile, and in one for narrow widths that
 /// are only known at launch.
 constexpr int64_t kColumnThreads = 32, kNarrowColumnThreads = 4;
+/// Rows are read together if there are this many, and a thread's pack of them
+/// is at most this many loads.
+constexpr int64_t kMinRowsToPack = 512, kMaxLoadsPerPack = 7;
 
 class Chooser {
 public:
@@ -68,6 +73,7 @@ private:
                   Val condition);
   void offerRows(Tiling tiling, Tiling longRows);
   void offerColumns(Tiling tiling);
+  void offerPacked(Tiling tiling, int64_t width);
   void offerGeneral();
 
   PlanBuilder &plan;
@@ -119,8 +125,11 @@ Tiling Chooser::makeTiling(int64_t vector) const {
 Tiling Chooser::fit(Tiling tiling, Schedule schedule, int64_t lanes) {
   tiling.schedule = schedule;
   tiling.lanes = lanes;
+  tiling.keptThreads = workgroupSize / lanes;
   std::optional<int64_t> elements = problem.numReduced.getConstant();
-  if (!elements)
+  if (tiling.packedRows > 1)
+    tiling.keptThreads = *inner.length.getConstant();
+  if (!elements || tiling.packedRows > 1)
     return tiling;
   int64_t units = tiling.isColumns ? *elements : *elements / tiling.vector;
   int64_t loads = tiling.unroll * tiling.repeats;
@@ -266,6 +275,31 @@ void Chooser::offerColumns(Tiling tiling) {
   offerBlock(family, wide, workgroupSize / kColumnThreads, always);
 }
 
+/// For a matrix whose narrow, static width is no multiple of the vector.
+void Chooser::offerPacked(Tiling tiling, int64_t width) {
+  Family family{suitsTuned};
+  tiling.isColumns = inner.isKept;
+  if (tiling.isColumns) {
+    tiling.packedRows = tiling.vector;
+    if (width > kColumnThreads)
+      return;
+    Val isLong = problem.numReduced >= kMinRowsToPack;
+    offerSplit(family, tiling, workgroupSize / width, isLong);
+    return offerBlock(family, tiling, workgroupSize / width, isLong);
+  }
+  tiling.packedRows = tiling.vector / std::gcd(width, tiling.vector);
+  int64_t loads = width * tiling.packedRows / tiling.vector;
+  if (loads > kMaxLoadsPerPack ||
+      width * problem.getElementBytes() > kMaxThreadRowBytes)
+    return;
+  tiling.keptThreads = workgroupSize;
+  tiling.repeats = llvm::divideCeil(std::exchange(tiling.unroll, 1), loads);
+  offer(family, tiling,
+        [&](const Geometry &) { return problem.numOutputs >= kMinRowsToPack; },
+        {"{} rows of {} elements make whole vectors for one thread",
+         {e.index(tiling.packedRows), problem.numReduced}});
+}
+
 void Chooser::offerGeneral() {
   Family family{always};
   Tiling tiling = makeTiling(1);
@@ -290,6 +324,9 @@ std::vector<Choice> Chooser::choose() && {
   int64_t vector = kVectorBytes / problem.getElementBytes();
   Tiling vectors = makeTiling(vector), elements = makeTiling(1);
   bool isWhole = (inner.length % vector).is(0);
+  if (std::optional<int64_t> width = inner.length.getConstant();
+      width && !isWhole && inner.isOnlyRun)
+    offerPacked(vectors, *width);
   if (inner.isKept) {
     offerColumns(vectors);
     if (!isWhole)

@@ -177,6 +177,7 @@ static void addFaults(Table &table) {
   table.push_back(makeRowsAndColumns("faults/kernel-idle-lanes", "max",
                                      {1024, 11}, 128, falling));
   table.back().stated = {{F32, {1024}, repeat({-1})}, {F32, {11}, falling}};
+  table.back().maySpill = true;
 
   auto addTwoSteps = [&](const char *fault, const char *kind, int64_t side,
                          double element, int result) {
@@ -209,6 +210,7 @@ static void addFaults(Table &table) {
 static void addWorkgroupSizes(Table &table) {
   for (int64_t threads : {1, 4, 48, 50, 180}) {
     table.push_back(makeLine("kernels", {Kind::Sum, I16, I32}, 203, threads));
+    table.back().maySpill = threads == 1;
     table.push_back(makeLine("kernels", {Kind::ArgMax, F32}, 101, threads));
     table.push_back(makeRowsAndColumns("kernels/rows-and-columns", "sum",
                                        {7, 19}, threads,
@@ -236,6 +238,7 @@ static void addMemoryAccess(Table &table) {
       test.program = substitute(kRowMax, {{"attributes", attributes}});
       test.inputs.push_back(getDirty({shape[0]}));
       test.grid[0] = llvm::divideCeil(shape[0], 4);
+      test.maySpill = llvm::StringRef(attributes).contains("workgroup_size");
       table.push_back(std::move(test));
     }
 
