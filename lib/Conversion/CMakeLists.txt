@@ -9,6 +9,7 @@ tile_add_library(TileConversion
   Emulate/EmulateI64.cpp
   Emulate/EmulateNarrowTypes.cpp
   Emulate/PackStorage.cpp
+  Emulate/SimplifyOps.cpp
   Schedule/PackedRows.cpp
   Schedule/PlanBuilder.cpp
   Schedule/PlanKernels.cpp
@@ -16,6 +17,7 @@ tile_add_library(TileConversion
   Schedule/ReductionKernel.cpp
   Schedule/Rules.cpp
   Schedule/Schedule.cpp
+  Schedule/WidenIndices.cpp
   Support/Bits.cpp
   Support/Combiner.cpp
   Support/Emitter.cpp

@@ -53,6 +53,22 @@ module attributes {tile.target = #tile.target<backend = "vulkan", native = f64|d
 
 // -----
 
+// A module that shuffles is launched with full subgroups, which 7 threads aren't.
+// CHECK-LABEL: gpu.module @kernels {
+// CHECK-NEXT: gpu.func @whole
+// CHECK-LABEL: gpu.module @kernels_partial_subgroups {
+// CHECK-NEXT: gpu.func @odd
+module attributes {tile.target = #tile.target<backend = "vulkan", min_subgroup_size = 4>} {
+  tile.kernel private @whole() attributes {workgroup_size = 128 : i32} {
+    tile.return
+  }
+  tile.kernel private @odd() attributes {workgroup_size = 7 : i32} {
+    tile.return
+  }
+}
+
+// -----
+
 module attributes {tile.target = #tile.target<backend = "vulkan">} {
   // expected-error @+1 {{this needs f64, which the device lacks}}
   tile.kernel private @doubles(%x: f64) attributes {workgroup_size = 4 : i32} {

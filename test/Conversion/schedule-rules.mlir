@@ -69,6 +69,15 @@ func.func @few_columns(%x: tensor<1000000x100xf32>) -> tensor<100xf32> {
   return %s : tensor<100xf32>
 }
 
+// There are enough outputs, but threads side by side would be 4 KiB apart.
+// CHECK-LABEL: tile.plan @narrow_columns
+// CHECK: tile.step
+// CHECK-NEXT: tile.variant "block"
+func.func @narrow_columns(%x: tensor<400000x512x2xf32>) -> tensor<400000x2xf32> {
+  %s = tile.reduce sum %x axis [1] : tensor<400000x512x2xf32> -> tensor<400000x2xf32>
+  return %s : tensor<400000x2xf32>
+}
+
 // A static shape that needs them gets 64-bit indices in the tuned kernel too.
 // CHECK: tile.kernel private @tile_huge_split({{.*}}index_bits = 64
 // CHECK: tile.gather {{.*}}x16xi8>

@@ -102,6 +102,20 @@ def DistributePass : Pass<"tile-distribute", "::mlir::ModuleOp"> {
                            "::mlir::vector::VectorDialect", "::tile::TileDialect"];
 }
 
+def SimplifyOpsPass : Pass<"tile-simplify-ops", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Rewrites scalar ops that not every lowering gets right";
+  let description = [{
+    Tests for NaN and infinity, and `math.copysign`, work on the bits. A signed
+    remainder comes from the quotient, and arithmetic on `i1` is done in `i32`.
+    A loop over a type that the target lacks counts in `i32`.
+
+    ```
+    tile-opt --tile-simplify-ops
+    ```
+  }];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
 def EmulateFloatsPass : Pass<"tile-emulate-floats", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Spells out the float operations that the target lacks";
   let description = [{

@@ -128,13 +128,18 @@ void Distributor::convertConstant(arith::ConstantOp op) {
     return bind(op.getResult(),
                 Vals(count, build(elements ? elements.getSplatValue<TypedAttr>()
                                            : op.getValue())));
-  Vals values;
-  for (int64_t reg = 0; reg < count; ++reg) {
-    Val index = threads->getFlatIndex(Layout::of(op.getType()), reg), value;
-    for (auto [i, element] : llvm::enumerate(elements.getValues<TypedAttr>()))
-      value =
-          i == 0 ? build(element) : select(eq(index, i), build(element), value);
-    values.push_back(value);
+  // Each register picks among the elements that it holds in some thread.
+  Layout layout = Layout::of(op.getType());
+  Vals values(count), indices(count);
+  for (auto [index, element] :
+       llvm::enumerate(elements.getValues<TypedAttr>())) {
+    int64_t reg = layout.findRegister(index);
+    if (!values[reg])
+      indices[reg] = threads->getFlatIndex(layout, reg);
+    Val value = build(element);
+    values[reg] = values[reg]
+                      ? select(eq(indices[reg], index), value, values[reg])
+                      : value;
   }
   bind(op.getResult(), values);
 }
@@ -420,8 +425,9 @@ struct DistributePass : tile::impl::DistributePassBase<DistributePass> {
     if (failed(target))
       return failure();
     SymbolTable symbols(module);
-    // A device without f64 refuses a whole module that mentions it.
-    gpu::GPUModuleOp modules[2];
+    // A device without f64 refuses a whole module that mentions it, and a
+    // module that shuffles is launched with full subgroups.
+    llvm::StringMap<gpu::GPUModuleOp> modules;
     DenseMap<Attribute, SymbolRefAttr> moved;
     for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
       if (!kernel.getWorkgroupSize())
@@ -438,12 +444,16 @@ struct DistributePass : tile::impl::DistributePassBase<DistributePass> {
         return emitError(kernel.getLoc(),
                          "this needs f64, which the device lacks");
 
-      bool isApart = needsF64 && !singleModule;
-      gpu::GPUModuleOp &home = modules[isApart];
+      std::string group = "kernels";
+      if (!singleModule && needsF64)
+        group += "_f64";
+      if (!singleModule && target->getMinSubgroupSize() > 1 &&
+          *kernel.getWorkgroupSize() % target->getMaxSubgroupSize() != 0)
+        group += "_partial_subgroups";
+      gpu::GPUModuleOp &home = modules[group];
       if (!home) {
         OpBuilder builder(module.getContext());
-        home = gpu::GPUModuleOp::create(builder, module.getLoc(),
-                                        isApart ? "kernels_f64" : "kernels");
+        home = gpu::GPUModuleOp::create(builder, module.getLoc(), group);
         symbols.insert(home);
       }
       if (failed(Distributor(kernel, home, *target).run()))

@@ -57,6 +57,13 @@ int64_t Layout::getRegister(ArrayRef<int64_t> place) const {
   return reg;
 }
 
+int64_t Layout::findRegister(int64_t index) const {
+  SmallVector<int64_t> place(dims.size());
+  for (auto [entry, dim] : llvm::reverse(llvm::zip_equal(place, dims)))
+    entry = std::exchange(index, index / dim.extent) % dim.extent / dim.threads;
+  return getRegister(place);
+}
+
 int64_t Layout::getNumOwners() const {
   int64_t owners = 1;
   for (Dim dim : dims)

@@ -38,6 +38,8 @@ struct Layout {
   /// A register's place in the register shape, and back.
   llvm::SmallVector<int64_t> getPlace(int64_t reg) const;
   int64_t getRegister(llvm::ArrayRef<int64_t> place) const;
+  /// The register that holds the element at a row-major index, in some thread.
+  int64_t findRegister(int64_t index) const;
   /// The threads that hold distinct elements.
   int64_t getNumOwners() const;
 

@@ -53,6 +53,17 @@ void expandDivision(Operation *op) {
   IRRewriter(op).replaceOp(op, result);
 }
 
+/// Upstream carries bits between the words with a shift by `32 - n`, which is
+/// undefined if `n` is 0.
+void guardShift(Operation *op) {
+  Emitter e(op->getLoc(), OpBuilder(op));
+  Val value = e(op->getOperand(0)), amount = e(op->getOperand(1));
+  if (amount.getConstant().value_or(0) != 0)
+    return;
+  Val shifted = e(Value(e.clone(*op)->getResult(0)));
+  IRRewriter(op).replaceOp(op, Value(select(eq(amount, 0), value, shifted)));
+}
+
 struct ConvertBitcast : OpConversionPattern<arith::BitcastOp> {
   using OpConversionPattern::OpConversionPattern;
 
@@ -89,10 +100,13 @@ struct EmulateI64Pass : tile::impl::EmulateI64PassBase<EmulateI64Pass> {
     arith::populateCeilFloorDivExpandOpsPatterns(roundedDivisions);
     walkAndApplyPatterns(module, std::move(roundedDivisions));
     module.walk([](Operation *op) {
+      if (op->getNumResults() != 1 || !op->getResult(0).getType().isInteger(64))
+        return;
       if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(
-              op) &&
-          op->getResult(0).getType().isInteger(64))
+              op))
         expandDivision(op);
+      else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+        guardShift(op);
     });
 
     arith::WideIntEmulationConverter converter(32);

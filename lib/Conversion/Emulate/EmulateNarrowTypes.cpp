@@ -33,16 +33,6 @@ struct NarrowOp {
   Type resultType;
 };
 
-bool readsSigned(Operation *op) {
-  if (auto compare = dyn_cast<arith::CmpIOp>(op))
-    return compare.getPredicate() >= arith::CmpIPredicate::slt &&
-           compare.getPredicate() <= arith::CmpIPredicate::sge;
-  return isa<arith::ExtSIOp, arith::SIToFPOp, arith::DivSIOp, arith::RemSIOp,
-             arith::CeilDivSIOp, arith::FloorDivSIOp, arith::ShRSIOp,
-             arith::MinSIOp, arith::MaxSIOp, math::AbsIOp, math::IPowIOp,
-             math::FPowIOp>(op);
-}
-
 /// Whether doing it in 32 bits and narrowing the result would be wrong.
 bool dependsOnWidth(const NarrowOp &narrow) {
   Operation *op = narrow.op;

@@ -3,7 +3,9 @@
 #include "Conversion/Schedule/PlanBuilder.h"
 
 #include "Conversion/Support/Limits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Runtime/Program.h"
 #include "llvm/ADT/StringExtras.h"
@@ -40,6 +42,17 @@ PlanBuilder::PlanBuilder(FunctionOpInterface source, TypeRange argumentTypes,
   e.setInsertionPointToStart(plan.getBody());
   e.setInsertionPoint(ReturnOp::create(e));
   mapping.map(source.getArguments(), plan.getArguments());
+
+  // Emulated division is a loop, whose trips nothing counts.
+  auto divides = [](Operation *op) {
+    return WalkResult(
+        failure(isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+                    arith::RemUIOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
+                    arith::FloorDivSIOp, scf::ForOp>(op) &&
+                getElementTypeOrSelf(op->getOperand(0)).isInteger(64)));
+  };
+  if (!target.has(Native::I64) && source->walk(divides).wasInterrupted())
+    requireLoopTrips({});
 }
 
 Val PlanBuilder::query(Query query) {

@@ -167,7 +167,8 @@ Val KernelPlanner::countLoopTrips(Region &region) {
       auto from = getRange(loop.getLowerBound()),
            to = getRange(loop.getUpperBound());
       auto step = getRange(loop.getStep());
-      if (!from || !to)
+      if (!from || !to ||
+          (loop.getUnsignedCmp() && !(min(from->low, to->low) >= 0).is(1)))
         return {};
       Val length = max(to->high - from->low, 0);
       inside = (ceilDiv(length, step ? max(step->low, 1) : host.index(1)) + 1) *
@@ -257,6 +258,14 @@ void KernelPlanner::run() {
   unsigned indexBits = std::min(source.getIndexBits().value_or(64),
                                 plan.getTarget().getIndexBits());
   for (BlockArgument argument : source.getArguments()) {
+    if (argument.getType().isIndex()) {
+      Val value = host(plan.getPlan().getArgument(argument.getArgNumber()));
+      Val isAboveLowest = value >= -kMaxCount32;
+      if (indexBits == 32)
+        plan.requireLimit(
+            isAboveLowest & (value <= kMaxCount32),
+            {"the argument {} is beyond the kernel's 32-bit indices", {value}});
+    }
     if (!isa<MemRefType>(argument.getType()))
       continue;
     Tensor tensor = plan.getArgument(argument.getArgNumber());

@@ -408,7 +408,8 @@ static void checkLimits(PlanBuilder &plan, const Problem &problem,
   for (const Tensor &tensor :
        llvm::concat<const Tensor>(problem.inputs, problem.outputs))
     largest = max(largest, tensor.span);
-  plan.requireIndexable(largest, tiling.indexBits);
+  plan.requireIndexable(select(problem.numOutputs > 0, largest, 0),
+                        tiling.indexBits);
   plan.requireLimit(batchesPerPart <= kMaxBatches,
                     {"a thread would make {} loop trips, beyond the limit of "
                      "10^9; another schedule shares them out",

@@ -16,7 +16,7 @@ using namespace tile;
 namespace {
 
 constexpr int64_t kWorkgroupSize = 256;
-constexpr int64_t kVectorBytes = 16;
+constexpr int64_t kVectorBytes = 16, kSectorBytes = 32;
 /// What a thread asks for before it uses any of it, and in how many loads at
 /// most.
 constexpr int64_t kBytesInFlight = 64, kMaxLoadsInFlight = 16;
@@ -185,6 +185,12 @@ void Chooser::offerThread(Family &family, const Tiling &tiling) {
             return always;
           Val fills = isScarce(g.groups) ^ 1;
           fills = fills & (g.batches <= kMaxBatchesPerThread);
+          // Threads side by side would each read a fraction of a sector.
+          if (tiling.isColumns) {
+            Val isWide =
+                inner.length * problem.getElementBytes() >= kSectorBytes;
+            fills = fills & (isWide | (problem.numReduced < workgroupSize / 2));
+          }
           return fills | (problem.numReduced <= kMaxSerialElements);
         },
         {"{} outputs of {} elements give each thread its own",

@@ -1,6 +1,7 @@
 //===- Schedule.cpp - From a function to a launch plan --------------------===//
 
 #include "Conversion/Schedule/ReductionKernel.h"
+#include "Conversion/Schedule/WidenIndices.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -308,8 +309,12 @@ struct SchedulePass : tile::impl::SchedulePassBase<SchedulePass> {
          llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
       if (!function.isPublic())
         continue;
-      if (failed(verifySupported(function)) ||
-          failed(Scheduler(function, *target, *requested).run()))
+      if (failed(verifySupported(function))) {
+        signalPassFailure();
+        continue;
+      }
+      widenIndices(function);
+      if (failed(Scheduler(function, *target, *requested).run()))
         signalPassFailure();
       else
         function.erase();

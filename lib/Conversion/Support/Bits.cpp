@@ -3,6 +3,7 @@
 #include "Conversion/Support/Bits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -23,13 +24,12 @@ FloatFormat::FloatFormat(Type type)
       magnitudeMask(llvm::maxIntN(width)),
       infinity(magnitudeMask >> fractionBits << fractionBits) {}
 
-/// The bits of a float, sign-extended to a register.
-static Val getBits(Val value) {
+Val getBits(Val value) {
   Type type = value.getElementType();
   return value.bitcast(getEncodingType(type)).sext(getRegisterType(type));
 }
 
-static Val fromBits(Val bits, Type type) {
+Val fromBits(Val bits, Type type) {
   return bits.zext(getEncodingType(type)).bitcast(type);
 }
 
@@ -121,6 +121,16 @@ Val narrowToHalf(Val value, Type half, Rounding rounding) {
   result = select(eq(magnitude, 0x7F800000), format.infinity, result);
   result = select(magnitude > 0x7F800000, format.magnitudeMask, result);
   return result | ((bits >> 16) & 0x8000);
+}
+
+bool readsSigned(Operation *op) {
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return compare.getPredicate() >= arith::CmpIPredicate::slt &&
+           compare.getPredicate() <= arith::CmpIPredicate::sge;
+  return isa<arith::ExtSIOp, arith::SIToFPOp, arith::DivSIOp, arith::RemSIOp,
+             arith::CeilDivSIOp, arith::FloorDivSIOp, arith::ShRSIOp,
+             arith::MinSIOp, arith::MaxSIOp, math::AbsIOp, math::IPowIOp,
+             math::FPowIOp>(op);
 }
 
 Vals toWords(Val value) {

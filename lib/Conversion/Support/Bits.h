@@ -28,6 +28,10 @@ struct FloatFormat {
   int64_t infinity;
 };
 
+/// The bits of a float, sign-extended to its register type, and back.
+Val getBits(Val value);
+Val fromBits(Val bits, mlir::Type type);
+
 Val isNaN(Val value);
 /// Turns a subnormal into a zero of the same sign.
 Val flushSubnormal(Val value);
@@ -43,6 +47,9 @@ Val toRankingKey(Val value);
 Val widenHalf(Val bits, mlir::Type half);
 /// The bits, in an `i32`, of an `f32` rounded to `f16` or `bf16`.
 Val narrowToHalf(Val value, mlir::Type half, Rounding rounding);
+
+/// Whether widening the integer operands of `op` must extend their signs.
+bool readsSigned(mlir::Operation *op);
 
 /// The one or two `i32` words of a scalar, low first, with any spare bits zero.
 Vals toWords(Val value);

@@ -229,11 +229,6 @@ void KernelLowering::lower(Operation *op) {
   auto toIndex = [&](Value id) -> Value {
     return arith::IndexCastOp::create(b, b.getIndexType(), id);
   };
-  // Without this, a driver may reassociate a sum or fuse a product into it.
-  auto asWritten = [&](Operation *arithmetic) -> Value {
-    arithmetic->setAttr("no_contraction", b.getUnitAttr());
-    return arithmetic->getResult(0);
-  };
   MemorySemantics local =
       MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;
   Value result;
@@ -243,12 +238,10 @@ void KernelLowering::lower(Operation *op) {
       .Case([&](WriteOp write) { lowerWrite(write); })
       .Case([&](AtomicOp atomic) { result = lowerAtomic(atomic); })
       .Case([&](AddFOp add) {
-        result =
-            asWritten(spirv::FAddOp::create(b, add.getLhs(), add.getRhs()));
+        result = spirv::FAddOp::create(b, add.getLhs(), add.getRhs());
       })
       .Case([&](MulFOp mul) {
-        result =
-            asWritten(spirv::FMulOp::create(b, mul.getLhs(), mul.getRhs()));
+        result = spirv::FMulOp::create(b, mul.getLhs(), mul.getRhs());
       })
       .Case([&](gpu::BarrierOp) {
         spirv::ControlBarrierOp::create(b, Scope::Workgroup, Scope::Workgroup,
@@ -441,9 +434,10 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   controlFloats(state, kernels, target, floatWidths.getArrayRef());
   state.module.setVceTripleAttr(getRequirements(state));
 
-  SPIRVTypeConverter converter(
+  auto environment =
       spirv::TargetEnvAttr::get(state.module.getVceTripleAttr(),
-                                spirv::getDefaultResourceLimits(context)));
+                                spirv::getDefaultResourceLimits(context));
+  SPIRVTypeConverter converter(environment);
   RewritePatternSet patterns(context);
   ScfToSPIRVContext loops;
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
@@ -452,12 +446,26 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   populateSCFToSPIRVPatterns(converter, loops, patterns);
   populateVectorToSPIRVPatterns(converter, patterns);
   ub::populateUBToSPIRVConversionPatterns(converter, patterns);
-  // Upstream's patterns offer OpenCL's instructions beside GLSL's.
-  ConversionTarget legal(*context);
-  legal.addDynamicallyLegalDialect<spirv::SPIRVDialect>([](Operation *op) {
-    return !op->getName().getStringRef().starts_with("spirv.CL.");
+  // What the patterns add must keep to the capabilities that are declared.
+  DenseSet<Operation *> lowered;
+  state.module.walk([&](Operation *op) {
+    if (isa<spirv::SPIRVDialect>(op->getDialect()))
+      lowered.insert(op);
   });
-  return applyFullConversion(state.module, legal, std::move(patterns));
+  auto declared = SPIRVConversionTarget::get(environment);
+  ConversionTarget legal(*context);
+  legal.addDynamicallyLegalDialect<spirv::SPIRVDialect>([&](Operation *op) {
+    return lowered.contains(op) || declared->isLegal(op).has_value();
+  });
+  if (failed(applyFullConversion(state.module, legal, std::move(patterns))))
+    return failure();
+
+  // Without this, a driver may reassociate a sum or fuse a product into it.
+  state.module.walk([&](Operation *op) {
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp>(op))
+      op->setAttr("no_contraction", b.getUnitAttr());
+  });
+  return success();
 }
 
 namespace {
