@@ -392,7 +392,8 @@ static std::optional<uint64_t> countConstantTrips(Region &region) {
       auto outer = dyn_cast<LoopLikeOpInterface>(op);
       std::optional<APInt> count =
           outer ? outer.getStaticTripCount() : APInt(1, 0);
-      if (!count || (trips *= count->getLimitedValue(limit) + 1) > limit)
+      trips *= (count ? count->getLimitedValue(limit) : limit) + 1;
+      if (trips > limit)
         return WalkResult::interrupt();
     }
     total += trips;
