@@ -60,7 +60,7 @@ static Val unpack(Val packed, Type type) {
   int64_t bits = element.getIntOrFloatBitWidth();
   Vals words = split(packed), elements;
   for (int64_t i = 0; i < countElements(type); ++i) {
-    Vals own(ArrayRef(words).slice(i * bits / 32, getNumWords(element)));
+    Vals own(ArrayRef<Val>(words).slice(i * bits / 32, getNumWords(element)));
     own[0] = own[0] >> (i * bits % 32);
     elements.push_back(fromWords(own, element));
   }
