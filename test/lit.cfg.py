@@ -1,5 +1,8 @@
 """The lit suite: FileCheck tests of the dialect, the passes and the tools."""
 
+# lit defines `config` and `lit_config`.
+# ruff: noqa: F821
+
 import os
 
 import lit.formats
