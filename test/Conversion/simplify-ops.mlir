@@ -4,7 +4,7 @@ module attributes {tile.target = #tile.target<backend = "vulkan">} {
   gpu.module @kernels {
     // CHECK-LABEL: @ordered
     // CHECK-NOT: arith.cmpf
-    // CHECK: arith.cmpi sgt, %{{.*}}, %c2139095040_i32
+    // CHECK: arith.cmpi ugt, %{{.*}}, %c-16777216_i32
     gpu.func @ordered(%a: f32, %b: f32) -> i1 {
       %r = arith.cmpf ord, %a, %b : f32
       gpu.return %r : i1

@@ -50,8 +50,8 @@ tile_add_conformance(swiftshader --device=vulkan
   ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER})
 
 # The whole table runs at one subgroup size, and at the others the groups that
-# depend on it most.
-set(by_subgroup "--filter=^(faults|kernels|schedules|shapes|custom)/")
+# depend on it most, and f64, whose lanes fill the widest vectors.
+set(by_subgroup "--filter=^(faults|kernels|schedules|shapes|custom)/|f64")
 foreach(size 4 8 16)
   math(EXPR bits "32 * ${size}")
   set(filter ${by_subgroup})

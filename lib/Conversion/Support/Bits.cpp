@@ -33,9 +33,17 @@ Val fromBits(Val bits, Type type) {
   return bits.zext(getEncodingType(type)).bitcast(type);
 }
 
+/// The bits of a register that lie above a float's magnitude. They are shifted
+/// out and not masked, as a 64-bit mask crashes lavapipe 26 at 16 lanes.
+static int64_t countSignBits(Type type) {
+  return getRegisterType(type).getWidth() - type.getIntOrFloatBitWidth() + 1;
+}
+
 Val isNaN(Val value) {
-  FloatFormat format(value.getElementType());
-  return (getBits(value) & format.magnitudeMask) > format.infinity;
+  Type type = value.getElementType();
+  int64_t shift = countSignBits(type);
+  uint64_t infinity = FloatFormat(type).infinity;
+  return lessUnsigned(infinity << shift, getBits(value) << shift);
 }
 
 Val flushSubnormal(Val value) {
@@ -49,7 +57,7 @@ Val flushSubnormal(Val value) {
 /// Reverses the order of the negative values. It is its own inverse.
 static Val flipNegative(Val bits, Type type) {
   Val sign = shiftRightSigned(bits, bits.getWidth() - 1);
-  return bits ^ (sign & FloatFormat(type).magnitudeMask);
+  return bits ^ (sign >> countSignBits(type));
 }
 
 Val toOrderedKey(Val value) {
@@ -62,9 +70,9 @@ Val fromOrderedKey(Val key, Type type) {
 
 Val toRankingKey(Val value) {
   Val bits = getBits(value);
-  Val magnitude = bits & FloatFormat(value.getElementType()).magnitudeMask;
   Val isNegative = bits < 0;
-  return select(isNegative, 0 - magnitude, magnitude);
+  int64_t negativeZero = ~FloatFormat(value.getElementType()).magnitudeMask;
+  return select(isNegative, negativeZero - bits, bits);
 }
 
 // An f16's exponent is biased by 15 and an f32's by 127.
