@@ -1,5 +1,6 @@
 //===- Canonicalization.cpp - Folders and canonical forms -----------------===//
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -201,6 +202,23 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor constants) {
 
 OpFoldResult BroadcastOp::fold(FoldAdaptor constants) {
   return foldRearrangement(*this, constants.getInput());
+}
+
+OpFoldResult TransposeOp::fold(FoldAdaptor constants) {
+  if (llvm::is_sorted(getPermutation()))
+    return getInput();
+  if (auto splat = dyn_cast_if_present<SplatElementsAttr>(constants.getInput()))
+    return splat.resizeSplat(getType());
+  auto producer = getInput().getDefiningOp<TransposeOp>();
+  if (!producer)
+    return {};
+  SmallVector<int64_t> both =
+      applyPermutation(producer.getPermutation(), getPermutation());
+  if (llvm::is_sorted(both))
+    return producer.getInput();
+  setPermutation(both);
+  getInputMutable().assign(producer.getInput());
+  return getResult();
 }
 
 OpFoldResult ConvertLayoutOp::fold(FoldAdaptor constants) {

@@ -1,4 +1,4 @@
-//===- ReduceOp.cpp - Type inference and the rules of tile.reduce ---------===//
+//===- ReduceOp.cpp - Type inference and the rules of reductions ----------===//
 //
 // The labels R1 to R15 are the constraints in the op's description.
 //
@@ -289,4 +289,38 @@ LogicalResult ReduceOp::verifyRegions() {
   SmallVector<Value> both(getInputs());
   llvm::append_range(both, getInputs());
   return verifyScalarRegion(*this, both);
+}
+
+//===----------------------------------------------------------------------===//
+// tile.unrounded_sum
+//===----------------------------------------------------------------------===//
+
+SmallVector<bool> UnroundedSumOp::getReducedAxes() {
+  return *resolveAxes(std::nullopt, getAxisAttr(),
+                      getInput().getType().getRank());
+}
+
+int64_t UnroundedSumOp::countWords(Type element) {
+  const llvm::fltSemantics &format =
+      cast<FloatType>(element).getFloatSemantics();
+  int64_t termBits = ilogb(APFloat::getLargest(format)) + 1 -
+                     ilogb(APFloat::getSmallest(format));
+  return kCounters + llvm::divideCeil(termBits + 64, 32);
+}
+
+LogicalResult UnroundedSumOp::verify() {
+  RankedTensorType input = getInput().getType();
+  if (getOperation()->getParentOfType<KernelOp>())
+    return emitOpError("expected to be in a function, not in a kernel");
+  if (failed(resolveAxes(getLoc(), getAxisAttr(), input.getRank())))
+    return failure();
+  SmallVector<int64_t> shape{countWords(input.getElementType())};
+  shape.append(inferShape(input.getShape(), getReducedAxes(), false));
+  if (input.getRank() > kMaxRank || std::ssize(shape) > kMaxRank)
+    return emitOpError("expected an operand and a result of rank at most ")
+           << kMaxRank;
+  if (getType().getShape() != ArrayRef(shape))
+    return emitOpError("expected the result ")
+           << getType().clone(shape) << ", got " << getType();
+  return success();
 }

@@ -1,6 +1,7 @@
-//===- Verifiers.cpp - The rules of every op but tile.reduce --------------===//
+//===- Verifiers.cpp - The rules of every op but the reductions -----------===//
 
 #include "ScalarRegion.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/TileOps.h"
 
@@ -98,6 +99,27 @@ LogicalResult BroadcastOp::verify() {
   return verifySizes(*this, dynamic, getSizes());
 }
 
+void TransposeOp::build(OpBuilder &builder, OperationState &state, Value input,
+                        ArrayRef<int64_t> permutation) {
+  auto type = cast<RankedTensorType>(input.getType());
+  build(builder, state,
+        type.clone(applyPermutation(type.getShape(), permutation)), input,
+        permutation);
+}
+
+LogicalResult TransposeOp::verify() {
+  RankedTensorType from = getInput().getType();
+  if (std::ssize(getPermutation()) != from.getRank() ||
+      !isPermutationVector(getPermutation()))
+    return emitOpError("expected a permutation of the ")
+           << from.getRank() << " axes, got [" << getPermutation() << "]";
+  auto shape = applyPermutation(from.getShape(), getPermutation());
+  if (getType().getShape() != ArrayRef(shape))
+    return emitOpError("expected the result ")
+           << from.clone(shape) << ", got " << getType();
+  return success();
+}
+
 //===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//
@@ -175,6 +197,27 @@ LogicalResult StoreOp::verify() {
                          getValue().getType());
 }
 
+static LogicalResult verifyAddable(Operation *op, RankedTensorType tile) {
+  if (getElementTypeOrSelf(tile.getElementType()).isInteger(1))
+    return op->emitOpError("can't add elements of i1");
+  return success();
+}
+
+LogicalResult AtomicAddOp::verify() {
+  return failure(failed(verifyAddable(*this, getValue().getType())) ||
+                 failed(verifyRectangle(*this, getMemref().getType(),
+                                        getOffsets(), getValue().getType())));
+}
+
+LogicalResult PrintOp::verify() {
+  Type type = getValue().getType();
+  Type scalar = getElementTypeOrSelf(getElementTypeOrSelf(type));
+  if (isa<BaseMemRefType>(type) ||
+      !(scalar.isIndex() || isScalarElementType(scalar)))
+    return emitOpError("expected a scalar or a tile, got ") << type;
+  return success();
+}
+
 static LogicalResult verifyRuns(Operation *op, MemRefType memref,
                                 RankedTensorType indices,
                                 RankedTensorType tile) {
@@ -198,6 +241,8 @@ LogicalResult GatherOp::verify() {
 }
 
 LogicalResult ScatterOp::verify() {
+  if (getAdds() && failed(verifyAddable(*this, getValue().getType())))
+    return failure();
   return verifyRuns(*this, getMemref().getType(), getIndices().getType(),
                     getValue().getType());
 }

@@ -121,7 +121,8 @@ LogicalResult Evaluator::dispatch(Operation *op) {
       .Case<arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp, ReduceOp,
             MapOp, IotaOp, ReshapeOp, BroadcastOp, tensor::SplatOp,
             tensor::FromElementsOp, tensor::ExtractOp, BlockIdOp, LoadOp,
-            StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp>(
+            StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp, UnroundedSumOp,
+            TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp>(
           [&](auto known) { return evaluate(known); })
       .Case<tensor::DimOp, memref::DimOp>([&](auto) { return evaluateDim(op); })
       .Case<tensor::CastOp, ConvertLayoutOp>(

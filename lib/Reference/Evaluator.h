@@ -27,7 +27,10 @@ public:
   mlir::FailureOr<Data> run(mlir::Region &region,
                             llvm::ArrayRef<Datum> arguments);
 
-  void setBlockId(std::array<int64_t, 3> id) { blockId = id; }
+  void setWorkgroup(std::array<int64_t, 3> id, std::array<int64_t, 3> size) {
+    blockId = id;
+    gridSize = size;
+  }
 
 private:
   const Datum &get(mlir::Value value) const { return values.at(value); }
@@ -69,14 +72,18 @@ private:
 
   // Reduce.cpp
   mlir::LogicalResult evaluate(ReduceOp op);
+  mlir::LogicalResult evaluate(UnroundedSumOp op);
 
   // Shapes.cpp
   Shape resolveShape(mlir::Type type, mlir::ValueRange sizes) const;
+  mlir::LogicalResult rearrange(mlir::Value result, const Tensor &input,
+                                const Shape &shape, const Shape &strides);
   mlir::LogicalResult evaluateDim(mlir::Operation *op);
   mlir::LogicalResult evaluateCast(mlir::Operation *op);
   mlir::LogicalResult evaluate(IotaOp op);
   mlir::LogicalResult evaluate(ReshapeOp op);
   mlir::LogicalResult evaluate(BroadcastOp op);
+  mlir::LogicalResult evaluate(TransposeOp op);
   mlir::LogicalResult evaluate(mlir::tensor::SplatOp op);
   mlir::LogicalResult evaluate(mlir::tensor::FromElementsOp op);
   mlir::LogicalResult evaluate(mlir::tensor::ExtractOp op);
@@ -90,17 +97,22 @@ private:
   forEachUnmasked(Op op, const Tensor &tile,
                   llvm::function_ref<void(int64_t, int64_t)> visit) const;
   mlir::LogicalResult evaluate(BlockIdOp op);
+  mlir::LogicalResult evaluate(GridSizeOp op);
   mlir::LogicalResult evaluate(LoadOp op);
   mlir::LogicalResult evaluate(StoreOp op);
+  mlir::LogicalResult evaluate(AtomicAddOp op);
   mlir::LogicalResult evaluate(GatherOp op);
   mlir::LogicalResult evaluate(ScatterOp op);
   mlir::LogicalResult evaluate(TakeOp op);
   mlir::LogicalResult evaluate(TicketOp op);
+  mlir::LogicalResult evaluate(ClaimOp op);
+  template <typename Op>
+  mlir::FailureOr<llvm::APInt> getCounter(Op op) const;
 
   llvm::DenseMap<mlir::Value, Datum> values;
   /// Saves looking an op up each time that a region runs.
   llvm::DenseMap<mlir::Operation *, ScalarFunction> functions;
-  std::array<int64_t, 3> blockId = {};
+  std::array<int64_t, 3> blockId = {}, gridSize = {};
 };
 
 } // namespace tile::reference

@@ -65,15 +65,16 @@ ExactSum::ExactSum(const fltSemantics &semantics)
     : semantics(&semantics),
       // The largest term, 63 bits for carries, and a sign.
       units(APInt::getZero(APFloat::semanticsMaxExponent(semantics) + 1 -
-                           getUnitExponent(semantics) + 63 + 1)),
-      special(APFloat::getZero(semantics)) {}
+                           getUnitExponent(semantics) + 63 + 1)) {}
 
 void ExactSum::add(const APFloat &term) {
-  (term.isNegative() ? sawNegative : sawPositive) = true;
   if (!term.isFinite()) {
-    special = special + term;
+    saw.set(term.isNaN()        ? NaN
+            : term.isNegative() ? MinusInfinity
+                                : PlusInfinity);
     return;
   }
+  saw.set(term.isNegative() ? Negative : Positive);
   unsigned fractionBits = APFloat::semanticsPrecision(*semantics) - 1;
   uint64_t bits = abs(term).bitcastToAPInt().getZExtValue();
   uint64_t exponent = bits >> fractionBits;
@@ -89,13 +90,14 @@ void ExactSum::add(const APFloat &term) {
 }
 
 APFloat ExactSum::round(const fltSemantics &to, FloatMode mode) const {
-  if (special.isNaN())
+  if (saw[NaN] || (saw[PlusInfinity] && saw[MinusInfinity]))
     return APFloat::getQNaN(to);
-  if (special.isInfinity())
-    return APFloat::getInf(to, special.isNegative());
+  if (saw[PlusInfinity] || saw[MinusInfinity])
+    return APFloat::getInf(to, saw[MinusInfinity]);
   if (units.isZero()) {
     bool isDownward = mode.getRounding() == RoundingMode::TowardNegative;
-    return APFloat::getZero(to, sawNegative && (!sawPositive || isDownward));
+    return APFloat::getZero(to,
+                            saw[Negative] && (!saw[Positive] || isDownward));
   }
   // Cut the sum to 113 bits and set the last if any were lost. That is rounding
   // to odd, after which rounding to fewer bits is as if it were the only one.
@@ -105,4 +107,14 @@ APFloat ExactSum::round(const fltSemantics &to, FloatMode mode) const {
     wide = APFloat(APFloat::IEEEquad(), wide.bitcastToAPInt() | 1);
   return mode.convert(
       scalbn(wide, getUnitExponent(*semantics), RoundingMode::TowardZero), to);
+}
+
+APInt ExactSum::getWord(unsigned index, unsigned count) const {
+  if (index < saw.size())
+    return APInt(64, saw[index]);
+  if (saw[PlusInfinity] || saw[MinusInfinity] || saw[NaN])
+    return APInt::getZero(64);
+  APInt digit =
+      units.sext(32 * count).extractBits(32, 32 * (index - saw.size()));
+  return index + 1 == count ? digit.sext(64) : digit.zext(64);
 }

@@ -6,6 +6,8 @@
 #include "tile/Dialect/TileAttrs.h"
 #include "llvm/ADT/APFloat.h"
 
+#include <bitset>
+
 namespace tile::reference {
 
 const llvm::fltSemantics &getSemantics(mlir::Type scalar);
@@ -41,15 +43,15 @@ public:
 
   void add(const llvm::APFloat &term);
   llvm::APFloat round(const llvm::fltSemantics &to, FloatMode mode) const;
+  /// Word `index` of the `count` in the result of `tile.unrounded_sum`.
+  llvm::APInt getWord(unsigned index, unsigned count) const;
 
 private:
   const llvm::fltSemantics *semantics;
   llvm::APInt units;
-  /// The IEEE sum of the infinities and NaNs, and zero while there are none.
-  llvm::APFloat special;
-  /// The signs that the terms had, which decide the sign of a zero.
-  bool sawPositive = false;
-  bool sawNegative = false;
+  /// The kinds of term, in the order of an unrounded state's counters.
+  enum Term : uint8_t { Positive, Negative, PlusInfinity, MinusInfinity, NaN };
+  std::bitset<NaN + 1> saw;
 };
 
 } // namespace tile::reference

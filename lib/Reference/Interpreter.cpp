@@ -93,7 +93,7 @@ runKernel(KernelOp kernel, ArrayRef<Datum> arguments,
   Odometer block({grid[2], grid[1], grid[0]}, {0, 0, 0});
   for (int64_t left = countElements(grid); left > 0; --left, block.advance()) {
     ArrayRef<int64_t> id = block.getPoint();
-    evaluator.setBlockId({id[2], id[1], id[0]});
+    evaluator.setWorkgroup({id[2], id[1], id[0]}, grid);
     if (failed(evaluator.run(kernel.getRegion(), arguments)))
       return failure();
   }

@@ -1,6 +1,7 @@
 //===- Memory.cpp - A workgroup's place and its access to memory ----------===//
 
 #include "Evaluator.h"
+#include "Floats.h"
 
 using namespace mlir;
 using namespace tile;
@@ -8,6 +9,19 @@ using namespace tile::reference;
 
 LogicalResult Evaluator::evaluate(BlockIdOp op) {
   return defineIndex(op, blockId[llvm::to_underlying(op.getDimension())]);
+}
+
+LogicalResult Evaluator::evaluate(GridSizeOp op) {
+  return defineIndex(op, gridSize[llvm::to_underlying(op.getDimension())]);
+}
+
+static void addTo(Tensor &memory, int64_t position, const APInt &term) {
+  Type type = memory.getScalarType();
+  if (type.isInteger())
+    return memory.set(position, memory.get(position) + term);
+  APFloat sum = APFloat(getSemantics(type), memory.get(position)) +
+                APFloat(getSemantics(type), term);
+  memory.set(position, sum.bitcastToAPInt());
 }
 
 /// Calls `visit` with the position in the tile and the position in the memref
@@ -63,6 +77,14 @@ LogicalResult Evaluator::evaluate(StoreOp op) {
   return success();
 }
 
+LogicalResult Evaluator::evaluate(AtomicAddOp op) {
+  const Tensor &tile = getTensor(op.getValue());
+  forEachInBounds(op, tile, [&](int64_t inTile, int64_t inMemory) {
+    addTo(getTensor(op.getMemref()), inMemory, tile.get(inTile));
+  });
+  return success();
+}
+
 /// The same for each element of a gather or scatter that the mask lets through.
 template <typename Op>
 LogicalResult
@@ -98,6 +120,10 @@ LogicalResult Evaluator::evaluate(GatherOp op) {
 LogicalResult Evaluator::evaluate(ScatterOp op) {
   Tensor &memory = getTensor(op.getMemref());
   const Tensor &tile = getTensor(op.getValue());
+  if (op.getAdds())
+    return forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
+      addTo(memory, inMemory, tile.get(inTile));
+    });
   SmallVector<int64_t> written;
   if (failed(forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
         memory.set(inMemory, tile.get(inTile));
@@ -130,14 +156,32 @@ LogicalResult Evaluator::evaluate(TakeOp op) {
   return success();
 }
 
-LogicalResult Evaluator::evaluate(TicketOp op) {
-  Tensor &counters = getTensor(op.getCounters());
+template <typename Op>
+FailureOr<APInt> Evaluator::getCounter(Op op) const {
+  const Tensor &counters = getTensor(op.getCounters());
   int64_t index = getIndex(op.getIndex());
   if (index < 0 || index >= counters.size())
     return op.emitOpError("index ") << index << " is out of bounds for "
                                     << counters.size() << " counters";
-  APInt taken = counters.get(index) + 1;
+  return counters.get(index);
+}
+
+LogicalResult Evaluator::evaluate(TicketOp op) {
+  FailureOr<APInt> before = getCounter(op);
+  if (failed(before))
+    return failure();
+  APInt taken = *before + 1;
   bool isLast = taken.getSExtValue() == getIndex(op.getCount());
-  counters.set(index, isLast ? APInt::getZero(32) : taken);
+  getTensor(op.getCounters())
+      .set(getIndex(op.getIndex()), isLast ? APInt::getZero(32) : taken);
   return define(op.getResult(), APInt(1, isLast));
+}
+
+LogicalResult Evaluator::evaluate(ClaimOp op) {
+  FailureOr<APInt> before = getCounter(op);
+  if (failed(before))
+    return failure();
+  addTo(getTensor(op.getCounters()), getIndex(op.getIndex()),
+        getScalar(op.getCount()));
+  return define(op.getResult(), *before);
 }

@@ -20,6 +20,25 @@ struct Axes {
   Shape extents, strides;
 };
 
+/// An operand's axes, by their role.
+struct Roles {
+  /// The axes of vector elements come last, and are always kept.
+  Roles(ArrayRef<int64_t> shape, ArrayRef<bool> isReduced, bool keepdims) {
+    Shape strides = getRowMajorStrides(shape);
+    for (auto [axis, extent] : llvm::enumerate(shape)) {
+      bool goes = axis < isReduced.size() && isReduced[axis];
+      Axes &axes = goes ? reduced : kept;
+      axes.extents.push_back(extent);
+      axes.strides.push_back(countElements(shape) == 0 ? 0 : strides[axis]);
+      if (!goes || keepdims)
+        resultShape.push_back(goes ? 1 : extent);
+    }
+  }
+
+  Axes kept, reduced;
+  Shape resultShape;
+};
+
 /// The positions of the elements that reduce to one output, in row-major order.
 /// Once all have been taken, it is ready for another output.
 class Line {
@@ -261,31 +280,20 @@ LogicalResult Evaluator::evaluate(ReduceOp op) {
   if (failed(shape))
     return failure();
 
-  // The axes of vector elements come last, and are always kept.
-  SmallVector<bool> isReduced = op.getReducedAxes();
-  isReduced.resize(shape->size(), false);
-  Shape strides = getRowMajorStrides(*shape), resultShape;
-  Axes kept, reduced;
-  for (auto [axis, extent] : llvm::enumerate(*shape)) {
-    Axes &axes = isReduced[axis] ? reduced : kept;
-    axes.extents.push_back(extent);
-    axes.strides.push_back(countElements(*shape) == 0 ? 0 : strides[axis]);
-    if (!isReduced[axis] || op.getKeepdims())
-      resultShape.push_back(isReduced[axis] ? 1 : extent);
-  }
-  Line line(reduced);
+  Roles roles(*shape, op.getReducedAxes(), op.getKeepdims());
+  Line line(roles.reduced);
   if (op.isArgKind() && failed(checkIndices(op, line.size())))
     return failure();
 
   SmallVector<Tensor *> inputs, results;
   for (auto [input, result] : llvm::zip(op.getInputs(), op.getResults())) {
     inputs.push_back(&getTensor(input));
-    results.push_back(allocate(result, resultShape));
+    results.push_back(allocate(result, roles.resultShape));
     if (!results.back())
       return failure();
   }
 
-  Odometer output(kept.extents, kept.strides);
+  Odometer output(roles.kept.extents, roles.kept.strides);
   for (int64_t i = 0; i < results[0]->size(); ++i, output.advance()) {
     line.moveTo(output.getOffset());
     if (op.getKind() != Kind::Custom) {
@@ -298,6 +306,31 @@ LogicalResult Evaluator::evaluate(ReduceOp op) {
       return failure();
     for (auto [result, element] : llvm::zip_equal(results, *elements))
       result->set(i, std::get<APInt>(element));
+  }
+  return success();
+}
+
+LogicalResult Evaluator::evaluate(UnroundedSumOp op) {
+  const Tensor &input = getTensor(op.getInput());
+  Roles roles(input.getShape(), op.getReducedAxes(), /*keepdims=*/false);
+  int64_t words = op.getType().getDimSize(0);
+  roles.resultShape.insert(roles.resultShape.begin(), words);
+  Tensor *result = allocate(op, roles.resultShape);
+  if (!result)
+    return failure();
+
+  const fltSemantics &from = getSemantics(input.getScalarType());
+  FloatMode mode(Rounding::ToNearestEven, op.getFlushToZero());
+  Line line(roles.reduced);
+  Odometer output(roles.kept.extents, roles.kept.strides);
+  int64_t sums = result->size() / words;
+  for (int64_t i = 0; i < sums; ++i, output.advance()) {
+    line.moveTo(output.getOffset());
+    ExactSum sum(from);
+    for (int64_t term = 0; term < line.size(); ++term)
+      sum.add(mode.flush(APFloat(from, input.get(line.next()))));
+    for (int64_t word = 0; word < words; ++word)
+      result->set(word * sums + i, sum.getWord(word, words));
   }
   return success();
 }

@@ -87,6 +87,16 @@ LogicalResult Evaluator::evaluate(ReshapeOp op) {
   return generate(op, *shape, [&](int64_t i) { return input.get(i); });
 }
 
+LogicalResult Evaluator::rearrange(Value result, const Tensor &input,
+                                   const Shape &shape, const Shape &strides) {
+  Odometer source(shape, strides);
+  return generate(result, shape, [&](int64_t) {
+    APInt element = input.get(source.getOffset());
+    source.advance();
+    return element;
+  });
+}
+
 LogicalResult Evaluator::evaluate(BroadcastOp op) {
   const Tensor &input = getTensor(op.getInput());
   Shape shape(input.getShape());
@@ -99,12 +109,18 @@ LogicalResult Evaluator::evaluate(BroadcastOp op) {
     shape[axis] = ShapedType::isDynamic(to) ? getIndex(*size++) : to;
     strides[axis] = 0;
   }
-  Odometer source(shape, strides);
-  return generate(op, shape, [&](int64_t) {
-    APInt element = input.get(source.getOffset());
-    source.advance();
-    return element;
-  });
+  return rearrange(op, input, shape, strides);
+}
+
+LogicalResult Evaluator::evaluate(TransposeOp op) {
+  const Tensor &input = getTensor(op.getInput());
+  Shape shape(input.getShape()), before = getRowMajorStrides(shape);
+  Shape strides = before;
+  for (auto [axis, source] : llvm::enumerate(op.getPermutation())) {
+    shape[axis] = input.getShape()[source];
+    strides[axis] = before[source];
+  }
+  return rearrange(op, input, shape, strides);
 }
 
 /// The scalars in each element of a tensor: one, unless they are vectors.

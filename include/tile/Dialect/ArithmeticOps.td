@@ -102,6 +102,39 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
   let hasCanonicalizer = 1;
 }
 
+def Tile_UnroundedSumOp : Tile_Op<"unrounded_sum", [Pure]> {
+  let summary = "The state of an exact sum, before it is rounded";
+  let description = [{
+    It sums as `tile.reduce sum exact` does, in a function. The result has one
+    more axis in front, for the words of each state. States merge by adding
+    their words. [Numerics](../numerics.md#exact-sums-across-machines) has the
+    format.
+
+    ```mlir
+    %state = tile.unrounded_sum %x axis [1] : tensor<?x?xf32> -> tensor<16x?xi64>
+    ```
+  }];
+  let arguments = (ins
+    Arg<RankedTensorOf<[Tile_Float]>, "the tensor to sum">:$input,
+    Arg<OptionalAttr<I64ArrayAttr>,
+        "the axes to reduce; all of them if absent">:$axis,
+    Arg<UnitAttr, "turns subnormal terms into zeros">:$flush_to_zero);
+  let results = (outs RankedTensorOf<[I64]>:$result);
+  let assemblyFormat = [{
+    $input oilist(`axis` $axis | `flush_to_zero` $flush_to_zero)
+    attr-dict `:` type($input) `->` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The words that say which kinds of term there were. Digits follow them.
+    static constexpr int64_t kCounters = 5;
+    /// Whether each of the operand's axes is reduced.
+    llvm::SmallVector<bool> getReducedAxes();
+    /// The words of a state, for terms of a float type.
+    static int64_t countWords(mlir::Type element);
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_MapOp : Tile_Op<"map", [RecursiveMemoryEffects, SameOperandsAndResultShape]> {
   let summary = "Applies a scalar region to each element of some tiles";
   let description = [{
@@ -254,6 +287,26 @@ def Tile_BroadcastOp : Tile_Op<"broadcast", [Pure]> {
   let assemblyFormat = [{
     $input (`sizes` ` ` `[` $sizes^ `]`)? attr-dict `:` type($input) `->` type($result)
   }];
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Tile_TransposeOp : Tile_Op<"transpose", [Pure, SameOperandsAndResultElementType]> {
+  let summary = "Permutes the axes";
+  let description = [{
+    Axis `i` of the result is axis `permutation[i]` of the operand.
+
+    ```mlir
+    %t = tile.transpose %x [1, 0] : tensor<2x3xf32> -> tensor<3x2xf32>
+    ```
+  }];
+  let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$permutation);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $input $permutation attr-dict `:` type($input) `->` type($result)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$input,
+                                 "::llvm::ArrayRef<int64_t>":$permutation)>];
   let hasVerifier = 1;
   let hasFolder = 1;
 }

@@ -56,6 +56,18 @@ def Tile_BlockIdOp : Tile_Op<"block_id", [Pure, Tile_InKernel]> {
   let assemblyFormat = "$dimension attr-dict";
 }
 
+def Tile_GridSizeOp : Tile_Op<"grid_size", [Pure, Tile_InKernel]> {
+  let summary = "The number of workgroups along a dimension of the grid";
+  let description = [{
+    ```mlir
+    %blocks = tile.grid_size x
+    ```
+  }];
+  let arguments = (ins Tile_GridDim:$dimension);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$dimension attr-dict";
+}
+
 def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, Tile_InKernel]> {
   let summary = "Loads a rectangular tile";
   let description = [{
@@ -99,6 +111,42 @@ def Tile_StoreOp : Tile_Op<"store", [Tile_InKernel]> {
   let hasVerifier = 1;
 }
 
+def Tile_AtomicAddOp : Tile_Op<"atomic_add", [Tile_InKernel]> {
+  let summary = "Adds a rectangular tile to memory";
+  let description = [{
+    It addresses memory as `tile.store` does, and any number of workgroups may
+    add to one element. Integers wrap, and `i1` is refused. Floats are added in
+    the order in which workgroups arrive, so their sums may differ from run to
+    run.
+
+    ```mlir
+    tile.atomic_add %s, %total[%c0] : tensor<4xf32>, memref<?xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$value,
+                       Arg<AnyMemRef, "the destination", [MemRead, MemWrite]>:$memref,
+                       Variadic<Index>:$offsets);
+  let assemblyFormat = [{
+    $value `,` $memref `[` $offsets `]` attr-dict `:` type($value) `,`
+    type($memref)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_PrintOp : Tile_Op<"print", [Tile_InKernel]> {
+  let summary = "Prints a label and a value, once per workgroup";
+  let description = [{
+    The value is a scalar, or a tile, which is printed as nested lists.
+
+    ```mlir
+    tile.print "reduced:", %s : tensor<2x1xi32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$label, AnyType:$value);
+  let assemblyFormat = "$label `,` $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
 def Tile_MaskMatchesIndices : OptionalTypesMatchWith<
     "the mask has the shape of the indices", "indices", "mask",
     "::llvm::cast<::mlir::RankedTensorType>($_self).clone("
@@ -136,7 +184,8 @@ def Tile_ScatterOp : Tile_Op<"scatter", [Tile_InKernel, Tile_MaskMatchesIndices]
   let summary = "Stores elements, or runs of elements, at some indices";
   let description = [{
     The reverse of `tile.gather`. Where the mask is false, nothing is stored.
-    The other indices must be in bounds, and distinct.
+    The other indices must be in bounds, and distinct. With `adds`, the elements
+    are added as by `tile.atomic_add`, and indices may repeat.
 
     ```mlir
     tile.scatter %t, %out[%i] mask %m : tensor<8xf32>, memref<?xf32>,
@@ -146,10 +195,10 @@ def Tile_ScatterOp : Tile_Op<"scatter", [Tile_InKernel, Tile_MaskMatchesIndices]
   let arguments = (ins Tile_Tile:$value,
                        Arg<Tile_FlatMemRef, "the destination", [MemWrite]>:$memref,
                        StaticShapeTensorOf<[Index]>:$indices,
-                       Optional<StaticShapeTensorOf<[I1]>>:$mask);
+                       Optional<StaticShapeTensorOf<[I1]>>:$mask, UnitAttr:$adds);
   let assemblyFormat = [{
-    $value `,` $memref `[` $indices `]` (`mask` $mask^)? attr-dict `:`
-    type($value) `,` type($memref) `,` type($indices)
+    (`adds` $adds^)? $value `,` $memref `[` $indices `]` (`mask` $mask^)?
+    attr-dict `:` type($value) `,` type($memref) `,` type($indices)
   }];
   let hasVerifier = 1;
   let hasFolder = 1;
@@ -195,6 +244,23 @@ def Tile_TicketOp : Tile_Op<"ticket", [Tile_InKernel]> {
   let results = (outs I1:$last);
   let assemblyFormat = [{
     $counters `[` $index `]` `of` $count attr-dict `:` type($counters)
+  }];
+}
+
+def Tile_ClaimOp : Tile_Op<"claim", [Tile_InKernel]> {
+  let summary = "Adds to a counter once per workgroup, and gives its old value";
+  let description = [{
+    The addition is atomic, so workgroups can share out a buffer.
+
+    ```mlir
+    %first = tile.claim %words from %counters[%c0] : memref<?xi32>
+    ```
+  }];
+  let arguments = (ins I32:$count, MemRefRankOf<[I32], [1]>:$counters,
+                       Index:$index);
+  let results = (outs I32:$result);
+  let assemblyFormat = [{
+    $count `from` $counters `[` $index `]` attr-dict `:` type($counters)
   }];
 }
 

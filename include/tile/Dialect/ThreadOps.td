@@ -13,18 +13,20 @@ def Tile_ReadOp : Tile_Op<"read"> {
   let summary = "One thread's load from a buffer";
   let description = [{
     It views the buffer as an array of the result's type, whose size is a power
-    of two up to 16 bytes. So the access is aligned to its size.
+    of two up to 16 bytes. So the access is aligned to its size. A `uniform` one
+    is of workgroup memory, at the same index in all threads. WGSL must know
+    that before a barrier may depend on the value.
 
     ```mlir
     %v = tile.read %buffer[%i : i32] : memref<?xi8> -> vector<4xf32>
     ```
   }];
   let arguments = (ins Arg<Tile_Bytes, "the source", [MemRead]>:$buffer,
-                       AnyTypeOf<[I32, I64]>:$index);
+                       AnyTypeOf<[I32, I64]>:$index, UnitAttr:$uniform);
   let results = (outs Tile_Access:$result);
   let assemblyFormat = [{
-    $buffer `[` $index `:` type($index) `]` attr-dict `:` type($buffer) `->`
-    type($result)
+    (`uniform` $uniform^)? $buffer `[` $index `:` type($index) `]` attr-dict `:`
+    type($buffer) `->` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -46,6 +48,45 @@ def Tile_WriteOp : Tile_Op<"write"> {
     type($value) `,` type($buffer)
   }];
   let hasVerifier = 1;
+}
+
+def Tile_AddToOp : Tile_Op<"add_to"> {
+  let summary = "One thread's atomic addition to an element of a buffer";
+  let description = [{
+    It addresses the buffer as `tile.read` does.
+
+    ```mlir
+    tile.add_to %v, %buffer[%i : i32] : f32, memref<?xi8>
+    ```
+  }];
+  let arguments = (ins Tile_Stored:$value,
+                       Arg<Tile_Bytes, "the destination", [MemRead, MemWrite]>:$buffer,
+                       AnyTypeOf<[I32, I64]>:$index);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $index `:` type($index) `]` attr-dict `:`
+    type($value) `,` type($buffer)
+  }];
+}
+
+def Tile_CompareExchangeOp : Tile_Op<"compare_exchange", [
+    AllTypesMatch<["expected", "desired", "result"]>]> {
+  let summary = "Replaces a word atomically, if it has the expected value";
+  let description = [{
+    It gives the value that it found. It may fail even though that is the
+    expected one, so it also says whether it succeeded.
+
+    ```mlir
+    %found, %done = tile.compare_exchange %old, %new, %buffer[%i : i32]
+        : i32, memref<?xi8>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I32, I64]>:$expected, AnyTypeOf<[I32, I64]>:$desired,
+                       Tile_Bytes:$buffer, AnyTypeOf<[I32, I64]>:$index);
+  let results = (outs AnyTypeOf<[I32, I64]>:$result, I1:$succeeded);
+  let assemblyFormat = [{
+    $expected `,` $desired `,` $buffer `[` $index `:` type($index) `]` attr-dict
+    `:` type($result) `,` type($buffer)
+  }];
 }
 
 def Tile_AtomicOp : Tile_Op<"atomic"> {

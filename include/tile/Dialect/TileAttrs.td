@@ -68,7 +68,9 @@ def Tile_Native : I32BitEnum<"Native", "what a target does without emulation", [
   I32BitEnumCaseBit<"F16", 10, "f16">,
   I32BitEnumCaseBit<"Software", 11, "software">,
   I32BitEnumCaseBit<"RoundingControl", 12, "rounding_control">,
-  I32BitEnumCaseBit<"OwnSubnormals", 13, "own_subnormals">]>;
+  I32BitEnumCaseBit<"OwnSubnormals", 13, "own_subnormals">,
+  I32BitEnumCaseBit<"Atomics64", 14, "atomics64">,
+  I32BitEnumCaseBit<"FloatAtomics", 15, "float_atomics">]>;
 
 } // cppNamespace
 
@@ -128,6 +130,8 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `rounding_modes` | Directed addition and multiplication, and an `f32` addition that flushes. |
     | `rounding_control` | One rounding mode for a whole kernel, and arithmetic that is done as it is written. |
     | `f16` | Widening of an `f16`, and stores to a buffer that is accessed as nothing else. |
+    | `atomics64` | A compare-and-exchange of 64 bits. |
+    | `float_atomics` | An atomic addition of `f32`, `f64` and `i64`. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,

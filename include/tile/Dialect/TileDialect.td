@@ -16,10 +16,10 @@ def Tile_Dialect : Dialect {
 
     | Group | Ops |
     | --- | --- |
-    | Arithmetic | `reduce` `addf` `mulf` `truncf` `map` `yield` `iota` `reshape` `broadcast` |
-    | Kernels | `kernel` `return` `block_id` `load` `store` `gather` `scatter` `ticket` `convert_layout` |
+    | Arithmetic | `reduce` `unrounded_sum` `addf` `mulf` `truncf` `map` `yield` `iota` `reshape` `broadcast` `transpose` |
+    | Kernels | `kernel` `return` `block_id` `grid_size` `load` `store` `atomic_add` `print` `gather` `scatter` `take` `ticket` `claim` `convert_layout` |
     | Launch plans | `plan` `query` `check` `result_shape` `scratch` `bind` `step` `variant` `dispatch` |
-    | Thread code | `read` `write` `atomic` `barrier` |
+    | Thread code | `read` `write` `add_to` `compare_exchange` `atomic` `barrier` |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::tensor::TensorDialect"];
