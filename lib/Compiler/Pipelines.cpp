@@ -40,6 +40,7 @@ void tile::buildThreadCodePipeline(OpPassManager &pm, StringRef schedule,
   OpPassManager &threads = pm.nest<gpu::GPUModuleOp>();
   threads.addPass(createCSEPass());
   threads.addPass(createSimplifyOpsPass());
+  threads.addPass(createEmulateAtomicsPass());
   threads.addPass(createEmulateFloatsPass());
   threads.addPass(createPackStoragePass());
   threads.addPass(createEmulateI64Pass());

@@ -6,6 +6,7 @@ tile_add_library(TileConversion
   Distribute/Layout.cpp
   Distribute/Threads.cpp
   Emulate/Directed.cpp
+  Emulate/EmulateAtomics.cpp
   Emulate/EmulateFloats.cpp
   Emulate/EmulateHalves.cpp
   Emulate/EmulateI64.cpp

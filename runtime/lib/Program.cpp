@@ -15,10 +15,20 @@ std::span<const std::string_view> getNames<ElementType>() {
 
 template <>
 std::span<const std::string_view> getNames<Feature>() {
-  static constexpr std::string_view names[] = {
-      "f64",           "i64",        "storage8", "storage16", "device_ordering",
-      "ieee_specials", "subnormals", "f16",      "software",  "sse2",
-      "avx2",          "avx512",     "neon"};
+  static constexpr std::string_view names[] = {"f64",
+                                               "i64",
+                                               "storage8",
+                                               "storage16",
+                                               "device_ordering",
+                                               "ieee_specials",
+                                               "subnormals",
+                                               "atomics64",
+                                               "f16",
+                                               "software",
+                                               "sse2",
+                                               "avx2",
+                                               "avx512",
+                                               "neon"};
   static_assert(std::size(names) == size_t(Feature::Neon) + 1);
   return names;
 }

@@ -187,13 +187,25 @@ static uint64_t decrement(const Mode &mode, uint64_t old, uint64_t limit) {
   return !old || old > mode.type.extend(limit) ? limit : old - 1;
 }
 
-template <auto op>
+static ByteMask findEqualBytes(uint64_t a, uint64_t b, unsigned count) {
+  ByteMask equal = 0;
+  for (unsigned i = 0; i < count; ++i)
+    equal |= ByteMask(((a ^ b) >> 8 * i & 0xff) == 0) << i;
+  return equal;
+}
+
+template <auto op, bool compares = false>
 static void runAtomic(Warp &warp, const Instruction &instruction,
                       LaneMask lanes) {
   Mode mode = instruction.mode;
   Request request(warp.executor->getMemory(), instruction);
   for (; lanes; lanes &= lanes - 1) {
     unsigned lane = getFirstLane(lanes);
+    uint64_t first = warp.registers[instruction.sources[0]][lane];
+    uint64_t second = warp.registers[instruction.sources[1]][lane];
+    // This is how a part of a word is updated, while others own the rest.
+    if (compares)
+      request.exempt(findEqualBytes(first, second, instruction.access.bytes));
     std::byte *bytes = request.access(
         warp.getThread(lane), getAddress(warp, instruction.address, lane));
     if (!bytes)
@@ -202,9 +214,7 @@ static void runAtomic(Warp &warp, const Instruction &instruction,
     mode.flush = mode.type.isSingle() && request.getSpace() == Space::Global;
     uint64_t old = 0;
     std::memcpy(&old, bytes, instruction.access.bytes);
-    uint64_t updated =
-        apply<op>(mode, old, warp.registers[instruction.sources[0]][lane],
-                  warp.registers[instruction.sources[1]][lane], 0);
+    uint64_t updated = apply<op>(mode, old, first, second, 0);
     std::memcpy(bytes, &updated, instruction.access.bytes);
     warp.registers[instruction.results[0]][lane] = old;
   }
@@ -229,7 +239,7 @@ static constexpr AtomicOperation kAtomicOperations[] = {
     {"inc", "u32", runAtomic<increment>},
     {"dec", "u32", runAtomic<decrement>},
     {"exch", "b32 b64", runAtomic<exchange>},
-    {"cas", "b16 b32 b64", runAtomic<compareAndSwap>},
+    {"cas", "b16 b32 b64", runAtomic<compareAndSwap, true>},
 };
 
 static void decodeAtomic(Decoder &d) {

@@ -176,7 +176,7 @@ std::byte *Request::accessShared(uint64_t address, const void *value) {
 bool Request::checkContents(Region &region, uint64_t address,
                             const void *value) {
   Sector &sector = region.getSector(address);
-  ByteMask bytes = getByteMask(address);
+  ByteMask bytes = (used & ~what.unusedBytes) << address % kSectorBytes;
   bool isInitialised = !(bytes & ~sector.initialised);
   if (what.reads && !isInitialised &&
       (space == Space::Shared ||

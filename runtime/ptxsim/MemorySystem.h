@@ -48,6 +48,9 @@ public:
   /// passes the `value` that it is about to write.
   std::byte *access(unsigned thread, uint64_t address,
                     const void *value = nullptr);
+  /// Exempts some bytes of the following accesses from the checks for races and
+  /// undefined contents.
+  void exempt(ByteMask bytes) { what.unusedBytes = bytes; }
   /// Of the last access; never generic.
   Space getSpace() const { return space; }
 
@@ -76,7 +79,7 @@ private:
   MemorySystem &memory;
   Launch &launch;
   const Instruction &instruction;
-  const Access what;
+  Access what;
   /// The bytes of an access that matter, and the range that they span.
   const ByteMask used;
   const unsigned numUsed;

@@ -68,8 +68,11 @@ RaceDetector::access(SectorUse &sector, uint64_t address, const Access &access,
                      const Stamp &stamp, bool isSilent) {
   std::span<Cell> touched = getCells(sector, address, access);
   bool isStrong = access.scope != Scope::None;
-  bool readsStrongWrite = isStrong && access.reads && touched[0].write &&
-                          areMutuallyAtomic(touched[0].write, stamp);
+  bool readsStrongWrite =
+      isStrong && access.reads &&
+      std::ranges::any_of(touched, [&](const Cell &cell) {
+        return cell.write && areMutuallyAtomic(cell.write, stamp);
+      });
   if (readsStrongWrite && !access.isBlind)
     ordering.observe(stamp.thread, address, access);
 

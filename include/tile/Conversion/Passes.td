@@ -150,6 +150,27 @@ def SimplifyOpsPass : Pass<"tile-simplify-ops", "::mlir::gpu::GPUModuleOp"> {
   let dependentDialects = ["::tile::TileDialect"];
 }
 
+def EmulateAtomicsPass : Pass<"tile-emulate-atomics", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Spells out the atomic additions that the target lacks";
+  let description = [{
+    A `tile.add_to` becomes `tile.atomic add`, or a loop around
+    `tile.compare_exchange`. Floats add as `tile.addf` does, and keep subnormals.
+
+    | Type | The addition |
+    | --- | --- |
+    | `i32` | Is one `tile.atomic add`. |
+    | `i64` | Stays with `atomics64` and `i64`. Otherwise it is two, with a carry. |
+    | 8 or 16 bits | Is a loop on the word that holds the element. |
+    | `f32` | Stays with `float_atomics`, for a value of at least 2^-101, to which flushing makes no difference. Otherwise it is a loop. |
+    | `f64` | Stays with `float_atomics`, is a loop with `atomics64`, and is otherwise an error. |
+
+    ```
+    tile-opt --tile-emulate-atomics --tile-emulate-floats
+    ```
+  }];
+  let dependentDialects = ["::mlir::scf::SCFDialect", "::tile::TileDialect"];
+}
+
 def EmulateFloatsPass : Pass<"tile-emulate-floats", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Spells out the float operations that the target lacks";
   let description = [{
@@ -219,7 +240,8 @@ def EmulateHalvesPass : Pass<"tile-emulate-halves", "::mlir::gpu::GPUModuleOp"> 
 def EmulateI64Pass : Pass<"tile-emulate-i64", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Holds 64-bit integers in pairs of words";
   let description = [{
-    On a target without `i64`, each one becomes a `vector<2xi32>`.
+    On a target without `i64`, each one becomes a `vector<2xi32>`. Only a
+    `tile.compare_exchange` keeps the type.
 
     ```
     tile-opt --tile-pack-storage --tile-emulate-i64

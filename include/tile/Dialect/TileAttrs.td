@@ -130,8 +130,8 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `rounding_modes` | Directed addition and multiplication, and an `f32` addition that flushes. |
     | `rounding_control` | One rounding mode for a whole kernel, and arithmetic that is done as it is written. |
     | `f16` | Widening of an `f16`, and stores to a buffer that is accessed as nothing else. |
-    | `atomics64` | A compare-and-exchange of 64 bits. |
-    | `float_atomics` | An atomic addition of `f32`, `f64` and `i64`. |
+    | `atomics64` | An atomic addition and a compare-and-exchange of `i64`. |
+    | `float_atomics` | An atomic addition of `f64`, and one of `f32` that may flush subnormals. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,

@@ -64,24 +64,28 @@ void guardShift(Operation *op) {
   IRRewriter(op).replaceOp(op, Value(select(eq(amount, 0), value, shifted)));
 }
 
+/// Between a 64-bit scalar and a pair of words, in either direction.
+Value castBits(OpBuilder &b, Type type, ValueRange inputs, Location loc) {
+  Value value = inputs.front();
+  if (!isa<VectorType>(type)) {
+    Value cast =
+        vector::BitCastOp::create(b, loc, VectorType::get(1, type), value);
+    return vector::ExtractOp::create(b, loc, cast, 0);
+  }
+  Value wrapped = vector::BroadcastOp::create(
+      b, loc, VectorType::get(1, value.getType()), value);
+  return vector::BitCastOp::create(b, loc, type, wrapped);
+}
+
 struct ConvertBitcast : OpConversionPattern<arith::BitcastOp> {
   using OpConversionPattern::OpConversionPattern;
 
   LogicalResult
   matchAndRewrite(arith::BitcastOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    Location loc = op.getLoc();
-    auto real = VectorType::get(1, rewriter.getF64Type());
-    if (op.getType().isF64()) {
-      Value cast =
-          vector::BitCastOp::create(rewriter, loc, real, adaptor.getIn());
-      rewriter.replaceOpWithNewOp<vector::ExtractOp>(op, cast, 0);
-    } else {
-      Value wrapped =
-          vector::BroadcastOp::create(rewriter, loc, real, op.getIn());
-      rewriter.replaceOpWithNewOp<vector::BitCastOp>(
-          op, getTypeConverter()->convertType(op.getType()), wrapped);
-    }
+    Type type = getTypeConverter()->convertType(op.getType());
+    rewriter.replaceOp(op,
+                       castBits(rewriter, type, adaptor.getIn(), op.getLoc()));
     return success();
   }
 };
@@ -113,6 +117,10 @@ struct EmulateI64Pass : tile::impl::EmulateI64PassBase<EmulateI64Pass> {
     ConversionTarget legal(*context);
     legal.markUnknownOpDynamicallyLegal(
         [&](Operation *op) { return converter.isLegal(op); });
+    // An exchange can't be done in halves. Only its module asks for `i64`.
+    legal.addLegalOp<CompareExchangeOp>();
+    converter.addSourceMaterialization(castBits);
+    converter.addTargetMaterialization(castBits);
     RewritePatternSet patterns(context);
     arith::populateArithWideIntEmulationPatterns(converter, patterns);
     scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,

@@ -77,7 +77,8 @@ void packRead(ReadOp op, bool hasStorage) {
     return;
   Val words =
       e.emit<ReadOp>(access.stored, op.getBuffer(),
-                     access.sharesWord ? access.getWordIndex() : access.index);
+                     access.sharesWord ? access.getWordIndex() : access.index,
+                     op.getUniform());
   if (access.sharesWord)
     words = words >> access.getShift();
   else if (access.bytes < 4)

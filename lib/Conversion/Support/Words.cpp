@@ -32,12 +32,16 @@ Val join(ArrayRef<Val> elements, Type type) {
 }
 
 Value getBuffer(Operation *access) {
-  return access->getOperand(isa<ReadOp>(access) ? 0 : 1);
+  return access->getOperand(access->getNumOperands() - 2);
 }
 
 Type getAccessType(Operation *access) {
   return isa<ReadOp>(access) ? access->getResult(0).getType()
                              : access->getOperand(0).getType();
+}
+
+bool isAtomicAccess(Operation *op) {
+  return isa<AtomicOp, AddToOp, CompareExchangeOp>(op);
 }
 
 bool isWorkgroupMemory(Value buffer) {
@@ -60,7 +64,8 @@ void splitIntoWords(Operation *access) {
   }
   Vals words;
   for (int64_t i = 0; i < count; ++i)
-    words.push_back(e.emit<ReadOp>(e.getI32Type(), buffer, first + i));
+    words.push_back(e.emit<ReadOp>(e.getI32Type(), buffer, first + i,
+                                   cast<ReadOp>(access).getUniform()));
   IRRewriter(access).replaceOp(access, Value(join(words, type)));
 }
 

@@ -12,10 +12,11 @@ int64_t countElements(mlir::Type type);
 Vals split(Val value);
 Val join(llvm::ArrayRef<Val> elements, mlir::Type type);
 
-/// Of a `tile.read`, `tile.write` or `tile.atomic`.
+/// Of a `tile.read`, a `tile.write` or an atomic access.
 mlir::Value getBuffer(mlir::Operation *access);
 mlir::Type getAccessType(mlir::Operation *access);
 
+bool isAtomicAccess(mlir::Operation *op);
 bool isWorkgroupMemory(mlir::Value buffer);
 
 /// Replaces a read or write of a vector of words by one for each word.

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Support/Words.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -31,11 +32,10 @@ using namespace tile;
 
 constexpr unsigned kGlobalSpace = 1, kSharedSpace = 3;
 
-static Value getAddress(ImplicitLocOpBuilder &b, Operation *op, unsigned buffer,
-                        Type type) {
-  Value base = op->getOperand(buffer), index = op->getOperand(buffer + 1);
-  return LLVM::GEPOp::create(b, base.getType(), type, base, index,
-                             LLVM::GEPNoWrapFlags::inbounds);
+static Value getAddress(ImplicitLocOpBuilder &b, Operation *access) {
+  Value base = getBuffer(access), index = access->getOperands().back();
+  return LLVM::GEPOp::create(b, base.getType(), getAccessType(access), base,
+                             index, LLVM::GEPNoWrapFlags::inbounds);
 }
 
 static Value lowerAtomic(ImplicitLocOpBuilder &b, AtomicOp op) {
@@ -48,11 +48,29 @@ static Value lowerAtomic(ImplicitLocOpBuilder &b, AtomicOp op) {
   };
   fence();
   Value old = LLVM::AtomicRMWOp::create(
-      b, kinds[static_cast<int>(op.getKind())],
-      getAddress(b, op, 1, op.getType()), op.getValue(),
-      LLVM::AtomicOrdering::monotonic, "device");
+      b, kinds[static_cast<int>(op.getKind())], getAddress(b, op),
+      op.getValue(), LLVM::AtomicOrdering::monotonic, "device");
   fence();
   return old;
+}
+
+static void lowerAddTo(ImplicitLocOpBuilder &b, AddToOp op) {
+  LLVM::AtomicRMWOp::create(b,
+                            getAccessType(op).isFloat()
+                                ? LLVM::AtomicBinOp::fadd
+                                : LLVM::AtomicBinOp::add,
+                            getAddress(b, op), op.getValue(),
+                            LLVM::AtomicOrdering::monotonic, "device");
+}
+
+static void lowerExchange(ImplicitLocOpBuilder &b, CompareExchangeOp op) {
+  Value pair = LLVM::AtomicCmpXchgOp::create(
+      b, getAddress(b, op), op.getExpected(), op.getDesired(),
+      LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic,
+      "device");
+  for (OpResult result : op->getResults())
+    result.replaceAllUsesWith(LLVM::ExtractValueOp::create(
+        b, pair, ArrayRef<int64_t>{result.getResultNumber()}));
 }
 
 template <typename Plain, typename Op>
@@ -76,15 +94,17 @@ static void lowerTileOp(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case([&](ReadOp read) {
         Type type = read.getType();
-        result = LLVM::LoadOp::create(b, type, getAddress(b, op, 0, type),
+        result = LLVM::LoadOp::create(b, type, getAddress(b, op),
                                       getStorageBytes(type));
       })
       .Case([&](WriteOp write) {
         Type type = write.getValue().getType();
-        LLVM::StoreOp::create(b, write.getValue(), getAddress(b, op, 1, type),
+        LLVM::StoreOp::create(b, write.getValue(), getAddress(b, op),
                               getStorageBytes(type));
       })
       .Case([&](AtomicOp atomic) { result = lowerAtomic(b, atomic); })
+      .Case([&](AddToOp add) { lowerAddTo(b, add); })
+      .Case([&](CompareExchangeOp exchange) { lowerExchange(b, exchange); })
       .Case([&](BarrierOp) { gpu::BarrierOp::create(b); })
       .Case([&](AddFOp add) {
         result = lowerRounded<LLVM::FAddOp>(b, add, "add");
@@ -142,7 +162,8 @@ static void lowerFunction(gpu::GPUFuncOp source) {
   function.walk([&](Operation *op) {
     if (isa<scf::ForOp>(op))
       op->setAttr("loop_annotation", keepRolled);
-    else if (isa<ReadOp, WriteOp, AtomicOp, BarrierOp, AddFOp, MulFOp>(op))
+    else if (isAtomicAccess(op) ||
+             isa<ReadOp, WriteOp, BarrierOp, AddFOp, MulFOp>(op))
       lowerTileOp(op);
   });
 }

@@ -18,7 +18,8 @@ static TargetAttr describeArch(MLIRContext *context, unsigned arch,
   Native native = Native::F64 | Native::I64 | Native::Storage8 |
                   Native::Storage16 | Native::DeviceOrdering |
                   Native::IeeeSpecials | Native::Subnormals |
-                  Native::NarrowTypes | Native::RoundingModes;
+                  Native::NarrowTypes | Native::RoundingModes |
+                  Native::Atomics64 | Native::FloatAtomics;
   // `max.NaN` came with Ampere.
   native = bitEnumSet(native, Native::FloatMinMax, arch >= 80);
   return TargetAttr::get(context, "cuda", arch, native,

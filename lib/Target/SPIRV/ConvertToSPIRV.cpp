@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Support/Words.h"
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
 #include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
@@ -72,7 +73,9 @@ private:
   void loadScalars();
   Value lowerRead(ReadOp op);
   void lowerWrite(WriteOp op);
+  Value getAtomicPointer(Operation *access);
   Value lowerAtomic(AtomicOp op);
+  void lowerExchange(CompareExchangeOp op);
   void lower(Operation *op);
 
   gpu::GPUFuncOp source;
@@ -81,8 +84,10 @@ private:
   Type i32;
   /// One variable for each type that a buffer is accessed as.
   DenseMap<std::pair<Value, Type>, spirv::GlobalVariableOp> views;
-  /// The buffers that carry data between workgroups.
+  /// The buffers whose plain accesses must get past a workgroup's cache.
   DenseSet<Value> coherent;
+  /// Whether buffers carry data between workgroups.
+  bool ordersDevice = false;
   SetVector<Attribute> interface;
 };
 
@@ -207,8 +212,23 @@ void KernelLowering::lowerWrite(WriteOp op) {
                          value);
 }
 
+Value KernelLowering::getAtomicPointer(Operation *access) {
+  Type type = getAccessType(access);
+  if (type != i32)
+    state.capabilities.insert(Capability::Int64Atomics);
+  return getPointer(getBuffer(access), access->getOperands().back(), type);
+}
+
+void KernelLowering::lowerExchange(CompareExchangeOp op) {
+  Value found = spirv::AtomicCompareExchangeOp::create(
+      b, getAtomicPointer(op), Scope::Device, MemorySemantics::None,
+      MemorySemantics::None, op.getDesired(), op.getExpected());
+  op->replaceAllUsesWith(
+      ValueRange{found, spirv::IEqualOp::create(b, found, op.getExpected())});
+}
+
 Value KernelLowering::lowerAtomic(AtomicOp op) {
-  Value pointer = getPointer(op.getBuffer(), op.getIndex(), i32);
+  Value pointer = getAtomicPointer(op);
   MemorySemantics semantics =
       op.getOrdered()
           ? MemorySemantics::AcquireRelease | MemorySemantics::UniformMemory
@@ -237,6 +257,12 @@ void KernelLowering::lower(Operation *op) {
       .Case([&](ReadOp read) { result = lowerRead(read); })
       .Case([&](WriteOp write) { lowerWrite(write); })
       .Case([&](AtomicOp atomic) { result = lowerAtomic(atomic); })
+      .Case([&](AddToOp add) {
+        spirv::AtomicIAddOp::create(b, getAccessType(add),
+                                    getAtomicPointer(add), Scope::Device,
+                                    MemorySemantics::None, add.getValue());
+      })
+      .Case([&](CompareExchangeOp exchange) { lowerExchange(exchange); })
       .Case([&](AddFOp add) {
         result = spirv::FAddOp::create(b, add.getLhs(), add.getRhs());
       })
@@ -249,8 +275,8 @@ void KernelLowering::lower(Operation *op) {
       })
       .Case([&](BarrierOp) {
         spirv::ControlBarrierOp::create(b, Scope::Workgroup,
-                                        coherent.empty() ? Scope::Workgroup
-                                                         : Scope::Device,
+                                        ordersDevice ? Scope::Device
+                                                     : Scope::Workgroup,
                                         local | MemorySemantics::UniformMemory);
       })
       .Case([&](gpu::ShuffleOp shuffle) {
@@ -272,15 +298,16 @@ void KernelLowering::lower(Operation *op) {
 }
 
 spirv::FuncOp KernelLowering::run() {
-  source.walk([&](AtomicOp atomic) {
-    if (!atomic.getOrdered())
-      return;
-    for (Value buffer :
-         source.getArguments().take_front(source.getNumArguments()))
-      if (llvm::any_of(buffer.getUsers(), llvm::IsaPred<ReadOp, AtomicOp>) &&
-          llvm::any_of(buffer.getUsers(), llvm::IsaPred<WriteOp, AtomicOp>))
-        coherent.insert(buffer);
-  });
+  source.walk([&](AtomicOp atomic) { ordersDevice |= atomic.getOrdered(); });
+  for (Value buffer :
+       source.getArguments().take_front(source.getNumArguments())) {
+    bool isRead = llvm::any_of(buffer.getUsers(), llvm::IsaPred<ReadOp>);
+    bool isWritten = llvm::any_of(buffer.getUsers(), llvm::IsaPred<WriteOp>);
+    bool isUpdated = llvm::any_of(buffer.getUsers(), isAtomicAccess);
+    if (isUpdated ? ordersDevice || isRead || isWritten
+                  : ordersDevice && isRead && isWritten)
+      coherent.insert(buffer);
+  }
   auto function =
       spirv::FuncOp::create(b, source.getName(), b.getFunctionType({}, {}));
   Block &body = source.front();
@@ -314,6 +341,7 @@ static LogicalResult verifyEmulated(Operation *op) {
           .Case([](WriteOp write) {
             return getElementTypeOrSelf(write.getValue()).isInteger();
           })
+          .Case([](AddToOp add) { return getAccessType(add).isInteger(64); })
           .Case([](gpu::ShuffleOp shuffle) {
             return shuffle.getMode() == gpu::ShuffleMode::XOR &&
                    shuffle.getValid().use_empty();

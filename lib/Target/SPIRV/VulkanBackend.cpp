@@ -14,9 +14,10 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
     return llvm::createStringError("vulkan has no architectures, but got '" +
                                    arch + "'");
   // The limits are the least that Vulkan allows, or that such devices have.
-  // Only a module that uses f64 asks for it.
+  // Only a module that uses f64 or atomics64 asks for it.
   auto describe = [&](Native native, unsigned subgroupSize, unsigned threads) {
-    return TargetAttr::get(context, "vulkan", 0, native | Native::F64,
+    return TargetAttr::get(context, "vulkan", 0,
+                           native | Native::F64 | Native::Atomics64,
                            subgroupSize, /*max_subgroup_size=*/128, threads,
                            /*workgroup_memory=*/16 << 10, /*max_grid=*/65535,
                            /*index_bits=*/32, /*multiprocessors=*/0,
@@ -64,6 +65,7 @@ static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
   constexpr std::pair<Capability, Feature> features[] = {
       {Capability::Float64, Feature::F64},
       {Capability::Int64, Feature::I64},
+      {Capability::Int64Atomics, Feature::Atomics64},
       {Capability::StorageBuffer8BitAccess, Feature::Storage8},
       {Capability::StorageBuffer16BitAccess, Feature::Storage16},
       {Capability::SignedZeroInfNanPreserve, Feature::IeeeSpecials},

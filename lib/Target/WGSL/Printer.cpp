@@ -328,9 +328,11 @@ void KernelPrinter::printOp(Operation *op) {
       .Case([&](gpu::BarrierOp) { out << "workgroupBarrier();\n"; })
       .Case(
           [&](BarrierOp) { out << "storageBarrier();\nworkgroupBarrier();\n"; })
-      .Case([&](ReadOp) {
+      .Case([&](ReadOp read) {
         std::string element = getElement(op);
-        bind("x", isAtomic(op) ? "atomicLoad(&" + element + ")" : element);
+        bind("x", read.getUniform() ? "workgroupUniformLoad(&" + element + ")"
+                  : isAtomic(op)    ? "atomicLoad(&" + element + ")"
+                                    : element);
       })
       .Case([&](WriteOp write) {
         std::string element = getElement(op);
@@ -348,6 +350,15 @@ void KernelPrinter::printOp(Operation *op) {
           out << update << ";\n";
         else
           bind("x", update);
+      })
+      .Case([&](CompareExchangeOp exchange) {
+        Expression outcome =
+            declare("let", "x",
+                    formatv("atomicCompareExchangeWeak(&{0}, {1}, {2})",
+                            getElement(op), get(exchange.getExpected()).text,
+                            get(exchange.getDesired()).text));
+        values[exchange.getResult()] = {outcome.text + ".old_value"};
+        values[exchange.getSucceeded()] = {outcome.text + ".exchanged"};
       })
       .Default([&](Operation *) { printExpression(op); });
 }
@@ -413,12 +424,17 @@ static bool isPrintable(Operation *op) {
       })
       .Case<ReadOp, WriteOp>([&](auto) {
         Type type = getAccessType(op);
+        auto read = dyn_cast<ReadOp>(op);
         return isWorkgroupMemory(getBuffer(op))
                    ? type.isInteger(32)
-                   : getElementTypeOrSelf(type).isInteger();
+                   : getElementTypeOrSelf(type).isInteger() &&
+                         !(read && read.getUniform());
       })
       .Case([](AtomicOp atomic) {
         return !atomic.getOrdered() && !isWorkgroupMemory(atomic.getBuffer());
+      })
+      .Case([](CompareExchangeOp exchange) {
+        return !isWorkgroupMemory(exchange.getBuffer());
       })
       .Case<AddFOp, MulFOp>(isRoundedAsUsual)
       .Default([](Operation *other) {

@@ -26,7 +26,7 @@ static SmallVector<View> getViewsOf(BlockArgument buffer) {
   for (Operation *access : buffer.getUsers())
     types[getStorageBytes(getAccessType(access))] = getAccessType(access);
   bool isWritable = !llvm::all_of(buffer.getUsers(), llvm::IsaPred<ReadOp>);
-  bool isAtomic = llvm::any_of(buffer.getUsers(), llvm::IsaPred<AtomicOp>);
+  bool isAtomic = llvm::any_of(buffer.getUsers(), isAtomicAccess);
   return llvm::map_to_vector(llvm::make_second_range(types), [&](Type type) {
     return View{buffer, type, isWritable, isAtomic};
   });

@@ -289,7 +289,8 @@ Result<DeviceInfo> describe(const Api &api, std::string_view driver, int index,
       .isSoftware = api.isSoftware,
       .features = {Feature::F64, Feature::I64, Feature::Storage8,
                    Feature::Storage16, Feature::DeviceOrdering,
-                   Feature::IeeeSpecials, Feature::Subnormals},
+                   Feature::IeeeSpecials, Feature::Subnormals,
+                   Feature::Atomics64},
       // Half of the 4 KiB of parameters, which leaves as much for scalars.
       .maxBuffersPerKernel = 256,
       .maxBindingBytes = std::numeric_limits<int64_t>::max()};

@@ -60,6 +60,9 @@ std::set<Feature> findFeatures(const Query &query) {
   auto model = query.getFeatures<VkPhysicalDeviceVulkanMemoryModelFeatures>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES,
       VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME);
+  auto atomics = query.getFeatures<VkPhysicalDeviceShaderAtomicInt64Features>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES,
+      VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME);
   auto floats = query.getProperties<VkPhysicalDeviceFloatControlsProperties>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES,
       VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
@@ -68,6 +71,8 @@ std::set<Feature> findFeatures(const Query &query) {
   const std::pair<Feature, bool> offers[] = {
       {Feature::F64, f64},
       {Feature::I64, core.features.shaderInt64},
+      {Feature::Atomics64,
+       core.features.shaderInt64 && atomics.shaderBufferInt64Atomics},
       {Feature::Storage8, storage8.storageBuffer8BitAccess},
       {Feature::Storage16, storage16.storageBuffer16BitAccess},
       {Feature::DeviceOrdering, model.vulkanMemoryModelDeviceScope},
@@ -273,6 +278,13 @@ Result<VkDevice> createDevice(Instance &instance, const Adapter &adapter) {
       .storageBuffer16BitAccess = VK_TRUE};
   if (wanted.contains(Feature::Storage16))
     chain(features, storage16);
+  VkPhysicalDeviceShaderAtomicInt64Features atomics = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES,
+      .shaderBufferInt64Atomics = VK_TRUE};
+  if (wanted.contains(Feature::Atomics64)) {
+    extensions.push_back(VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME);
+    chain(features, atomics);
+  }
   VkPhysicalDeviceSubgroupSizeControlFeatures control = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES,
       .computeFullSubgroups = VK_TRUE};

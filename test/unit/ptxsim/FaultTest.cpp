@@ -194,6 +194,24 @@ TEST(Faults, RacesBetweenBlocks) {
                         GlobalRace, "ld.global.nc"));
 }
 
+TEST(Faults, ASwapOwnsOnlyTheBytesThatItChanges) {
+  // Block 0 stores byte 1 of a word, and block 1 swaps in `desired`.
+  auto swap = [](const std::string &desired, uint64_t seed) {
+    return run("setp.eq.u32 p0, bid, 0; @p0 st.b8 [in+1], 5;"
+               "@!p0 atom.cas.b32 r0, [in], 0, " +
+                   desired + ";",
+               1, 2, seed);
+  };
+  for (uint64_t seed = 0; seed < 4; ++seed) {
+    EXPECT_TRUE(succeeds(swap("0x70007", seed)));
+    EXPECT_TRUE(failsWith(swap("0x700", seed), GlobalRace));
+  }
+  std::string first = "st.b8 [mine], 0; atom.cas.b32 r0, [mine], 0, ";
+  EXPECT_TRUE(succeeds(run(first + "7;")));
+  EXPECT_TRUE(failsWith(run(first + "0x700;"), Uninitialised));
+  EXPECT_TRUE(failsWith(run(first + "7; ld.b8 r0, [mine+1];"), Uninitialised));
+}
+
 /// Every thread stores a partial, and the block that takes the last ticket
 /// adds them up. Each member is a step that a test can change.
 struct SplitSum {

@@ -45,6 +45,8 @@ enum class Feature {
   IeeeSpecials,
   /// Float arithmetic can be told to keep subnormals.
   Subnormals,
+  /// Atomic operations on `i64` in buffers.
+  Atomics64,
   /// WGSL's `f16` type.
   F16,
   /// The device runs on the CPU. A module asks for it if it is tuned for that.

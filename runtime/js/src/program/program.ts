@@ -30,6 +30,7 @@ export const features = [
   "device_ordering",
   "ieee_specials",
   "subnormals",
+  "atomics64",
   "f16",
   "software",
   "sse2",
