@@ -18,6 +18,7 @@ add_library(TileRuntime STATIC
   lib/Device.cpp
   lib/Drivers.cpp
   lib/Evaluator.cpp
+  lib/ExactSums.cpp
   lib/HostLaunch.cpp
   lib/HostTensor.cpp
   lib/LaunchPlan.cpp

@@ -133,7 +133,7 @@ target_link_libraries(planning-test PRIVATE
   TileSuiteNode TileSuiteToolchain GTest::gtest_main)
 
 find_library(TILE_MPFR mpfr REQUIRED)
-add_executable(oracle-test OracleTest.cpp)
+add_executable(oracle-test MergedSumsTest.cpp Mpfr.cpp OracleTest.cpp)
 tile_use_mlir(oracle-test)
 target_link_libraries(oracle-test PRIVATE
   TileSuiteToolchain ${TILE_MPFR} GTest::gtest_main)

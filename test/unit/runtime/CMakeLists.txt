@@ -7,6 +7,7 @@ add_custom_command(OUTPUT ${spirv} DEPENDS Add.spvasm
 
 add_executable(runtime-test
   DeviceTest.cpp
+  ExactSumsTest.cpp
   InlineDataTest.cpp
   LaunchPlanTest.cpp
   NpyTest.cpp
