@@ -21,12 +21,15 @@ tile_add_library(TileConversion
   Schedule/PlanBuilder.cpp
   Schedule/PlanKernels.cpp
   Schedule/Problem.cpp
+  Schedule/Producers.cpp
   Schedule/ReductionKernel.cpp
   Schedule/RowRules.cpp
   Schedule/Rows.cpp
   Schedule/Rules.cpp
   Schedule/Schedule.cpp
+  Schedule/Scheduler.cpp
   Schedule/StagedRows.cpp
+  Schedule/Views.cpp
   Schedule/WidenIndices.cpp
   Schedule/Workgroup.cpp
   Schedule/Strips/Readers.cpp
@@ -35,8 +38,12 @@ tile_add_library(TileConversion
   Schedule/Strips/StripRules.cpp
   Support/Bits.cpp
   Support/Combiner.cpp
+  Support/Digits.cpp
+  Support/DigitSums.cpp
   Support/Emitter.cpp
+  Support/Estimates.cpp
   Support/Kernels.cpp
+  Support/Rounding.cpp
   Support/TinySums.cpp
   Support/Words.cpp
   Vectorize/Lanes.cpp

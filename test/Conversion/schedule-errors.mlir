@@ -1,24 +1,17 @@
 // RUN: tile-opt %s --tile-attach-target=backend=vulkan --tile-schedule -split-input-file -verify-diagnostics
 
-func.func @exact(%x: tensor<?xf32>) -> tensor<f32> {
-  // expected-error @+1 {{'exact' is not supported on vulkan}}
-  %s = tile.reduce sum %x exact : tensor<?xf32> -> tensor<f32>
-  return %s : tensor<f32>
+func.func @sliced(%x: tensor<8xf32>) -> tensor<4xf32> {
+  // expected-error @+1 {{'tensor.extract_slice' on whole tensors can't be compiled}}
+  %t = tensor.extract_slice %x[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  return %t : tensor<4xf32>
 }
 
-// -----
-
-func.func @reshaped(%x: tensor<8xf32>) -> tensor<2x4xf32> {
-  // expected-error @+1 {{'tile.reshape' on whole tensors can't be compiled}}
-  %t = tile.reshape %x : tensor<8xf32> -> tensor<2x4xf32>
-  return %t : tensor<2x4xf32>
-}
-
-func.func @no_input() -> tensor<f32> {
-  %ones = arith.constant dense<1.0> : tensor<8xf32>
-  // expected-error @+1 {{a tensor that comes from no argument}}
-  %s = tile.reduce sum %ones : tensor<8xf32> -> tensor<f32>
-  return %s : tensor<f32>
+func.func @late_extent(%length: f32) -> tensor<?xi32> {
+  // expected-error @+1 {{can't give an extent, which must be known at launch}}
+  %whole = arith.fptosi %length : f32 to i64
+  %size = arith.index_cast %whole : i64 to index
+  %t = tile.iota sizes [%size] : tensor<?xi32>
+  return %t : tensor<?xi32>
 }
 
 // expected-error @+1 {{a result of type 'f32' can't be returned from a device}}

@@ -6,6 +6,7 @@ find_library(TILE_STATIC_ZLIB libz.a REQUIRED)
 add_library(TileSuite STATIC
   cases/Custom.cpp
   cases/Descriptions.cpp
+  cases/Exact.cpp
   cases/Faults.cpp
   cases/Kernels.cpp
   cases/Numerics.cpp
@@ -16,6 +17,7 @@ add_library(TileSuite STATIC
   cases/Strips.cpp
   cases/Tunings.cpp
   cases/Types.cpp
+  cases/Views.cpp
   Case.cpp
   Compare.cpp
   Data.cpp
@@ -83,7 +85,7 @@ set(as_gpu --tuning=staging=true)
 
 tile_add_conformance(reference --device=reference)
 tile_add_conformance(cpu --device=cpu)
-set(by_width "--filter=^(strips|rounding|custom|kernels)/")
+set(by_width "--filter=^(strips|rounding|custom|kernels|exact/(kernel|permuted))/")
 tile_add_conformance(cpu-baseline --device=cpu --as=baseline ${by_width})
 tile_add_conformance(cpu-wide --device=cpu --as=wide-vectors "--filter=^strips/")
 tile_add_conformance(cuda --device=cuda)
@@ -107,7 +109,7 @@ tile_add_webgpu_conformance(subgroups ${TILE_EXTRA_LAVAPIPE} --subgroup-size=8
   ${as_gpu})
 tile_add_webgpu_conformance(no-subgroups ${TILE_SWIFTSHADER} --hide-subgroups)
 tile_add_webgpu_conformance(lavapipe-22 ${TILE_SYSTEM_LAVAPIPE}
-  "--filter=^(faults/loop-limit|stated)/")
+  "--filter=^(faults/loop-limit|stated|rounding/pairs|exact)/")
 
 # The whole table runs at one subgroup size, and at the others the groups that
 # depend on it most, and f64, whose lanes fill the widest vectors.
@@ -119,7 +121,7 @@ foreach(size 4 8 16)
     set(filter)
   elseif(size EQUAL 16)
     # At this size the driver crashes on the 64-bit masks of f64 on integers.
-    list(APPEND filter "--except=(^rounding/|prod-).*f64")
+    list(APPEND filter "--except=(^rounding/|^exact/|prod-).*f64")
   endif()
   tile_add_conformance(lavapipe-26-subgroup-${size}
     --device=vulkan --subgroup-size=${size} ${filter} ${as_gpu}
@@ -153,7 +155,7 @@ set_tests_properties(conformance-chromium-faults conformance-planning
 
 # A slice with each verdict, and each way of judging a result.
 set(recording ${CMAKE_CURRENT_BINARY_DIR}/recording)
-set(slice ^static/sum ^errors/ ^exact/tie/ ^rounding/subnormals/
+set(slice ^static/sum ^errors/ ^faults/softmax ^rounding/subnormals/
   ^accuracy/sum-f32 ^kernels/grid ^descriptions/no-subgroups/max-i8
   ^descriptions/only-words/sum-f64 ^index64/max-f16)
 list(JOIN slice | slice)

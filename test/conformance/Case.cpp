@@ -57,7 +57,8 @@ Table conformance::getTable() {
   for (auto add :
        {addStatedCases, addFaultCases, addKernelCases, addTypeCases,
         addShapeCases, addOddShapeCases, addCustomCases, addProgramCases,
-        addNumericCases, addDescriptionCases, addTuningCases, addStripCases})
+        addNumericCases, addExactCases, addViewCases, addDescriptionCases,
+        addTuningCases, addStripCases})
     add(table);
   return table;
 }

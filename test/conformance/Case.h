@@ -17,7 +17,6 @@ using runtime::concat;
 
 /// What a case needs that some device doesn't have yet.
 enum class Need {
-  Exact,
   Softmax,
   VectorElements,
 };
@@ -63,6 +62,8 @@ struct Case {
   /// The inputs are invalid, and the message matches this regular expression.
   std::string error = {};
 
+  /// Whether a NaN must have the expected bits, as only an exact sum's must.
+  bool fixesNaNs = false;
   std::set<Need> needs = {};
   Schedule schedule = Schedule::Auto;
   Description description = Description::Actual;
@@ -105,6 +106,7 @@ std::string substitute(std::string text,
 /// One for each file in cases/.
 void addCustomCases(Table &table);
 void addDescriptionCases(Table &table);
+void addExactCases(Table &table);
 void addFaultCases(Table &table);
 void addKernelCases(Table &table);
 void addNumericCases(Table &table);
@@ -115,6 +117,7 @@ void addStatedCases(Table &table);
 void addStripCases(Table &table);
 void addTuningCases(Table &table);
 void addTypeCases(Table &table);
+void addViewCases(Table &table);
 
 Table getTable();
 

@@ -10,13 +10,6 @@ using namespace tile::runtime;
 using Verdict = Outcome::Verdict;
 
 namespace {
-/// A feature that the device doesn't have yet.
-struct Gap {
-  std::string feature;
-  /// If the compiler must refuse the case, a word of its message.
-  std::string refusal = {};
-};
-
 class DeviceRunner : public Runner {
 public:
   DeviceRunner(Supplier &supplier, std::unique_ptr<Launcher> launcher,
@@ -87,22 +80,22 @@ static int64_t getLargestInput(const Case &test) {
   return largest;
 }
 
-static std::optional<Gap> findGap(const Case &test, const DeviceInfo &device) {
+/// A feature that the case needs, and the device doesn't have yet.
+static std::optional<std::string> findGap(const Case &test,
+                                          const DeviceInfo &device) {
   bool runsShaders = device.target == "vulkan" || device.target == "webgpu";
   const char *api = device.target == "webgpu" ? "WebGPU" : "Vulkan";
   auto needs = [&](Need need) { return test.needs.contains(need); };
-  if (needs(Need::Exact))
-    return Gap{"exact sums", "exact"};
   if (needs(Need::Softmax))
-    return Gap{"softmax"};
+    return "softmax";
   if (needs(Need::VectorElements))
-    return Gap{"vector elements"};
+    return "vector elements";
   for (const Data &input : test.inputs)
     if (countElements(input.shape) * getByteWidth(input.type) >
         device.maxBindingBytes)
-      return Gap{"tensors beyond the largest binding"};
+      return "tensors beyond the largest binding";
   if (runsShaders && getLargestInput(test) > llvm::maxIntN(32))
-    return Gap{concat("64-bit indices on ", api)};
+    return concat("64-bit indices on ", api);
   return std::nullopt;
 }
 
@@ -163,16 +156,8 @@ Outcome DeviceRunner::run(const Case &test, Ledger &ledger) {
   if (!device)
     return {Verdict::Failed, device.error().message, /*spoilsDevice=*/true};
 
-  if (std::optional<Gap> gap = findGap(test, *device)) {
-    if (gap->refusal.empty())
-      return {Verdict::Pending, gap->feature};
-    const Result<Program> &program = load(test, ledger);
-    if (isRefusal(program, gap->refusal))
-      return {Verdict::Pending, gap->feature};
-    return {Verdict::Failed,
-            concat("expected a compile error that names ", gap->feature,
-                   ", got ", program ? "none" : program.error().message)};
-  }
+  if (std::optional<std::string> gap = findGap(test, *device))
+    return {Verdict::Pending, *gap};
   if (info.target == "cuda" && info.isSoftware &&
       getLargestInput(test) > 1 << 20)
     return {Verdict::Skipped, "more than 2^20 elements, on a simulator"};

@@ -37,8 +37,7 @@ Status conformance::checkOutputs(Supplier &supplier, const Case &test,
   if (outputs.size() != expected.size())
     return invalid("expected ", countOf(expected.size(), "output"), ", got ",
                    outputs.size());
-  // Only `exact` says which NaN it gives.
-  NaNs nans = test.needs.contains(Need::Exact) ? NaNs::ByBits : NaNs::AllAlike;
+  NaNs nans = test.fixesNaNs ? NaNs::ByBits : NaNs::AllAlike;
   for (size_t i = 0; i < outputs.size(); ++i)
     TILE_TRY(withContext(concat("output ", i),
                          compare(outputs[i], expected[i], nans)));

@@ -147,8 +147,7 @@ Case Reduction::on(const std::string &group, const Shape &shape,
                .program = getProgram(*this, shape),
                .inputs = {{type, shape, std::move(fill)}},
                .schedule = schedule};
-  if (exact)
-    made.needs.insert(Need::Exact);
+  made.fixesNaNs = exact;
   return made;
 }
 

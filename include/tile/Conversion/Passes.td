@@ -39,7 +39,7 @@ def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
   let options = [
     Option<"schedule", "schedule", "std::string", "\"auto\"",
            "auto, thread, subgroup, block or split">];
-  let dependentDialects = ["::mlir::memref::MemRefDialect",
+  let dependentDialects = ["::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect", "::tile::TileDialect"];
 }
 
@@ -61,13 +61,15 @@ def ExpandReductionsPass : Pass<"tile-expand-reductions", "::tile::KernelOp"> {
   let summary = "Leaves only `custom` reductions in a kernel";
   let description = [{
     A built-in kind becomes element-wise ops that lift its operand to a state,
-    a `custom` reduction that merges states, and ops that finish the result.
+    a `custom` reduction that merges states, and ops that finish the result. An
+    exact sum becomes a loop over its digits.
 
     ```
     tile-opt --tile-attach-target --tile-expand-reductions
     ```
   }];
-  let dependentDialects = ["::tile::TileDialect"];
+  let dependentDialects = ["::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+                           "::tile::TileDialect"];
 }
 
 def AssignLayoutsPass : Pass<"tile-assign-layouts", "::tile::KernelOp"> {

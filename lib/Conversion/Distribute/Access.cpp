@@ -86,6 +86,17 @@ void Access::store(ArrayRef<Val> values, Val isOwner) const {
   });
 }
 
+/// A masked run can't repeat another, so each has its own branch.
+void Access::add(ArrayRef<Val> values, Val isOwner) const {
+  Emitter &e = buffer.getEmitter();
+  for (size_t run = 0; run < indices.size(); ++run)
+    e.when(isOwner & masks[run], [&] {
+      for (int64_t i = 0; i < runLength; ++i)
+        AddToOp::create(e, values[run * runLength + i], buffer,
+                        indices[run] * runLength + i);
+    });
+}
+
 Vals Access::loadTogether() const {
   Emitter &e = buffer.getEmitter();
   Pieces pieces(*this);

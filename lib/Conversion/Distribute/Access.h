@@ -18,6 +18,9 @@ struct Access {
   /// Stores nothing unless `isOwner`.
   void store(llvm::ArrayRef<Val> values, Val isOwner) const;
 
+  /// The same, but it adds atomically.
+  void add(llvm::ArrayRef<Val> values, Val isOwner) const;
+
   Val buffer;
   mlir::Type element;
   int64_t runLength;

@@ -8,10 +8,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Distribute/Layout.h"
+#include "Conversion/Support/Bits.h"
 #include "Conversion/Support/Kernels.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Conversion/Passes.h"
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -56,6 +58,7 @@ void unshareSources(KernelOp kernel) {
 
 class Assigner {
 public:
+  explicit Assigner(TargetAttr target) : target(target) {}
   LogicalResult collect(KernelOp kernel);
   uint64_t getLargestTile() const;
   void solve(int64_t workgroupSize);
@@ -68,18 +71,23 @@ private:
     std::function<std::optional<Layout>(const Layout &)> derive;
     /// The op that can't be lowered otherwise, if any.
     Operation *requiredBy = nullptr;
+    /// Whether it gives way to the coalescing of loads and stores.
+    bool yields = false;
   };
 
   void unite(ValueRange values);
   void relate(Value from, Value to, Operation *requiredBy,
               Layout (Layout::*derive)(ArrayRef<int64_t>) const);
+  void relate(TransposeOp op);
+  void spread(bool includesYielding);
   LogicalResult collectOp(Operation *op);
   std::optional<Layout> &getLayout(Value tile) {
     return layouts[classes.getLeaderValue(tile)];
   }
 
+  TargetAttr target;
   SmallVector<Value> tiles;
-  DenseSet<Value> gatherIndices;
+  DenseSet<Value> gatherIndices, scatterIndices;
   llvm::EquivalenceClasses<Value> classes;
   std::vector<Relation> relations;
   DenseMap<Value, std::optional<Layout>> layouts;
@@ -101,6 +109,23 @@ void Assigner::relate(Value from, Value to, Operation *requiredBy,
        requiredBy});
 }
 
+/// A transpose is free if the threads' roles turn with it. Between two accesses
+/// that would leave one uncoalesced, which costs more than a pass through
+/// workgroup memory, if the tile fits there.
+void Assigner::relate(TransposeOp op) {
+  Type element = getElementTypeOrSelf(op.getType());
+  uint64_t bytes = element.isIndex() ? 8 : 4 * getNumWords(element);
+  bool fits = countElements(op) <= target.getWorkgroupMemory() / bytes;
+  auto by = [](SmallVector<int64_t> order) {
+    return [=](const Layout &layout) { return layout.transpose(order); };
+  };
+  relations.push_back(
+      {op.getInput(), op, by(llvm::to_vector(op.getPermutation())), op, fits});
+  relations.push_back({op, op.getInput(),
+                       by(invertPermutationVector(op.getPermutation())),
+                       nullptr, fits});
+}
+
 LogicalResult Assigner::collectOp(Operation *op) {
   auto uniteEach = [&](std::initializer_list<ValueRange> ranges) {
     for (size_t i = 0; i < ranges.begin()->size(); ++i)
@@ -118,7 +143,9 @@ LogicalResult Assigner::collectOp(Operation *op) {
         gatherIndices.insert(gather.getIndices());
         relateAccess(gather.getIndices(), gather.getMask(), gather);
       })
+      .Case([&](TransposeOp transpose) { relate(transpose); })
       .Case([&](ScatterOp scatter) {
+        scatterIndices.insert(scatter.getIndices());
         relateAccess(scatter.getIndices(), scatter.getMask(),
                      scatter.getValue());
       })
@@ -160,8 +187,8 @@ LogicalResult Assigner::collectOp(Operation *op) {
         uniteEach({loop.getResults(), loop.getAfterArguments(),
                    loop.getConditionOp().getArgs()});
       })
-      .Case<arith::ConstantOp, tensor::SplatOp, IotaOp, ConvertLayoutOp,
-            scf::YieldOp, scf::ConditionOp>([](auto) {})
+      .Case<arith::ConstantOp, tensor::SplatOp, tensor::ExtractOp, IotaOp,
+            ConvertLayoutOp, scf::YieldOp, scf::ConditionOp>([](auto) {})
       .Default([&](Operation *) {
         SmallVector<Value> values(op->getOperands());
         llvm::append_range(values, op->getResults());
@@ -204,26 +231,38 @@ uint64_t Assigner::getLargestTile() const {
   return largest;
 }
 
+void Assigner::spread(bool includesYielding) {
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const Relation &relation : relations) {
+      if (getLayout(relation.to) || !getLayout(relation.from) ||
+          (relation.yields && !includesYielding))
+        continue;
+      std::optional<Layout> layout = relation.derive(*getLayout(relation.from));
+      changed |= layout.has_value();
+      getLayout(relation.to) = layout;
+    }
+  }
+}
+
 void Assigner::solve(int64_t workgroupSize) {
-  // Loads matter most, and large tiles more than small ones.
-  std::multimap<std::pair<bool, uint64_t>, Value, std::greater<>> seeds;
-  for (Value tile : tiles)
-    seeds.insert({{gatherIndices.contains(tile), countElements(tile)}, tile});
-  for (Value seed : llvm::make_second_range(seeds)) {
+  // Loads matter most, then stores of the largest tiles, and then large tiles
+  // more than small ones.
+  uint64_t largest = getLargestTile();
+  std::multimap<std::pair<int, uint64_t>, Value, std::greater<>> seeds;
+  for (Value tile : tiles) {
+    uint64_t count = countElements(tile);
+    bool isLargeStore = scatterIndices.contains(tile) && count == largest;
+    seeds.insert(
+        {{gatherIndices.contains(tile) ? 2 : isLargeStore, count}, tile});
+  }
+  for (auto [priority, seed] : seeds) {
+    if (priority.first == 0 && !getLayout(seed))
+      spread(/*includesYielding=*/true);
     if (getLayout(seed))
       continue;
     getLayout(seed) =
         Layout::getCoalesced(getType(seed).getShape(), workgroupSize);
-    for (bool changed = true; std::exchange(changed, false);) {
-      for (const Relation &relation : relations) {
-        if (getLayout(relation.to) || !getLayout(relation.from))
-          continue;
-        std::optional<Layout> layout =
-            relation.derive(*getLayout(relation.from));
-        changed |= layout.has_value();
-        getLayout(relation.to) = layout;
-      }
-    }
+    spread(/*includesYielding=*/false);
   }
 }
 
@@ -273,8 +312,10 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   IRRewriter rewriter(kernel);
   (void)runRegionDCE(rewriter, kernel.getRegion());
   unshareSources(kernel);
-  Assigner assigner;
-  if (failed(target) || failed(assigner.collect(kernel)))
+  if (failed(target))
+    return failure();
+  Assigner assigner(*target);
+  if (failed(assigner.collect(kernel)))
     return failure();
 
   uint64_t largest = assigner.getLargestTile();

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tile/Conversion/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -50,6 +51,8 @@ private:
   Vals convertElement(Operation *op, Vals operands);
   void convertElementwise(Operation *op);
   void convertBroadcast(BroadcastOp op);
+  void convertTranspose(TransposeOp op);
+  void convertExtract(tensor::ExtractOp op);
   void convertReduce(ReduceOp op);
   void convertTake(TakeOp op);
   void convertLoop(Operation *op);
@@ -209,6 +212,38 @@ void Distributor::convertBroadcast(BroadcastOp op) {
   bind(op.getResult(), values);
 }
 
+void Distributor::convertTranspose(TransposeOp op) {
+  Layout from = Layout::of(op.getInput().getType()),
+         to = Layout::of(op.getType());
+  SmallVector<int64_t> back = invertPermutationVector(op.getPermutation());
+  Vals values;
+  for (int64_t reg = 0; reg < to.getNumRegisters(); ++reg)
+    values.push_back(getRegister(
+        op.getInput(),
+        from.getRegister(applyPermutation(to.getPlace(reg), back))));
+  bind(op.getResult(), values);
+}
+
+/// Whether control flow may depend on `scalar`, other than through a tile.
+static bool steers(Value scalar) {
+  SetVector<Operation *> users(scalar.user_begin(), scalar.user_end());
+  for (size_t i = 0; i < users.size(); ++i) {
+    if (isa<scf::SCFDialect>(users[i]->getDialect()))
+      return true;
+    for (Value result : users[i]->getResults())
+      if (!isa<RankedTensorType>(result.getType()))
+        users.insert_range(result.getUsers());
+  }
+  return false;
+}
+
+void Distributor::convertExtract(tensor::ExtractOp op) {
+  RankedTensorType type = op.getTensor().getType();
+  Val index = getFlatIndex(e, getRegisters(op.getIndices()), type.getShape());
+  bind(op.getResult(), threads->extract(getRegisters(op.getTensor()),
+                                        Layout::of(type), index, steers(op)));
+}
+
 void Distributor::convertReduce(ReduceOp op) {
   Layout layout = Layout::of(op.getInputType());
   SmallVector<bool> isReduced = op.getReducedAxes();
@@ -260,9 +295,10 @@ void Distributor::convertLoop(Operation *op) {
     auto take = dyn_cast<TakeOp>(inner);
     if (take && !source)
       source = take.getSource();
-    return WalkResult(failure(
-        take ? take.getSource() != source
-             : isa<ReduceOp, ReshapeOp, ConvertLayoutOp, TicketOp>(inner)));
+    return WalkResult(
+        failure(take ? take.getSource() != source
+                     : isa<ReduceOp, ReshapeOp, ConvertLayoutOp, TicketOp,
+                           ClaimOp, tensor::ExtractOp>(inner)));
   });
   if (result.wasInterrupted() || !source ||
       op->isAncestor(source.getParentBlock()->getParentOp()))
@@ -314,8 +350,18 @@ void Distributor::convert(Operation *op) {
       .Case([&](ScatterOp scatter) {
         Val isOwner =
             threads->isOwner(Layout::of(scatter.getIndices().getType()));
-        getAccess(scatter, scatter.getValue().getType())
-            .store(getRegisters(scatter.getValue()), isOwner);
+        Access access = getAccess(scatter, scatter.getValue().getType());
+        Vals values = getRegisters(scatter.getValue());
+        scatter.getAdds() ? access.add(values, isOwner)
+                          : access.store(values, isOwner);
+      })
+      .Case([&](TransposeOp transpose) { convertTranspose(transpose); })
+      .Case([&](tensor::ExtractOp extract) { convertExtract(extract); })
+      .Case([&](ClaimOp claim) {
+        bind(claim.getResult(),
+             threads->claimFrom(getRegister(claim.getCounters()),
+                                getRegister(claim.getIndex()),
+                                getRegister(claim.getCount())));
       })
       .Case([&](TakeOp take) { convertTake(take); })
       .Case([&](scf::IfOp branch) { convertIf(branch); })

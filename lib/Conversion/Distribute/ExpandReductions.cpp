@@ -1,6 +1,8 @@
 //===- ExpandReductions.cpp - Every kind in a kernel becomes `custom` -----===//
 
-#include "Conversion/Support/Combiner.h"
+#include "Conversion/Support/ExactSums.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Conversion/Passes.h"
 
 namespace tile {
@@ -11,20 +13,19 @@ namespace tile {
 using namespace mlir;
 using namespace tile;
 
-static LogicalResult expand(ReduceOp op, TargetAttr target) {
-  FailureOr<Reduction> reduction = Reduction::get(op, target);
-  if (failed(reduction))
-    return failure();
-  // A tile is far smaller than 2^31 elements.
-  std::unique_ptr<Combiner> combiner = Combiner::get(*reduction, target, 32);
-
+static Vals expand(Emitter &e, ReduceOp op, TargetAttr target) {
   ArrayRef<int64_t> shape = op.getInputType().getShape();
   SmallVector<int64_t> axes;
   for (auto [axis, isReduced] : llvm::enumerate(op.getReducedAxes()))
     if (isReduced)
       axes.push_back(axis);
 
-  Emitter e(op.getLoc(), OpBuilder(op));
+  Reduction reduction = Reduction::get(op);
+  if (op.getExact())
+    return {sumTileExactly(reduction, e(op.getInputs()[0]), axes,
+                           op.getKeepdims())};
+  // A tile is far smaller than 2^31 elements.
+  std::unique_ptr<Combiner> combiner = Combiner::get(reduction, target, 32);
   State state = combiner->lift(e(op.getInputs()), [&] {
     Val position = e.splat(e.index(0), op.getInputType());
     for (int64_t axis : axes) {
@@ -35,9 +36,7 @@ static LogicalResult expand(ReduceOp op, TargetAttr target) {
   });
   state = combiner->reduce(state, axes, op.getKeepdims());
   bool isEmpty = llvm::any_of(axes, [&](int64_t a) { return shape[a] == 0; });
-  op.replaceAllUsesWith(toValues(combiner->finish(state, e.boolean(isEmpty))));
-  op.erase();
-  return success();
+  return combiner->finish(state, e.boolean(isEmpty));
 }
 
 namespace {
@@ -48,8 +47,14 @@ struct ExpandReductionsPass
     if (failed(target))
       return signalPassFailure();
     getOperation().walk([&](ReduceOp op) {
-      if (op.getKind() != Kind::Custom && failed(expand(op, *target)))
-        signalPassFailure();
+      if (op.getKind() == Kind::Custom)
+        return;
+      if (isa<VectorType>(op.getInputType().getElementType())) {
+        op.emitOpError("expected scalar elements; expand the vectors first");
+        return signalPassFailure();
+      }
+      Emitter e(op.getLoc(), OpBuilder(op));
+      IRRewriter(op).replaceOp(op, toValues(expand(e, op, *target)));
     });
   }
 };

@@ -2,6 +2,8 @@
 
 #include "Conversion/Distribute/Layout.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 using namespace mlir;
 using namespace tile;
 
@@ -82,6 +84,10 @@ Layout Layout::reduce(ArrayRef<bool> isReduced, bool keepdims) const {
     if (!goes || keepdims)
       result.dims.push_back(goes ? Dim{1} : dim);
   return result;
+}
+
+Layout Layout::transpose(ArrayRef<int64_t> permutation) const {
+  return {applyPermutation(dims, permutation)};
 }
 
 Layout Layout::unbroadcast(ArrayRef<int64_t> shape) const {

@@ -46,6 +46,7 @@ struct Layout {
 
   /// The layouts for which these need no traffic between threads.
   Layout reduce(llvm::ArrayRef<bool> isReduced, bool keepdims) const;
+  Layout transpose(llvm::ArrayRef<int64_t> permutation) const;
   /// The operand of a broadcast that gives this.
   Layout unbroadcast(llvm::ArrayRef<int64_t> shape) const;
   /// With the runs of a gather added or removed, to reach the rank of `shape`.

@@ -107,10 +107,11 @@ void Threads::write(Val value, Val index, int64_t pitch) {
     WriteOp::create(e, word, memory, index + i * pitch);
 }
 
-Val Threads::read(Type type, Val index, int64_t pitch) {
+Val Threads::read(Type type, Val index, int64_t pitch, bool isUniform) {
   Vals words;
   for (int64_t i = 0; i < getNumWords(type); ++i)
-    words.push_back(e.emit<ReadOp>(e.getI32Type(), memory, index + i * pitch));
+    words.push_back(
+        e.emit<ReadOp>(e.getI32Type(), memory, index + i * pitch, isUniform));
   return fromWords(words, type);
 }
 
@@ -230,7 +231,7 @@ void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
 }
 
 //===----------------------------------------------------------------------===//
-// Layout changes and tickets
+// Layout changes, and scalars that all threads share
 //===----------------------------------------------------------------------===//
 
 /// The elements that follow each other in one thread, if there are several and
@@ -304,6 +305,41 @@ Vals Threads::relayout(ArrayRef<Val> registers, const Layout &from,
   for (int64_t reg = 0; reg < to.getNumRegisters(); ++reg)
     indices.push_back(getFlatIndex(to, reg));
   return take(registers, from, indices, to);
+}
+
+Val Threads::share(Val isSource, Type type, function_ref<Val()> produce) {
+  claim(getNumWords(type));
+  e.when(isSource, [&] { write(produce(), e.i32(0), 1); });
+  gpu::BarrierOp::create(e);
+  return read(type, e.i32(0), 1, /*isUniform=*/true);
+}
+
+Val Threads::extract(ArrayRef<Val> registers, const Layout &layout, Val index,
+                     bool steers) {
+  auto holds = [&](int64_t reg) {
+    Val isWanted = eq(getFlatIndex(layout, reg), index);
+    return isWanted & isInside(layout, reg);
+  };
+  std::optional<int64_t> known = index.getConstant();
+  int64_t first = known ? layout.findRegister(*known) : 0;
+  Val value = registers[first], isHeld = holds(first);
+  for (size_t reg = 1; !known && reg < registers.size(); ++reg) {
+    Val isHere = holds(reg);
+    value = select(isHere, registers[reg], value);
+    isHeld = isHeld | isHere;
+  }
+  // WGSL only believes that a value is uniform if it is read as such.
+  if (layout.getNumOwners() == 1 && !steers)
+    return value;
+  return share(isHeld & isOwner(layout), value.getType(),
+               [&] { return value; });
+}
+
+Val Threads::claimFrom(Value counters, Val index, Val count) {
+  return share(eq(id, 0), count.getType(), [&] {
+    return e.emit<AtomicOp>(AtomicKind::Add, count, counters, index,
+                            /*ordered=*/false);
+  });
 }
 
 Val Threads::takeTicket(Value counters, Val index, Val count) {

@@ -32,8 +32,7 @@ public:
   /// Merges each of `states` with its counterparts in the threads along the
   /// reduced axes. They all get the same bits.
   void reduce(llvm::MutableArrayRef<State> states, const Layout &layout,
-              llvm::ArrayRef<bool> isReduced,
-              llvm::function_ref<State(const State &, const State &)> merge);
+              llvm::ArrayRef<bool> isReduced, Merge merge);
   /// The registers of a tile with the same elements, in row-major order.
   Vals relayout(llvm::ArrayRef<Val> registers, const Layout &from,
                 const Layout &to);
@@ -44,14 +43,17 @@ public:
   /// workgroup memory for nothing else.
   void keepStaged(llvm::ArrayRef<Val> registers, const Layout &layout,
                   llvm::function_ref<void()> build);
-  /// As `tile.ticket`.
+  /// The element at a row-major index, in every thread. If `steers`, it may
+  /// decide whether a barrier is reached.
+  Val extract(llvm::ArrayRef<Val> registers, const Layout &layout, Val index,
+              bool steers);
+  /// As `tile.ticket` and `tile.claim`.
   Val takeTicket(mlir::Value counters, Val index, Val count);
+  Val claimFrom(mlir::Value counters, Val index, Val count);
 
   int64_t getMemoryBytes() const { return memoryWords * 4; }
 
 private:
-  using Merge = llvm::function_ref<State(const State &, const State &)>;
-
   Val getPosition(int64_t stride, int64_t count);
   Val getOwner(const Layout &layout);
   State shuffle(const State &state, int64_t laneMask);
@@ -61,7 +63,9 @@ private:
   void reserve(int64_t words);
   void claim(int64_t words);
   void write(Val value, Val index, int64_t pitch);
-  Val read(mlir::Type type, Val index, int64_t pitch);
+  Val read(mlir::Type type, Val index, int64_t pitch, bool isUniform = false);
+  /// Gives every thread what `produce` gives in the one for which `isSource`.
+  Val share(Val isSource, mlir::Type type, llvm::function_ref<Val()> produce);
   void stage(llvm::ArrayRef<Val> registers, const Layout &layout);
 
   Emitter &e;

@@ -2,80 +2,11 @@
 
 #include "Conversion/Emulate/SoftFloat.h"
 
-#include "Conversion/Support/Bits.h"
+#include "Conversion/Support/Rounding.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace tile;
-
-namespace {
-
-/// A finite float is its significand times a power of two. A subnormal has the
-/// exponent 1, and no leading bit.
-struct Unpacked {
-  Unpacked(Val bits, FloatFormat format)
-      : magnitude(clearSign(bits)),
-        exponent(max(magnitude >> format.fractionBits, 1)),
-        significand(magnitude - ((exponent - 1) << format.fractionBits)) {}
-
-  Val magnitude, exponent, significand;
-};
-
-} // namespace
-
-/// Of a value that isn't zero. Shaders count only in words.
-static Val countLeadingZeros(Val value) {
-  Emitter &e = value.getEmitter();
-  if (value.getWidth() == 32)
-    return e.emit<math::CountLeadingZerosOp>(value);
-  Vals words = toWords(value);
-  Val isLow = eq(words[1], 0);
-  Val count = countLeadingZeros(select(isLow, words[0], words[1]));
-  return select(isLow, count + 32, count).zext(value.getType());
-}
-
-/// The last bit of the result says whether any that is set was lost.
-static Val shiftRightSticky(Val value, Val amount) {
-  amount = min(amount, value.getWidth() - 1);
-  Val kept = value >> amount;
-  return kept | ne(kept << amount, value).zext(value.getType());
-}
-
-/// The magnitude of a result. The exponent is at least 1, and is right if the
-/// significand leads with its second bit from the top. The first is clear.
-static Val round(Val isNegative, Val exponent, Val significand,
-                 FloatFormat format, Rounding rounding) {
-  Val isZero = eq(significand, 0);
-  Val shift = min(countLeadingZeros(significand | 1) - 1, exponent - 1);
-  significand = significand << shift;
-  exponent = min(exponent - shift, format.infinity >> format.fractionBits);
-
-  int64_t dropped = format.width - 2 - format.fractionBits;
-  int64_t almostOne = (int64_t{1} << dropped) - 1;
-  Val bias = significand.like(0), limit = significand.like(format.infinity);
-  if (rounding == Rounding::ToNearestEven) {
-    bias = ((significand >> dropped) & 1) + almostOne / 2;
-  } else if (rounding == Rounding::TowardZero) {
-    limit = limit - 1;
-  } else {
-    Val goesOut = isNegative ^ (rounding == Rounding::Upward);
-    bias = select(goesOut, almostOne, bias);
-    limit = select(goesOut, limit, limit - 1);
-  }
-  // The leading bit adds one to the exponent, and a carry another.
-  Val rounded = (significand + bias) >> dropped;
-  Val magnitude = ((exponent - 1) << format.fractionBits) + rounded;
-  magnitude = select(lessUnsigned(magnitude, limit), magnitude, limit);
-  return select(isZero, 0, magnitude);
-}
-
-static Val assemble(Val isNegative, Val magnitude, Val isNaN, Type type) {
-  FloatFormat format(type);
-  int64_t quiet = format.infinity | int64_t{1} << (format.fractionBits - 1);
-  Val sign = isNegative.zext(magnitude.getType()) << (format.width - 1);
-  return fromBits(select(isNaN, quiet, magnitude | sign), type);
-}
 
 Val tile::addOnBits(Val a, Val b, Rounding rounding) {
   FloatFormat format(a.getType());
@@ -91,7 +22,9 @@ Val tile::addOnBits(Val a, Val b, Rounding rounding) {
   Val sum = (larger.significand << guard) + select(subtracts, 0 - term, term);
   Val isNegative = select(subtracts & eq(sum, 0),
                           rounding == Rounding::Downward, largerBits < 0);
-  Val magnitude = round(isNegative, larger.exponent + 1, sum, format, rounding);
+  Val magnitude =
+      Unrounded{isNegative, larger.exponent + 1, sum}.normalize().round(
+          format, rounding);
 
   Val isInvalid = subtracts & eq(smaller.magnitude, format.infinity);
   return assemble(
@@ -116,11 +49,11 @@ Val tile::multiplyOnBits(Val a, Val b, Rounding rounding) {
 
   // A normal significand was shifted by `spare`.
   int64_t spare = format.width - 1 - format.fractionBits;
-  int64_t bias = format.infinity >> (format.fractionBits + 1);
-  Val exponent = left.exponent + right.exponent + (2 * spare - bias + 1);
+  Val exponent =
+      left.exponent + right.exponent + (2 * spare - format.getBias() + 1);
   Val magnitude =
-      round(isNegative, max(exponent, 1),
-            shiftRightSticky(product, max(1 - exponent, 0)), format, rounding);
+      Unrounded{isNegative, exponent, product}.denormalize().normalize().round(
+          format, rounding);
 
   Val largest = max(left.magnitude, right.magnitude);
   Val hasZero = eq(min(left.magnitude, right.magnitude), 0);

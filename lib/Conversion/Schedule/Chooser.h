@@ -38,6 +38,7 @@ private:
   int64_t getVector() const { return kVectorBytes / problem.getElementBytes(); }
   Tiling makeTiling(int64_t vector) const;
   Tiling fit(Tiling tiling, Schedule schedule, int64_t lanes);
+  Tiling spread(Tiling tiling) const;
   Tiling limit(Tiling tiling, int64_t bytes) const;
   int64_t countStagedVectors(const Tiling &tiling) const;
   Val isScarce(Val groups);
@@ -48,6 +49,7 @@ private:
                   Val condition);
   void offerBlock(Family &family, const Tiling &tiling, int64_t lanes,
                   Val condition);
+  void offerBulky();
   void offerGeneral();
 
   // In RowRules.cpp.

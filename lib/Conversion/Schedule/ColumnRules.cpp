@@ -12,8 +12,10 @@ constexpr int64_t kMaxNarrowBytes = 512, kMinNarrowBatches = 2;
 constexpr int64_t kMaxStagedElementBytes = 2;
 
 /// Single elements make short segments, so a thread takes several columns.
-static Tiling spread(Tiling tiling) {
+Tiling Chooser::spread(Tiling tiling) const {
   tiling.mapping = Mapping::Columns;
+  if (problem.reduction.isBulky())
+    return tiling;
   int64_t loads = tiling.unroll;
   tiling.unroll = std::min<int64_t>(loads, 4);
   tiling.repeats = loads / tiling.unroll;

@@ -1,6 +1,7 @@
 //===- PlanKernels.cpp - A launch plan for a hand-written kernel ----------===//
 
 #include "Conversion/Schedule/PlanBuilder.h"
+#include "Conversion/Support/ExactSums.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -18,7 +19,13 @@ using namespace tile;
 
 namespace {
 
-bool isStore(Operation *op) { return isa<StoreOp, ScatterOp, TicketOp>(op); }
+bool isStore(Operation *op) {
+  return isa<StoreOp, AtomicAddOp, ScatterOp, TicketOp, ClaimOp>(op);
+}
+bool isAddition(Operation *op) {
+  auto scatter = dyn_cast<ScatterOp>(op);
+  return isa<AtomicAddOp, ClaimOp>(op) || (scatter && scatter.getAdds());
+}
 bool isLoad(Operation *op) { return isa<LoadOp, GatherOp>(op); }
 
 int64_t getRunLength(Value indices, ShapedType tile) {
@@ -49,6 +56,7 @@ LogicalResult verifySupported(KernelOp kernel) {
 
 /// Any two memrefs may overlap, and other threads hold the elements that this
 /// one accesses next, so a store is fenced from what comes before and after.
+/// Atomic additions may come in any order.
 void orderAccesses(Block &body) {
   SmallVector<Operation *> accesses;
   body.walk([&](Operation *op) {
@@ -61,7 +69,8 @@ void orderAccesses(Block &body) {
       bool mayPrecede = otherPosition < position ||
                         (op->getParentOfType<LoopLikeOpInterface>() &&
                          outermost->isAncestor(other));
-      if (mayPrecede && (isStore(op) || isStore(other))) {
+      if (mayPrecede && (isStore(op) || isStore(other)) &&
+          !(isAddition(op) && isAddition(other))) {
         OpBuilder builder(op);
         BarrierOp::create(builder, op->getLoc());
         break;
@@ -123,6 +132,8 @@ std::optional<KernelPlanner::Range> KernelPlanner::getRange(Value value) {
     }
     if (auto id = dyn_cast<BlockIdOp>(op))
       return Range{host.index(0), grid[static_cast<int>(id.getDimension())]};
+    if (auto size = dyn_cast<GridSizeOp>(op))
+      return exactly(grid[static_cast<int>(size.getDimension())]);
     if (auto dim = dyn_cast<memref::DimOp>(op))
       return exactly(tensors[dim.getSource()].sizes[*dim.getConstantIndex()]);
     if (isa<arith::IndexCastOp>(op) && value.getType().isIndex())
@@ -168,7 +179,9 @@ Val KernelPlanner::countLoopTrips(Region &region) {
         return {};
       inside = inside + trips;
     }
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    if (auto reduce = dyn_cast<ReduceOp>(op); reduce && reduce.getExact()) {
+      inside = host.index(kMaxDigits + 1);
+    } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
       auto from = getRange(loop.getLowerBound()),
            to = getRange(loop.getUpperBound());
       auto step = getRange(loop.getStep());
@@ -213,7 +226,8 @@ Val KernelPlanner::locateRuns(Emitter &e, const Tensor &tensor, Value indices,
   return e(indices) + tensor.offset / run;
 }
 
-/// Makes `op` use a flat buffer instead of one of the source's memrefs.
+/// Makes `op` use a flat buffer instead of one of the source's memrefs, or
+/// the plan's grid.
 void KernelPlanner::flatten(Emitter &e, Operation *op) {
   auto replace = [&](ValueRange values) {
     op->replaceAllUsesWith(values);
@@ -232,11 +246,12 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
           tile = select(mask, tile, e(load.getPadding()));
         replace(Value(tile));
       })
-      .Case([&](StoreOp store) {
+      .Case<StoreOp, AtomicAddOp>([&](auto store) {
         const Tensor &tensor = tensors[store.getMemref()];
         auto [index, mask] = locateRectangle(e, tensor, store.getOffsets(),
                                              store.getValue().getType());
-        ScatterOp::create(e, store.getValue(), tensor.buffer, index, mask);
+        ScatterOp::create(e, store.getValue(), tensor.buffer, index, mask,
+                          isAddition(op));
         replace({});
       })
       .Case<GatherOp, ScatterOp>([&](auto access) {
@@ -254,11 +269,20 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
             locateRuns(e, tensor, access.getIndices(), type));
         access.getMemrefMutable().assign(tensor.buffer);
       })
-      .Case([&](TicketOp ticket) {
-        const Tensor &tensor = tensors[ticket.getCounters()];
-        ticket.getIndexMutable().assign(
-            locateRuns(e, tensor, ticket.getIndex(), {}));
-        ticket.getCountersMutable().assign(tensor.buffer);
+      .Case([&](GridSizeOp size) {
+        replace(Value(grid[static_cast<int>(size.getDimension())]));
+      })
+      .Case<TicketOp, ClaimOp>([&](auto counts) {
+        const Tensor &tensor = tensors[counts.getCounters()];
+        Val index = e(Value(counts.getIndex()));
+        // A stray index would reach the process's own memory.
+        if (plan.getTarget().hasVectors()) {
+          plan.require(tensor.sizes[0] > 0,
+                       {"expected at least one counter", {}});
+          index = max(min(index, tensor.sizes[0] - 1), 0);
+        }
+        counts.getIndexMutable().assign(locateRuns(e, tensor, index, {}));
+        counts.getCountersMutable().assign(tensor.buffer);
       });
 }
 
@@ -299,7 +323,8 @@ void KernelPlanner::run() {
     orderAccesses(body);
     OpBuilder::InsertionGuard guard(e);
     body.walk([&](Operation *op) {
-      if (llvm::none_of(op->getOperands(),
+      if (!isa<GridSizeOp>(op) &&
+          llvm::none_of(op->getOperands(),
                         [&](Value value) { return tensors.contains(value); }))
         return;
       e.setInsertionPoint(op);

@@ -2,6 +2,9 @@
 
 #include "Conversion/Schedule/Problem.h"
 
+#include "Conversion/Support/Bits.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 using namespace mlir;
 using namespace tile;
 
@@ -17,6 +20,19 @@ Val Problem::isDense() const {
   for (const Tensor &tensor : llvm::concat<const Tensor>(inputs, outputs))
     all = all & tensor.isDense();
   return all;
+}
+
+Val tile::hasNaN(Val tile) {
+  Emitter &e = tile.getEmitter();
+  auto axes =
+      llvm::to_vector(llvm::seq(cast<ShapedType>(tile.getType()).getRank()));
+  State any =
+      reduceWith({isNaN(tile).sext(e.getI32Type())},
+                 TypedAttr(e.getI32IntegerAttr(0)), axes,
+                 /*keepdims=*/false, [](const State &a, const State &b) {
+                   return State{a[0] | b[0]};
+                 });
+  return ne(e.emit<tensor::ExtractOp>(any[0], ValueRange()), 0);
 }
 
 Vals Axes::locate(Val index) const {

@@ -27,12 +27,17 @@ struct Problem {
   llvm::SmallVector<Tensor, 1> outputs;
   llvm::SmallVector<bool> isReduced;
   Val numOutputs, numReduced;
+  /// Whether the outputs are already right, but for those that are NaN.
+  bool isRedone = false;
 
   /// The bytes of the widest input element.
   int64_t getElementBytes() const;
   /// Whether all the inputs and outputs are.
   Val isDense() const;
 };
+
+/// Whether any of a tile's floats is a NaN, as a scalar.
+Val hasNaN(Val tile);
 
 /// How threads are laid over the input. Those for rows come first.
 enum class Mapping {

@@ -57,6 +57,28 @@ static void checkLimits(PlanBuilder &plan, const Problem &problem,
   plan.requireLoopTrips(trips * (1 + merges * *perMerge));
 }
 
+static SmallVector<Partial> allocatePartials(PlanBuilder &plan,
+                                             const Choice &choice,
+                                             const Combiner &combiner) {
+  Val perPart =
+      choice.geometry.partialsPerGroup * choice.tiling.getOutputsPerUnit();
+  auto types = llvm::map_to_vector(
+      combiner.getNeutral(), [](TypedAttr part) { return part.getType(); });
+  DenseMap<Type, Partial> next;
+  SmallVector<Partial> partials;
+  for (Type type : types) {
+    if (!next.contains(type)) {
+      next[type].tensor =
+          plan.allocate(type, {choice.geometry.groups, choice.parts,
+                               perPart * llvm::count(types, type)});
+      plan.requireIndexable(next[type].tensor.span, choice.tiling.indexBits);
+    }
+    partials.push_back(next[type]);
+    ++next[type].plane;
+  }
+  return partials;
+}
+
 void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,
                                const Choice &choice) {
   const Tiling &tiling = choice.tiling;
@@ -79,20 +101,22 @@ void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,
     return dispatch(groups, [&](Emitter &e, Val group) {
       buildStagedRows(e, problem, choice, *combiner, group);
     });
+  auto run = [&](Emitter &e, Val group, function_ref<void(Workgroup &)> body) {
+    auto workgroup = Workgroup::get({e, problem, choice, *combiner, group});
+    e.when(workgroup->isUnfinished(), [&] { body(*workgroup); });
+  };
   if (parts.is(1))
     return dispatch(groups, [&](Emitter &e, Val group) {
-      auto workgroup = Workgroup::get({e, problem, choice, *combiner, group});
-      workgroup->storeResults(
-          workgroup->reduceInputs(e.index(0), batchesPerPart));
+      run(e, group, [&](Workgroup &workgroup) {
+        workgroup.storeResults(
+            workgroup.reduceInputs(e.index(0), batchesPerPart));
+      });
     });
 
-  Val perPart = choice.geometry.partialsPerGroup * tiling.getOutputsPerUnit();
-  SmallVector<Tensor> partials;
-  for (TypedAttr neutral : combiner->getNeutral())
-    partials.push_back(
-        plan.allocate(neutral.getType(), {groups, parts, perPart}));
-  plan.requireIndexable(partials[0].span, tiling.indexBits);
-
+  SmallVector<Partial> partials = allocatePartials(plan, choice, *combiner);
+  auto finish = [&](Workgroup &workgroup) {
+    workgroup.storeResults(workgroup.reducePartials(partials));
+  };
   bool isOneLaunch = plan.getTarget().has(Native::DeviceOrdering);
   dispatch(groups * parts, [&](Emitter &e, Val id) {
     // Neighbouring workgroups read neighbouring memory.
@@ -104,20 +128,16 @@ void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,
       if (tiling.isColumns())
         std::swap(group, part);
     }
-    auto workgroup = Workgroup::get({e, problem, choice, *combiner, group});
-    workgroup->storePartial(partials, part,
-                            workgroup->reduceInputs(part, batchesPerPart));
-    if (!isOneLaunch)
-      return;
-    Type counter = e.getI32Type();
-    Tensor tickets = plan.allocate(counter, groups, /*zeroed=*/true);
-    e.when(e.emit<TicketOp>(tickets.buffer, group, parts), [&] {
-      workgroup->storeResults(workgroup->reducePartials(partials));
+    run(e, group, [&](Workgroup &workgroup) {
+      workgroup.storePartial(partials, part,
+                             workgroup.reduceInputs(part, batchesPerPart));
+      if (!isOneLaunch)
+        return;
+      Tensor tickets = plan.allocate(e.getI32Type(), groups, /*zeroed=*/true);
+      e.when(e.emit<TicketOp>(tickets.buffer, group, parts),
+             [&] { finish(workgroup); });
     });
   });
   if (!isOneLaunch)
-    dispatch(groups, [&](Emitter &e, Val group) {
-      auto workgroup = Workgroup::get({e, problem, choice, *combiner, group});
-      workgroup->storeResults(workgroup->reducePartials(partials));
-    });
+    dispatch(groups, [&](Emitter &e, Val group) { run(e, group, finish); });
 }

@@ -2,6 +2,8 @@
 
 #include "Conversion/Schedule/Chooser.h"
 
+#include "Conversion/Support/Bits.h"
+
 using namespace mlir;
 using namespace tile;
 
@@ -15,6 +17,8 @@ constexpr int64_t kMinBatchesToSplit = 8, kMinBatchesPerPart = 2;
 constexpr int64_t kMaxPartsPerLane = 1000;
 /// An output of up to this many elements isn't worth a second thread.
 constexpr int64_t kMaxSerialElements = 32;
+/// Merging two lanes' digits costs as much as several elements.
+constexpr int64_t kMaxBulkySerialElements = 128;
 /// With fewer outputs, giving a thread several costs too many threads.
 constexpr int64_t kMinOutputsToRepeat = 1 << 16;
 
@@ -27,8 +31,18 @@ Chooser::Chooser(PlanBuilder &plan, const Problem &problem, Schedule requested)
                             llvm::bit_floor(target.getMaxWorkgroupSize()))),
       indexBits(std::min(tuning.getIndexBits(), target.getIndexBits())),
       always(e.boolean(true)), suitsTuned(problem.isDense()) {
+  // Threads may exchange all their states at once.
+  int64_t stateBytes = 0;
+  for (TypedAttr part :
+       Combiner::get(problem.reduction, target, 64)->getNeutral())
+    stateBytes += 4 * getNumWords(part.getType());
+  while (workgroupSize > kColumnThreads &&
+         workgroupSize * stateBytes > target.getWorkgroupMemory())
+    workgroupSize /= 2;
+
   // An offset within a binding is under 256 elements.
-  Val elements = problem.numOutputs * max(problem.numReduced, 1);
+  Val elements =
+      problem.numOutputs * max(problem.numReduced, problem.outputs.size());
   Val fits = elements <= kMaxCount32 - 256;
   if (fits.is(0))
     indexBits = target.getIndexBits();
@@ -67,7 +81,8 @@ Tiling Chooser::fit(Tiling tiling, Schedule schedule, int64_t lanes) {
   int64_t loads = tiling.unroll * tiling.repeats;
   tiling.unroll =
       std::clamp<int64_t>(llvm::divideCeil(units, lanes), 1, tiling.unroll);
-  if (tiling.isDense && !(problem.numOutputs < kMinOutputsToRepeat).is(1))
+  if (tiling.isDense && !problem.reduction.isBulky() &&
+      !(problem.numOutputs < kMinOutputsToRepeat).is(1))
     tiling.repeats = std::min<int64_t>(loads / tiling.unroll, kMaxRepeats);
   return tiling;
 }
@@ -164,6 +179,36 @@ void Chooser::offerBlock(Family &family, const Tiling &tiling, int64_t lanes,
          {problem.numOutputs, problem.numReduced}});
 }
 
+/// A thread has room for one state, and arithmetic takes the time. So there are
+/// few variants, as each is slow to compile.
+void Chooser::offerBulky() {
+  Family family{suitsTuned};
+  Tiling elements = makeTiling(1);
+  elements.unroll = std::min<int64_t>(elements.unroll, 4);
+  if (inner.isKept) {
+    offerThread(family, spread(elements));
+    return offerColumnTiles(family, elements);
+  }
+  offer(family, fit(elements, Schedule::Thread, 1),
+        [&](const Geometry &) {
+          return requested == Schedule::Thread
+                     ? always
+                     : problem.numReduced <= kMaxBulkySerialElements;
+        },
+        {"rows of {} elements are short enough for one thread",
+         {problem.numReduced}});
+  offer(family, fit(elements, Schedule::Subgroup, kColumnThreads),
+        [&](const Geometry &) {
+          return requested == Schedule::Subgroup
+                     ? always
+                     : problem.numReduced <=
+                           kMaxBulkySerialElements * kColumnThreads;
+        },
+        {"rows of {} elements suit a few lanes each", {problem.numReduced}});
+  offerSplit(family, elements, workgroupSize, always);
+  offerBlock(family, elements, workgroupSize, always);
+}
+
 void Chooser::offerGeneral() {
   Family family{always};
   Tiling tiling = makeTiling(1);
@@ -186,7 +231,9 @@ void Chooser::offerGeneral() {
 
 std::vector<Choice> Chooser::choose() && {
   bool isWhole = (inner.length % getVector()).is(0);
-  if (inner.isKept)
+  if (problem.reduction.isBulky())
+    offerBulky();
+  else if (inner.isKept)
     offerColumns(isWhole);
   else
     offerRows(isWhole);

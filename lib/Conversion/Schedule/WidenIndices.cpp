@@ -5,6 +5,7 @@
 #include "Conversion/Support/Emitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
 using namespace tile;
@@ -32,8 +33,8 @@ void tile::widenIndices(func::FuncOp function) {
   for (Operation *op : ops) {
     Emitter e(op->getLoc(), OpBuilder(op));
     // Extents and axes stay `index`.
-    if (isa<tensor::DimOp, tensor::SplatOp>(op))
-      for (OpOperand &size : op->getOpOperands().drop_front())
+    if (isa<tensor::DimOp, tensor::SplatOp, BroadcastOp, IotaOp>(op))
+      for (OpOperand &size : op->getOpOperands().drop_front(!isa<IotaOp>(op)))
         size.set(e(size.get()).sext(e.getIndexType()));
     if (auto dim = dyn_cast<tensor::DimOp>(op)) {
       e.setInsertionPointAfter(op);

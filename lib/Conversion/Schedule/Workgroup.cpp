@@ -277,18 +277,25 @@ Val Workgroup::locatePartial(Val part, Val place) {
   return (part + group * parts) * g.partialsPerGroup + place;
 }
 
-void Workgroup::storePartial(ArrayRef<Tensor> partials, Val part,
+Val Workgroup::locatePlane(const Partial &partial) {
+  if (partial.plane == 0)
+    return e.index(0);
+  return e(Value(g.groups * parts * g.partialsPerGroup)) * partial.plane;
+}
+
+void Workgroup::storePartial(ArrayRef<Partial> partials, Val part,
                              const State &state) {
   Val reduced = getReducedPlace();
   Val mask = maskBelow(reduced, g.partialsPerGroup);
   Val index = locatePartial(part, reduced);
   for (auto [partial, value] : llvm::zip_equal(partials, state))
-    ScatterOp::create(e, value, partial.buffer, index, mask);
+    ScatterOp::create(e, value, partial.tensor.buffer,
+                      index + locatePlane(partial), mask);
 }
 
 /// Merges in a fixed order, so the bits don't depend on which part came last.
 /// The whole device waits for this, so it has as much in flight as it can.
-State Workgroup::reducePartials(ArrayRef<Tensor> partials) {
+State Workgroup::reducePartials(ArrayRef<Partial> partials) {
   int64_t unroll = std::clamp<int64_t>(
       kMaxValuesInFlight / (outputsPerUnit * tiling.repeats * partials.size()),
       1,
@@ -296,8 +303,9 @@ State Workgroup::reducePartials(ArrayRef<Tensor> partials) {
                        g.lanes.getConstant().value_or(1)));
   auto load = [&](Val part, Val) {
     Val index = locatePartial(min(part, parts - 1), place);
-    return llvm::map_to_vector<4>(partials, [&](const Tensor &partial) {
-      return gather(partial, index, {}, outputsPerUnit);
+    return llvm::map_to_vector<4>(partials, [&](const Partial &partial) {
+      return gather(partial.tensor, index + locatePlane(partial), {},
+                    outputsPerUnit);
     });
   };
   Val perRound = g.lanes * unroll;
@@ -312,6 +320,15 @@ State Workgroup::reducePartials(ArrayRef<Tensor> partials) {
   };
   return reduceLanes(
       e.loop(e.index(0), ceilDiv(parts, perRound), 1, getNeutral(), reduceOne));
+}
+
+Val Workgroup::isUnfinished() {
+  if (!problem.isRedone)
+    return e.boolean(true);
+  Val reduced = getReducedPlace();
+  Val index = g.written.locate(reduced + firstOutput)[0] + g.outputOffsets[0];
+  return hasNaN(gather(problem.outputs[0], index,
+                       maskBelow(reduced, numOutputs), outputsPerUnit));
 }
 
 void Workgroup::storeResults(const State &state) {

@@ -23,6 +23,13 @@ namespace tile {
 /// main loop has, which then sets the registers.
 constexpr int64_t kMaxValuesInFlight = 16;
 
+/// One component of a split's partial results. Those of one type share a
+/// buffer, as a device binds only a few.
+struct Partial {
+  Tensor tensor;
+  int64_t plane;
+};
+
 class Workgroup {
 public:
   struct Task {
@@ -37,10 +44,12 @@ public:
 
   /// Each output's state over one part of its elements.
   virtual State reduceInputs(Val part, Val batchesPerPart) = 0;
-  void storePartial(llvm::ArrayRef<Tensor> partials, Val part,
+  void storePartial(llvm::ArrayRef<Partial> partials, Val part,
                     const State &state);
-  State reducePartials(llvm::ArrayRef<Tensor> partials);
+  State reducePartials(llvm::ArrayRef<Partial> partials);
   void storeResults(const State &state);
+  /// Whether any of its results is not yet right.
+  Val isUnfinished();
 
 protected:
   explicit Workgroup(const Task &task);
@@ -124,6 +133,7 @@ private:
   int64_t getEdgeUnroll() const;
   Val getPosition(const Edges &edges, Val edge);
   Val locatePartial(Val part, Val place);
+  Val locatePlane(const Partial &partial);
 
   /// Where a chunked lane's stretch would start, if it ran from batch 0.
   Val chunk;

@@ -28,6 +28,7 @@ mlir::IntegerType getRegisterType(mlir::Type type,
 /// The encoding of a float type.
 struct FloatFormat {
   explicit FloatFormat(mlir::Type type);
+  int64_t getBias() const { return infinity >> (fractionBits + 1); }
 
   unsigned width;
   unsigned fractionBits;

@@ -3,6 +3,7 @@
 #include "Conversion/Support/Combiner.h"
 
 #include "Conversion/Support/Bits.h"
+#include "Conversion/Support/ExactSums.h"
 #include "Conversion/Support/TinySums.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
@@ -44,9 +45,8 @@ bool usesIntegerKeys(const Reduction &r, TargetAttr target) {
 }
 
 /// Builds the block of a region that takes scalars of `types`.
-void buildScalarRegion(
-    Emitter &e, Region &region, TypeRange types,
-    function_ref<State(const State &, const State &)> merge) {
+void buildScalarRegion(Emitter &e, Region &region, TypeRange types,
+                       Merge merge) {
   OpBuilder::InsertionGuard guard(e);
   Block *block = e.createBlock(&region);
   State sides[2];
@@ -441,29 +441,31 @@ private:
 
 } // namespace
 
-FailureOr<Reduction> Reduction::get(ReduceOp op, TargetAttr target) {
+Reduction Reduction::get(ReduceOp op) {
   Type element = op.getInputType().getElementType();
-  auto refuse = [&](const Twine &what) {
-    return emitError(op.getLoc())
-           << what << " is not supported on " << target.getBackend()
-           << " yet; the reference device runs it";
-  };
-  if (isa<VectorType>(element))
-    return refuse("a reduction of vector elements");
-  if (op.getExact())
-    return refuse("'exact'");
-  return Reduction{op.getKind(),
-                   element,
-                   op.getResultType().getElementType(),
-                   op.getRoundingMode(),
-                   op.getFlushToZero(),
-                   op.getSkipNan(),
-                   op.getIsUnsigned() || element.isInteger(1),
-                   op.getIdentityAttr(),
-                   &op.getBody()};
+  return {op.getKind(),
+          element,
+          op.getResultType().getElementType(),
+          op.getRoundingMode(),
+          op.getFlushToZero(),
+          op.getSkipNan(),
+          op.getIsUnsigned() || element.isInteger(1),
+          op.getIdentityAttr(),
+          &op.getBody(),
+          op.getExact() ? Exactness::Rounded : Exactness::None};
+}
+
+Reduction Reduction::get(UnroundedSumOp op) {
+  Reduction sum{Kind::Sum, op.getInput().getType().getElementType(),
+                op.getType().getElementType()};
+  sum.flushToZero = op.getFlushToZero();
+  sum.exactness = Exactness::Unrounded;
+  return sum;
 }
 
 bool Reduction::isDoneOnBits(TargetAttr target) const {
+  if (exactness != Exactness::None)
+    return isBulky();
   if (rounding == Rounding::ToNearestEven)
     return kind == Kind::Prod && elementType.isFloat() && target.mayFlush();
   return !target.has(Native::RoundingModes) &&
@@ -472,6 +474,10 @@ bool Reduction::isDoneOnBits(TargetAttr target) const {
 
 std::unique_ptr<Combiner> Combiner::get(const Reduction &reduction,
                                         TargetAttr target, unsigned indexBits) {
+  if (reduction.exactness == Exactness::Estimated)
+    return getEstimator(reduction, target);
+  if (reduction.exactness != Exactness::None)
+    return getDigitCombiner(reduction);
   if (reduction.kind == Kind::Custom)
     return std::make_unique<CustomCombiner>(reduction);
   if (reduction.kind == Kind::ArgMin || reduction.kind == Kind::ArgMax)
@@ -499,16 +505,27 @@ State Combiner::getNeutral(Emitter &e, ArrayRef<int64_t> shape) const {
   });
 }
 
-State Combiner::reduce(const State &state, ArrayRef<int64_t> axes,
-                       bool keepdims) const {
+int64_t Combiner::getStateBytes() const {
+  int64_t bytes = 0;
+  for (TypedAttr part : getNeutral())
+    bytes += getStorageBytes(part.getType());
+  return bytes;
+}
+
+State tile::reduceWith(const State &state, ArrayRef<TypedAttr> neutral,
+                       ArrayRef<int64_t> axes, bool keepdims, Merge merge) {
   Emitter &e = state[0].getEmitter();
   auto op = ReduceOp::create(e, Kind::Custom, toValues(state),
                              std::optional(axes), keepdims);
-  op.setIdentityAttr(
-      e.getArrayAttr(llvm::to_vector_of<Attribute>(getNeutral())));
-  buildScalarRegion(e, op.getBody(), op.getResultTypes(),
-                    [&](auto &a, auto &b) { return merge(a, b); });
+  op.setIdentityAttr(e.getArrayAttr(llvm::to_vector_of<Attribute>(neutral)));
+  buildScalarRegion(e, op.getBody(), op.getResultTypes(), merge);
   return e(op.getResults());
+}
+
+State Combiner::reduce(const State &state, ArrayRef<int64_t> axes,
+                       bool keepdims) const {
+  return reduceWith(state, getNeutral(), axes, keepdims,
+                    [&](auto &a, auto &b) { return merge(a, b); });
 }
 
 Vals Combiner::finish(const State &state, Val isEmpty) const {

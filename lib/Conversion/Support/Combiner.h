@@ -25,10 +25,26 @@ namespace tile {
 /// One value per component, all scalars or all tiles of one shape.
 using State = Vals;
 
+using Merge = llvm::function_ref<State(const State &, const State &)>;
+/// Merges along `axes`, with a `custom` reduction.
+State reduceWith(const State &state, llvm::ArrayRef<mlir::TypedAttr> neutral,
+                 llvm::ArrayRef<int64_t> axes, bool keepdims, Merge merge);
+
+enum class Exactness : uint8_t {
+  None,
+  /// The exact sum, or NaN where that would take more work.
+  Estimated,
+  Rounded,
+  /// The results are the words of `tile.unrounded_sum`.
+  Unrounded,
+};
+
 /// What a `tile.reduce` does to elements, apart from shapes and axes.
 struct Reduction {
-  /// Reports what `target` can't do.
-  static mlir::FailureOr<Reduction> get(ReduceOp op, TargetAttr target);
+  static Reduction get(ReduceOp op);
+  static Reduction get(UnroundedSumOp op);
+  /// Whether one state takes a good part of a thread's registers.
+  bool isBulky() const { return exactness >= Exactness::Rounded; }
   /// Whether each step takes dozens of integer instructions there.
   bool isDoneOnBits(TargetAttr target) const;
 
@@ -40,6 +56,7 @@ struct Reduction {
   /// For `custom`.
   mlir::ArrayAttr identities;
   mlir::Region *body = nullptr;
+  Exactness exactness = Exactness::None;
 };
 
 class Combiner {
@@ -50,6 +67,8 @@ public:
                                        TargetAttr target, unsigned indexBits);
   virtual ~Combiner() = default;
 
+  /// The bytes of a state in memory.
+  int64_t getStateBytes() const;
   /// The state that merges with any other to give the other. It is not always
   /// the result for empty input: a sum's is -0.
   virtual llvm::SmallVector<mlir::TypedAttr> getNeutral() const = 0;
@@ -76,7 +95,6 @@ public:
   State mapPosition(State state, llvm::function_ref<Val(Val)> map) const;
 
   State getNeutral(Emitter &e, llvm::ArrayRef<int64_t> shape) const;
-  /// Merges along `axes`, with a `custom` reduction.
   virtual State reduce(const State &state, llvm::ArrayRef<int64_t> axes,
                        bool keepdims) const;
   /// The results, given whether the input was empty.

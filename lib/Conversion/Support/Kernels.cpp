@@ -37,19 +37,22 @@ LogicalResult checkWorkgroupMemory(KernelOp kernel, int64_t bytes,
 
 LogicalResult verifyExpanded(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
-  if (isa<LoadOp, StoreOp>(op) || (reduce && reduce.getKind() != Kind::Custom))
+  if (isa<LoadOp, StoreOp, AtomicAddOp, GridSizeOp, PrintOp>(op) ||
+      (reduce && reduce.getKind() != Kind::Custom))
     return op->emitOpError("must be expanded before it is distributed");
-  if (isa<ReadOp, WriteOp, AtomicOp>(op) ||
+  if (isa<ReadOp, WriteOp, AddToOp, CompareExchangeOp, AtomicOp>(op) ||
       !(isa<TileDialect, arith::ArithDialect, math::MathDialect>(
             op->getDialect()) ||
-        isa<tensor::SplatOp, scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
-            scf::ConditionOp>(op)))
+        isa<tensor::SplatOp, tensor::ExtractOp, scf::ForOp, scf::IfOp,
+            scf::WhileOp, scf::YieldOp, scf::ConditionOp>(op)))
     return emitError(op->getLoc(), "'")
            << op->getName() << "' is not supported in a kernel";
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
       constant && isa<ShapedType>(constant.getType()) &&
       !isa<DenseElementsAttr>(constant.getValue()))
     return emitError(op->getLoc(), "expected a dense constant");
+  if (isa<tensor::ExtractOp>(op) && countElements(op->getOperand(0)) == 0)
+    return op->emitOpError("expected a tile with an element");
   for (Type type : op->getResultTypes()) {
     auto tile = dyn_cast<RankedTensorType>(type);
     Type scalar = tile ? tile.getElementType() : type;
@@ -72,6 +75,15 @@ bool needsSplitting(Operation *op) {
 bool isDivision(Operation *op) {
   return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
              arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
+}
+
+Val getFlatIndex(Emitter &e, ArrayRef<Val> coordinates,
+                 ArrayRef<int64_t> shape) {
+  Val index = e.i32(0);
+  for (auto [coordinate, extent] : llvm::zip_equal(coordinates, shape))
+    index = index * extent +
+            max(min(coordinate, extent - 1), 0).zext(e.getI32Type());
+  return index;
 }
 
 SmallVector<Value> toCallingOrder(ValueRange values) {

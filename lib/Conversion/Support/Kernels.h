@@ -24,6 +24,10 @@ mlir::LogicalResult verifyExpanded(mlir::Operation *op);
 /// Whether `op` has no form on single vectors.
 bool needsSplitting(mlir::Operation *op);
 bool isDivision(mlir::Operation *op);
+/// The row-major index, as `i32`, of the tile's element that is nearest to
+/// `coordinates`.
+Val getFlatIndex(Emitter &e, llvm::ArrayRef<Val> coordinates,
+                 llvm::ArrayRef<int64_t> shape);
 
 /// Buffers and then scalars, which is every target's order.
 llvm::SmallVector<mlir::Value> toCallingOrder(mlir::ValueRange values);

@@ -97,6 +97,8 @@ private:
 
   void convert(Operation *op);
   void convertConstant(Value tile, DenseElementsAttr elements);
+  void convertExtract(tensor::ExtractOp op);
+  void convertTranspose(TransposeOp op);
   void convertReduce(ReduceOp op);
   SmallVector<Value> pass(ValueRange from, ValueRange to);
   void convertStructured(Operation *op);
@@ -291,6 +293,32 @@ void Splitter::convertConstant(Value tile, DenseElementsAttr elements) {
               type, ArrayRef(all).slice(first, kPieceLength))));
 }
 
+void Splitter::convertExtract(tensor::ExtractOp op) {
+  Piece piece{e, {}, 1};
+  for (auto [index, extent] :
+       llvm::zip_equal(op.getIndices(), getShape(op.getTensor())))
+    piece.coordinates.push_back(max(min(getScalar(index), extent - 1), 0));
+  Val one = evaluate(op.getTensor(), piece);
+  scalars.map(op.getResult(),
+              Value(e.emit<tensor::ExtractOp>(one, ValueRange{e.index(0)})));
+}
+
+void Splitter::convertTranspose(TransposeOp op) {
+  Value source = hold(op.getInput()), buffer = allocate(op);
+  SmallVector<int64_t> strides = applyPermutation(
+      computeStrides(getShape(op.getInput())), op.getPermutation());
+  forEachPiece(getShape(op), [&](Piece &piece) {
+    Val indices = piece.getLanes() * (strides.empty() ? 0 : strides.back());
+    for (auto [coordinate, stride] :
+         llvm::zip_equal(piece.coordinates, strides))
+      indices = indices + coordinate * stride;
+    Val values = e.emit<GatherOp>(piece.getType(source.getType()), source,
+                                  indices, piece.isInside(getShape(op)));
+    write(buffer, piece.getFlatIndices(getShape(op)), values);
+  });
+  buffers[op] = buffer;
+}
+
 void Splitter::convertReduce(ReduceOp op) {
   ArrayRef<int64_t> shape = op.getInputType().getShape();
   SmallVector<bool> isReduced = op.getReducedAxes();
@@ -442,8 +470,11 @@ void Splitter::convert(Operation *op) {
     return forEachPiece(getShape(scatter.getValue()), [&](Piece &piece) {
       auto [indices, mask] = locate(scatter, scatter.getValue(), piece);
       ScatterOp::create(e, evaluate(scatter.getValue(), piece),
-                        getScalar(scatter.getMemref()), indices, mask);
+                        getScalar(scatter.getMemref()), indices, mask,
+                        scatter.getAdds());
     });
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return convertExtract(extract);
 
   Value tile = op->getResult(0);
   if (isa<ReshapeOp, ConvertLayoutOp>(op)) {
@@ -454,6 +485,8 @@ void Splitter::convert(Operation *op) {
   if (DenseElementsAttr elements;
       matchPattern(op, m_Constant(&elements)) && !elements.isSplat())
     return convertConstant(tile, elements);
+  if (auto transpose = dyn_cast<TransposeOp>(op))
+    return convertTranspose(transpose);
   if (defer(op))
     return;
 

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
 using namespace tile;
@@ -151,4 +152,27 @@ void VectorAccess::store(Val values) const {
     return Vals();
   };
   e.usually(rows.isPossible, storeRows, storeLanes);
+}
+
+void VectorAccess::add(Val values) const {
+  Emitter &e = buffer.getEmitter();
+  Type type = getStoredType(element);
+  forEachLane(*this, [&](Val lane, Val index) {
+    Val term = e.emit<vector::ExtractOp>(values, OpFoldResult(Value(lane)));
+    if (element == type) {
+      auto kind = element.isInteger() ? arith::AtomicRMWKind::addi
+                                      : arith::AtomicRMWKind::addf;
+      memref::AtomicRMWOp::create(e, kind, term, buffer, ValueRange{index});
+      return;
+    }
+    // Halves are stored as integers.
+    auto update =
+        memref::GenericAtomicRMWOp::create(e, buffer, ValueRange{index});
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointToStart(&update.body().front());
+    Val before = e(update.getCurrentValue());
+    Val sum = e.emit<AddFOp>(before.bitcast(element), term,
+                             Rounding::ToNearestEven, /*flush_to_zero=*/false);
+    memref::AtomicYieldOp::create(e, sum.bitcast(type));
+  });
 }

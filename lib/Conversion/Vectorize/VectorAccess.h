@@ -17,6 +17,8 @@ mlir::Type getStoredType(mlir::Type element);
 struct VectorAccess {
   Val load() const;
   void store(Val values) const;
+  /// Adds atomically, lane by lane.
+  void add(Val values) const;
 
   /// A flat memref of the stored type.
   Val buffer;

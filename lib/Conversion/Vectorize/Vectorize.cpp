@@ -52,7 +52,9 @@ private:
   void convert(Operation *op);
   void convertAlloca(memref::AllocaOp op);
   void convertIota(IotaOp op);
+  void rearrange(Operation *op, ArrayRef<int64_t> strides);
   void convertBroadcast(BroadcastOp op);
+  void convertExtract(tensor::ExtractOp op);
   void convertReduce(ReduceOp op);
   void convertTicket(TicketOp op);
   template <typename Op>
@@ -125,17 +127,33 @@ void Vectorizer::convertIota(IotaOp op) {
   bind(op.getResult(), indices.zext(type.getElementType()));
 }
 
+/// `strides` says how far each axis of the result steps through the operand.
+void Vectorizer::rearrange(Operation *op, ArrayRef<int64_t> strides) {
+  auto type = cast<ShapedType>(op->getResult(0).getType());
+  SmallVector<int64_t> own = computeStrides(type.getShape());
+  auto lanes =
+      llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t lane) {
+        return linearize(mlir::delinearize(lane, own), strides);
+      });
+  Val input = get(op->getOperand(0));
+  bind(op->getResults(), e.emit<vector::ShuffleOp>(input, input, lanes));
+}
+
 void Vectorizer::convertBroadcast(BroadcastOp op) {
   ArrayRef<int64_t> from = op.getInput().getType().getShape();
-  SmallVector<int64_t> strides = computeStrides(op.getType().getShape()), lanes;
-  for (int64_t lane : llvm::seq(op.getType().getNumElements())) {
-    int64_t source = 0;
-    for (auto [stride, extent] : llvm::zip_equal(strides, from))
-      source = source * extent + lane / stride % extent;
-    lanes.push_back(source);
-  }
-  Val input = get(op.getInput());
-  bind(op.getResult(), e.emit<vector::ShuffleOp>(input, input, lanes));
+  SmallVector<int64_t> strides = computeStrides(from);
+  for (auto [stride, extent] : llvm::zip_equal(strides, from))
+    stride = extent == 1 ? 0 : stride;
+  rearrange(op, strides);
+}
+
+void Vectorizer::convertExtract(tensor::ExtractOp op) {
+  Val lane = getFlatIndex(e, get(op.getIndices()),
+                          op.getTensor().getType().getShape());
+  bind(op.getResult(),
+       e.emit<vector::ExtractOp>(
+           get(op.getTensor()),
+           getAsOpFoldResult(Value(lane.zext(e.getIndexType())))));
 }
 
 /// Merges the upper half of an axis onto the lower, until it is gone.
@@ -300,6 +318,18 @@ void Vectorizer::convert(Operation *op) {
       })
       .Case([&](IotaOp iota) { convertIota(iota); })
       .Case([&](BroadcastOp broadcast) { convertBroadcast(broadcast); })
+      .Case([&](TransposeOp transpose) {
+        ArrayRef<int64_t> from = transpose.getInput().getType().getShape();
+        rearrange(op, applyPermutation(computeStrides(from),
+                                       transpose.getPermutation()));
+      })
+      .Case([&](tensor::ExtractOp extract) { convertExtract(extract); })
+      .Case([&](ClaimOp claim) {
+        bind(claim.getResult(),
+             e.emit<memref::AtomicRMWOp>(
+                 arith::AtomicRMWKind::addi, get(claim.getCount()),
+                 get(claim.getCounters()), ValueRange{get(claim.getIndex())}));
+      })
       .Case<ReshapeOp, ConvertLayoutOp>(
           [&](auto move) { bind(move.getResult(), get(move.getInput())); })
       .Case([&](ReduceOp reduce) { convertReduce(reduce); })
@@ -315,7 +345,8 @@ void Vectorizer::convert(Operation *op) {
       .Case([&](ScatterOp scatter) {
         withAccess(scatter, scatter.getValue().getType(),
                    [&](const VectorAccess &access) {
-                     access.store(get(scatter.getValue()));
+                     Val tile = get(scatter.getValue());
+                     scatter.getAdds() ? access.add(tile) : access.store(tile);
                    });
       })
       .Case([&](memref::AllocaOp alloca) { convertAlloca(alloca); })

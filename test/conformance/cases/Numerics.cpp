@@ -147,59 +147,6 @@ static void addStatedSteps(Table &table) {
       "rounding/subnormals", {3000}, repeat({0x1p-149}), {3000 * 0x1p-149}));
 }
 
-static void addExactSums(Table &table) {
-  using enum Rounding;
-  struct Row {
-    const char *rule;
-    ElementType type;
-    Rounding rounding;
-    std::vector<Number> elements;
-    Number result;
-  };
-  const Row rows[] = {
-      {"cancels", F32, ToNearestEven, {0x1p100, 1, -0x1p100}, 1},
-      {"cancels",
-       F64,
-       ToNearestEven,
-       {0x1p999, 0x1p-1074, -0x1p999},
-       0x1p-1074},
-      {"tie", F32, ToNearestEven, {1, 0x1p-24, 0}, 1},
-      {"past-tie", F32, ToNearestEven, {1, 0x1p-24, 0x1p-149}, 1 + 0x1p-23},
-      {"past-tie", F64, ToNearestEven, {1, 0x1p-53, 0x1p-900}, 1 + 0x1p-52},
-      {"past-tie", BF16, ToNearestEven, {256, 1, 0x1p-100}, 258},
-      {"tiny", F32, Downward, {1, -0x1p-149}, 1 - 0x1p-24},
-      {"tiny", F32, Upward, {-1, 0x1p-149}, -1 + 0x1p-24},
-      {"no-overflow",
-       F32,
-       ToNearestEven,
-       {0x1p127, 0x1p127, -0x1p127},
-       0x1p127},
-      {"overflow", F32, ToNearestEven, {0x1p127, 0x1p127}, kInf},
-      {"overflow", F32, TowardZero, {0x1p127, 0x1p127}, 0x1.fffffep127},
-      {"zeros", F32, ToNearestEven, {-0.0, -0.0}, -0.0},
-      {"zeros", F32, Downward, {0.0, 0.0}, 0.0},
-      {"to-zero", F32, ToNearestEven, {-1, 1}, 0.0},
-      {"to-zero", F32, Downward, {-1, 1}, -0.0},
-      {"infinity", F32, ToNearestEven, {1, -kInf}, -kInf},
-      {"infinities", F32, ToNearestEven, {kInf, -kInf}, kNaN},
-      {"nan", F16, ToNearestEven, {-kNaN, 1}, kNaN}};
-  for (const Row &row : rows) {
-    Reduction op = {.kind = Kind::Sum,
-                    .type = row.type,
-                    .rounding = row.rounding,
-                    .exact = true};
-    table.push_back(op.stating(concat("exact/", row.rule),
-                               {std::ssize(row.elements)}, repeat(row.elements),
-                               {row.result}));
-  }
-  // The first two sum to a subnormal, which is neither an input nor the result.
-  Reduction flushed = {
-      .kind = Kind::Sum, .type = F32, .flushToZero = true, .exact = true};
-  table.push_back(flushed.stating(
-      "exact/flushed", {4}, repeat({0x3p-127, -0x1p-126, 0x1p-126, 0x1p-127}),
-      {0x3p-127}));
-}
-
 static void addBounds(Table &table) {
   for (ElementType type : kFloatTypes) {
     table.push_back(
@@ -271,7 +218,6 @@ void conformance::addNumericCases(Table &table) {
   addSeveralModes(table);
   addSubnormalSums(table);
   addStatedSteps(table);
-  addExactSums(table);
   addBounds(table);
   addTenths(table);
   addRepeats(table);

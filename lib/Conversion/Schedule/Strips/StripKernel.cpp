@@ -2,7 +2,9 @@
 
 #include "Conversion/Schedule/Strips/Strip.h"
 #include "Conversion/Schedule/Strips/Strips.h"
+#include "Conversion/Support/Bits.h"
 #include "Conversion/Support/Limits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace tile;
@@ -16,6 +18,8 @@ class StripKernel {
 public:
   StripKernel(PlanBuilder &plan, Emitter &e, const Problem &problem,
               const StripTiling &tiling, const Combiner &combiner, Val number);
+  /// Whether any of its results is not yet right.
+  Val isUnfinished();
   void reduce(Val part);
 
 private:
@@ -25,6 +29,7 @@ private:
   void readPart(const Strip &strip, Val part);
   void readFewItems();
   Val mergeParts(const Strip &strip, Val part);
+  Val locateResults(size_t result, Val places) const;
   void storeResults(Val place, const State &state);
 
   PlanBuilder &plan;
@@ -60,18 +65,36 @@ StripKernel::StripKernel(PlanBuilder &plan, Emitter &e, const Problem &problem,
     outputStarts.push_back(start + offset);
 }
 
+Val StripKernel::locateResults(size_t result, Val places) const {
+  const Vals &strides = t.outer.written.strides[result];
+  return (strides.empty() ? places : places * strides.back()) +
+         outputStarts[result];
+}
+
+Val StripKernel::isUnfinished() {
+  if (!problem.isRedone)
+    return e.boolean(true);
+  const Tensor &output = problem.outputs[0];
+  Type type = RankedTensorType::get(t.lanes, output.getElementType());
+  Val none = e.emit<arith::ConstantOp>(e.getZeroAttr(type));
+  auto keepNaNs = [&](Val place, const Vals &earlier) {
+    Val places = e.iota(t.lanes, 0) + place;
+    Val results = e.emit<GatherOp>(
+        type, output.buffer, locateResults(0, places), places < source.width);
+    return Vals{select(isNaN(results), results, earlier[0])};
+  };
+  return hasNaN(e.loop(e.index(0), source.width, t.lanes, none, keepNaNs)[0]);
+}
+
 void StripKernel::storeResults(Val place, const State &state) {
   Vals results = combiner.finish(state, eq(problem.numReduced, 0));
   Val places =
       e.iota(cast<ShapedType>(state[0].getType()).getShape(), 0) + place;
-  for (auto [tensor, result, start, strides] : llvm::zip_equal(
-           problem.outputs, results, outputStarts, t.outer.written.strides)) {
+  for (auto [i, tensor, result] : llvm::enumerate(problem.outputs, results)) {
     if (t.isDense)
-      prefetch(tensor.buffer, start + place,
+      prefetch(tensor.buffer, outputStarts[i] + place,
                cast<ShapedType>(places.getType()).getNumElements());
-    ScatterOp::create(e, result, tensor.buffer,
-                      (strides.empty() ? places : places * strides.back()) +
-                          start,
+    ScatterOp::create(e, result, tensor.buffer, locateResults(i, places),
                       places < source.width);
   }
 }
@@ -174,8 +197,8 @@ void tile::addStripKernel(PlanBuilder &plan, const Problem &problem,
                     ? e.index(1)
                     : min(t.strips - first, t.stripsPerGroup);
     e.loop(e.index(0), count, 1, [&](Val i) {
-      StripKernel(plan, e, problem, t, *combiner, first + i)
-          .reduce(id % t.parts);
+      StripKernel kernel(plan, e, problem, t, *combiner, first + i);
+      e.when(kernel.isUnfinished(), [&] { kernel.reduce(id % t.parts); });
     });
   });
 }

@@ -32,6 +32,9 @@ constexpr int64_t kColumnVectors = 4, kShortRowVectors = 8;
 constexpr int64_t kMaxUnroll = 4, kSegmentVectors = 512,
                   kByteSegmentVectors = 124;
 
+/// Digits are carried once a batch.
+constexpr int64_t kBulkyUnroll = 4;
+
 class StripChooser {
 public:
   StripChooser(PlanBuilder &plan, const Problem &problem, Schedule requested);
@@ -85,12 +88,8 @@ StripChooser::StripChooser(PlanBuilder &plan, const Problem &problem,
 }
 
 int64_t StripChooser::getStateBytes(unsigned positionBits) const {
-  int64_t bytes = 0;
-  for (TypedAttr part :
-       Combiner::get(problem.reduction, plan.getTarget(), positionBits)
-           ->getNeutral())
-    bytes += getStorageBytes(part.getType());
-  return bytes;
+  return Combiner::get(problem.reduction, plan.getTarget(), positionBits)
+      ->getStateBytes();
 }
 
 StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
@@ -102,7 +101,10 @@ StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
   StripTiling::Axis kept = takeInner(e, outer.kept),
                     reduced = takeInner(e, outer.reduced);
   StripTiling t{reading, isDense, outer, kept, reduced};
-  t.streams = isDense || reading == Reading::Columns ? kStreams : 1;
+  t.streams =
+      (isDense && !problem.reduction.isBulky()) || reading == Reading::Columns
+          ? kStreams
+          : 1;
   t.lanes =
       plan.getTarget().getVectorBytes() / std::max(elementBytes, keyBytes);
   if (!isDense)
@@ -152,6 +154,8 @@ void StripChooser::sizeRows(StripTiling &t) const {
   if (t.isDense)
     t.unroll = std::clamp<int64_t>(kCacheLineBytes / (t.lanes * elementBytes),
                                    1, kMaxUnroll);
+  if (t.isDense && problem.reduction.isBulky())
+    t.unroll = kBulkyUnroll;
   int64_t batch = t.lanes * t.unroll;
   int64_t sharers = t.reading == Reading::LongRows ? t.streams : 1;
   t.unmasked = t.reduced.size / (batch * sharers) * batch;
@@ -242,6 +246,14 @@ void StripChooser::offerColumns(bool isDense, Val guard) {
 }
 
 void StripChooser::offerRows(Val isDense) {
+  // Arithmetic takes the time there, so one stream is enough, and the general
+  // kernel is as quick on short rows.
+  if (problem.reduction.isBulky()) {
+    StripTiling t = makeTiling(Reading::LongRows, /*isDense=*/true);
+    return offer(
+        t, isDense & (t.reduced.size >= t.lanes),
+        {"rows of {} elements are read one at a time", {t.reduced.size}});
+  }
   StripTiling t = makeTiling(Reading::ShortRows, /*isDense=*/true);
   Val length = t.reduced.size, bytes = length * elementBytes;
   bool hasLayers = !t.outer.reduced.sizes.empty();

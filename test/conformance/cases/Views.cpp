@@ -1,0 +1,77 @@
+//===- Views.cpp - Shape ops on whole tensors -----------------------------===//
+
+#include "Case.h"
+
+using namespace tile;
+using namespace tile::conformance;
+using enum tile::runtime::ElementType;
+
+/// Each row less its maximum, times its column's number.
+static const char *const kCentred = R"(
+func.func @main(%x: tensor<?x?xi32>) -> tensor<?x?xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %height = tensor.dim %x, %c0 : tensor<?x?xi32>
+  %width = tensor.dim %x, %c1 : tensor<?x?xi32>
+  %max = tile.reduce max %x axis [1] : tensor<?x?xi32> -> tensor<?xi32>
+  %column = tile.reshape %max : tensor<?xi32> -> tensor<?x1xi32>
+  %wide = tile.broadcast %column sizes [%width] : tensor<?x1xi32> -> tensor<?x?xi32>
+  %numbers = tile.iota axis 1 sizes [%height, %width] : tensor<?x?xi32>
+  %less = arith.subi %x, %wide : tensor<?x?xi32>
+  %scaled = arith.muli %less, %numbers : tensor<?x?xi32>
+  return %scaled : tensor<?x?xi32>
+})";
+
+/// The transpose's operand is computed, and the reshape's isn't dense.
+static const char *const kRearranged = R"(
+func.func @main(%x: tensor<?x4x3xf16>) -> (tensor<?x6xf16>, tensor<6xf16>) {
+  %negated = arith.negf %x : tensor<?x4x3xf16>
+  %turned = tile.transpose %negated [2, 0, 1] : tensor<?x4x3xf16> -> tensor<3x?x4xf16>
+  %rows = tile.reshape %turned : tensor<3x?x4xf16> -> tensor<?x6xf16>
+  %sums = tile.reduce sum %rows axis [0] : tensor<?x6xf16> -> tensor<6xf16>
+  return %rows, %sums : tensor<?x6xf16>, tensor<6xf16>
+})";
+
+static const char *const kFromNothing = R"(
+func.func @main(%count: index, %value: f32) -> (tensor<?xf32>, tensor<i64>, tensor<f32>) {
+  %c2 = arith.constant 2 : index
+  %twice = arith.muli %count, %c2 : index
+  %all = tensor.splat %value[%twice] : tensor<?xf32>
+  %positions = tile.iota sizes [%count] : tensor<?x3xindex>
+  %wide = arith.index_cast %positions : tensor<?x3xindex> to tensor<?x3xi64>
+  %total = tile.reduce sum %wide : tensor<?x3xi64> -> tensor<i64>
+  %ones = arith.constant dense<1.0> : tensor<8xf32>
+  %eight = tile.reduce sum %ones : tensor<8xf32> -> tensor<f32>
+  return %all, %total, %eight : tensor<?xf32>, tensor<i64>, tensor<f32>
+})";
+
+static const char *const kUneven = R"(
+func.func @main(%x: tensor<?xi32>) -> tensor<?x4xi32> {
+  %rows = tile.reshape %x : tensor<?xi32> -> tensor<?x4xi32>
+  return %rows : tensor<?x4xi32>
+})";
+
+void conformance::addViewCases(Table &table) {
+  Fill small = randomIntegers(-9, 9);
+  for (int64_t size : {0, 1, 301}) {
+    table.push_back({.name = concat("views/centred/", size),
+                     .program = kCentred,
+                     .inputs = {{I32, {size, 13}, small}}});
+    table.push_back({.name = concat("views/rearranged/", size),
+                     .program = kRearranged,
+                     .inputs = {{F16, {size, 4, 3}, small, {.step = 2}}}});
+    table.push_back(
+        {.name = concat("views/from-nothing/", size),
+         .program = kFromNothing,
+         .inputs = {{I64, {}, repeat({size})}, {F32, {}, repeat({0.5})}}});
+  }
+  table.push_back(
+      {.name = "views/negative-extent",
+       .program = kFromNothing,
+       .inputs = {{I64, {}, repeat({-2})}, {F32, {}, repeat({0.5})}},
+       .error = "at least 0|negative"});
+  table.push_back({.name = "views/uneven",
+                   .program = kUneven,
+                   .inputs = {{I32, {7}, small}},
+                   .error = "can't arrange 7 elements"});
+}
