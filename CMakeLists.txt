@@ -38,6 +38,7 @@ endif()
 # It comes after MLIR, so that both use the same LLVM.
 if(TILE_BUILD_COMPILER OR TILE_WITH_CPU)
   add_subdirectory(runtime/drivers/cpu)
+  add_subdirectory(examples/mpi)
 endif()
 
 if(TILE_BUILD_TESTS)

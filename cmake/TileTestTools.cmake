@@ -13,6 +13,11 @@ find_package(CUDAToolkit QUIET)
 find_program(TILE_NVCC nvcc HINTS ${CUDAToolkit_BIN_DIR} PATHS ${TILE_EXTRAS}/bin)
 find_program(TILE_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR} PATHS ${TILE_EXTRAS}/bin)
 
+# The example's test has the settings of Open MPI alone.
+if(TARGET mpi-sum)
+  find_program(TILE_MPIRUN NAMES mpirun.openmpi mpirun)
+endif()
+
 # The first Python on PATH isn't always the one that has NumPy.
 function(tile_has_numpy result python)
   execute_process(COMMAND ${python} -c "import numpy"

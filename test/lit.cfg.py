@@ -35,7 +35,10 @@ if config.swiftshader and config.wgpu:
     config.substitutions.append(("%with_webgpu", driver))
 if config.ptxas:
     config.available_features.add("ptxas")
+if config.mpirun:
+    config.available_features.add("mpi")
+    config.substitutions.append(("%mpirun", config.mpirun))
 
-missing = {"vulkan", "webgpu", "ptxas"} - config.available_features
+missing = {"vulkan", "webgpu", "ptxas", "mpi"} - config.available_features
 if missing and os.environ.get("TILE_REQUIRE_DEVICES") == "1":
     lit_config.fatal(f"required, but not found: {', '.join(sorted(missing))}")

@@ -1,0 +1,6 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_executable(mpi-sum mpi-sum.cpp)
+  target_link_libraries(mpi-sum PRIVATE TileCpuDriver TileRuntime MPI::MPI_CXX)
+endif()
