@@ -4,6 +4,7 @@ find_library(TILE_STATIC_ZLIB libz.a REQUIRED)
 
 # The table, and all that runs it. It needs no MLIR, and of LLVM only Support.
 add_library(TileSuite STATIC
+  cases/Atomics.cpp
   cases/Custom.cpp
   cases/Descriptions.cpp
   cases/Exact.cpp

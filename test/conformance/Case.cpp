@@ -58,7 +58,7 @@ Table conformance::getTable() {
        {addStatedCases, addFaultCases, addKernelCases, addTypeCases,
         addShapeCases, addOddShapeCases, addCustomCases, addProgramCases,
         addNumericCases, addExactCases, addViewCases, addDescriptionCases,
-        addTuningCases, addStripCases})
+        addTuningCases, addStripCases, addAtomicCases})
     add(table);
   return table;
 }

@@ -104,6 +104,7 @@ std::string substitute(std::string text,
                        const std::map<std::string, std::string> &values);
 
 /// One for each file in cases/.
+void addAtomicCases(Table &table);
 void addCustomCases(Table &table);
 void addDescriptionCases(Table &table);
 void addExactCases(Table &table);

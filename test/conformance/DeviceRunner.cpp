@@ -119,6 +119,11 @@ Outcome DeviceRunner::describe(const Case &test, const DeviceInfo &described,
     if (status)
       return {Verdict::Failed, "expected a refusal of f64, but it ran"};
   }
+  if (described.target == "vulkan" &&
+      described.features.contains(Feature::I64) &&
+      !described.features.contains(Feature::Atomics64) &&
+      isRefusal(status, "atomics64"))
+    return {Verdict::Skipped, "the device has no atomics64, and says so"};
   // A forced schedule may name the limit in its way. The scheduler may not.
   if (getLargestInput(test) > described.maxLoopTrips &&
       isRefusal(status, "loop")) {

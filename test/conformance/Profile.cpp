@@ -8,9 +8,10 @@ using namespace tile::conformance;
 using namespace tile::runtime;
 
 bool Profile::covers(const DeviceInfo &device) const {
-  // Only a module that uses f64 asks for it, and its refusal is tested too.
+  // Only a module that uses these asks for them, and the refusal is tested too.
   auto isMet = [&](Feature feature) {
-    return feature == Feature::F64 || device.features.contains(feature);
+    return feature == Feature::F64 || feature == Feature::Atomics64 ||
+           device.features.contains(feature);
   };
   return device.target == least.target &&
          std::ranges::all_of(least.features, isMet) &&
@@ -39,7 +40,8 @@ std::vector<Profile> tile::conformance::getProfiles() {
                    maxSubgroupSize};
   };
   using enum Feature;
-  std::set<Feature> words = {F64, DeviceOrdering, IeeeSpecials}, all = words;
+  std::set<Feature> words = {F64, Atomics64, DeviceOrdering, IeeeSpecials},
+                    all = words;
   all.insert({I64, Storage8, Storage16});
   return {make("cuda-sm_90", "cuda", all, 32, 32, 1024, 90),
           make("vulkan-subgroup-32", "vulkan", all, 32, 32, 1024),
