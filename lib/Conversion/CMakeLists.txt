@@ -1,4 +1,14 @@
 tile_add_library(TileConversion
+  Differentiate/Activity.cpp
+  Differentiate/ControlFlow.cpp
+  Differentiate/Differentiate.cpp
+  Differentiate/Elementwise.cpp
+  Differentiate/Extrema.cpp
+  Differentiate/Memory.cpp
+  Differentiate/Reals.cpp
+  Differentiate/Reductions.cpp
+  Differentiate/Shapes.cpp
+  Differentiate/Sweep.cpp
   Distribute/Access.cpp
   Distribute/AssignLayouts.cpp
   Distribute/Distribute.cpp

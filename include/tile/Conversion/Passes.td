@@ -5,6 +5,26 @@
 
 include "mlir/Pass/PassBase.td"
 
+def DifferentiatePass : Pass<"tile-differentiate", "::mlir::ModuleOp"> {
+  let summary = "Adds the adjoint of each function and kernel";
+  let description = [{
+    For each `@f` that computes floats from floats it adds `@f_vjp`, which
+    computes the gradients of the inputs from those of the outputs. An op that
+    a gradient can't flow through is an error. [Gradients](../gradients.md) has
+    the signatures and the rules.
+
+    ```
+    tile-opt --tile-differentiate='entry=softmax'
+    ```
+  }];
+  let options = [
+    Option<"entry", "entry", "std::string", "",
+           "The one function or kernel to differentiate, by default all">];
+  let dependentDialects = ["::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::tile::TileDialect"];
+}
+
 def AttachTargetPass : Pass<"tile-attach-target", "::mlir::ModuleOp"> {
   let summary = "Describes the devices to compile for";
   let description = [{

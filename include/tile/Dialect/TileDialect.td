@@ -39,7 +39,8 @@ class Tile_Op<string mnemonic, list<Trait> traits = []>
 def Tile_Float : AnyTypeOf<[F16, BF16, F32, F64]>;
 def Tile_Scalar : AnyTypeOf<[I1, I8, I16, I32, I64, F16, BF16, F32, F64]>;
 def Tile_FloatLike : AnyTypeOf<
-    [Tile_Float, RankedTensorOf<[Tile_Float]>, FixedVectorOfAnyRank<[Tile_Float]>],
+    [Tile_Float, FixedVectorOfAnyRank<[Tile_Float]>,
+     RankedTensorOf<[Tile_Float, FixedVectorOfAnyRank<[Tile_Float]>]>],
     "a float, or a tensor or vector of floats">;
 def Tile_Tile : StaticShapeTensorOf<[AnyType]>;
 def Tile_FlatMemRef : MemRefRankOf<[Tile_Scalar], [1]>;
