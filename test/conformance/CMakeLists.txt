@@ -9,6 +9,7 @@ add_library(TileSuite STATIC
   cases/Descriptions.cpp
   cases/Exact.cpp
   cases/Faults.cpp
+  cases/Gradients.cpp
   cases/Kernels.cpp
   cases/Numerics.cpp
   cases/OddShapes.cpp
@@ -141,6 +142,11 @@ tile_use_mlir(oracle-test)
 target_link_libraries(oracle-test PRIVATE
   TileSuiteToolchain ${TILE_MPFR} GTest::gtest_main)
 tile_add_suite_test(oracle oracle-test)
+
+add_executable(gradient-test GradientTest.cpp RandomChain.cpp)
+tile_use_mlir(gradient-test)
+target_link_libraries(gradient-test PRIVATE TileSuiteToolchain GTest::gtest_main)
+tile_add_suite_test(gradients gradient-test)
 
 add_executable(browser-test BrowserTest.cpp)
 target_link_libraries(browser-test PRIVATE TileSuiteNode LLVM GTest::gmock_main)

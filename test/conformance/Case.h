@@ -49,7 +49,8 @@ runtime::DeviceOptions getDeviceOptions(Description description,
 struct Case {
   /// Unique. The part before the first slash is its group.
   std::string name;
-  /// A module whose one entry is `@main`.
+  /// A module whose one entry is `@main`, or `@primal` if the case is of its
+  /// adjoint.
   std::string program;
   std::vector<Data> inputs;
 
@@ -109,6 +110,7 @@ void addCustomCases(Table &table);
 void addDescriptionCases(Table &table);
 void addExactCases(Table &table);
 void addFaultCases(Table &table);
+void addGradientCases(Table &table);
 void addKernelCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);

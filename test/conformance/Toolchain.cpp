@@ -4,8 +4,10 @@
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Compiler/Registration.h"
+#include "tile/Conversion/Passes.h"
 #include "tile/Reference/Interpreter.h"
 #include "llvm/Support/Error.h"
 
@@ -18,6 +20,20 @@ Toolchain::Toolchain(std::string ptxas) : checker(std::move(ptxas)) {
   registerDialects(registry);
   context.appendDialectRegistry(registry);
   context.printOpOnDiagnostic(false);
+}
+
+/// Replaces a `@primal` by its adjoint, as `@main`.
+static mlir::LogicalResult differentiate(mlir::ModuleOp module) {
+  mlir::Operation *primal = module.lookupSymbol("primal");
+  if (!primal)
+    return mlir::success();
+  mlir::PassManager passes(module.getContext());
+  passes.addPass(createDifferentiatePass({"primal"}));
+  if (failed(passes.run(module)))
+    return mlir::failure();
+  primal->erase();
+  mlir::SymbolTable::setSymbolName(module.lookupSymbol("primal_vjp"), "main");
+  return mlir::success();
 }
 
 Status Toolchain::withModule(
@@ -33,7 +49,7 @@ Status Toolchain::withModule(
   if (!module)
     return fail(ErrorCode::DeviceFailure,
                 "the case doesn't parse: " + join(messages, "; "));
-  if (failed(use(*module)))
+  if (failed(differentiate(*module)) || failed(use(*module)))
     return invalid(join(messages, "; "));
   return {};
 }
