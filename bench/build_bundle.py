@@ -12,7 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent
 MOST_BYTES = 50_000_000
 # The groups that the peers have calls for.
-CASES = "main,rows,columns"
+CASES = "main,exact,rows,columns"
 # Its presence shows that a folder is a bundle, and so may be replaced.
 MARK = "REVISION"
 

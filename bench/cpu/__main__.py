@@ -1,4 +1,4 @@
-"""Times Tile on the CPU beside NumPy, PyTorch, JAX and the read ceiling."""
+"""Times Tile on the CPU beside NumPy, PyTorch, JAX, Warp and the read ceiling."""
 
 import argparse
 import json
@@ -11,13 +11,12 @@ from pathlib import Path
 from processes import Log
 from results import CEILING, Json, Status
 
-from cpu.contenders import BENCH, OWN, PEERS, SIZE, TILE, Settings, takes
+from cpu.contenders import BENCH, CONTENDERS, PEERS, SIZE, TILE, WARP, Settings, takes
 from cpu.figures import describe_case, list_problems
 from cpu.report import fill_in, make_charts, to_markdown
 from cpu.rounds import time_cases
 
 ROOT = BENCH.parent
-CONTENDERS = [*OWN, *PEERS]
 OPTIONAL = [name for name in CONTENDERS if name not in (CEILING, TILE)]
 
 
@@ -38,13 +37,14 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     add("--page", type=Path, default=ROOT / "docs" / "performance.md", metavar="FILE")
     add("--tools", type=Path, default=ROOT / "build" / "bin", metavar="DIR")
     add("--python", default=sys.executable, metavar="FILE", help="which has the peers")
+    add("--warp-python", default=sys.executable, metavar="FILE", help="which has Warp")
     options = parser.parse_args(arguments)
 
     options.skip = set(filter(None, options.skip.split(",")))
     if unknown := options.skip - {"peers", *OPTIONAL}:
         parser.error(f"--skip: unknown name '{min(unknown)}'")
     if "peers" in options.skip:
-        options.skip |= set(PEERS)
+        options.skip |= {*PEERS, WARP}
     if not 1 <= options.threads <= cores:
         parser.error(f"--threads: expected 1 to {cores}, got {options.threads}")
     if min(options.rounds, options.samples) < 1:
@@ -83,7 +83,12 @@ def measure(options: argparse.Namespace) -> Json:
     # Every contender inherits the same cores, and JAX has no other setting.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
     settings = Settings(
-        options.tools, options.python, options.output, options.threads, options.samples
+        options.tools,
+        options.python,
+        options.warp_python,
+        options.output,
+        options.threads,
+        options.samples,
     )
     contenders = [name for name in CONTENDERS if name not in options.skip]
     cases = [case for case in suite["cases"] if case in chosen["cases"]]

@@ -10,10 +10,28 @@ from timers import Timer
 TILE = "tile"
 DYNAMIC = "dynamic"
 TENFOLD = "tenfold"
+PLAIN = "plain"
+SERIAL = "serial"
+WARP = "warp"
 # The options of tile-bench for each that it times. Each has a process of its own,
 # which keeps a case's data and program between rounds.
-OWN = {CEILING: [], TILE: [], DYNAMIC: ["--dynamic"], TENFOLD: ["--grow=10"]}
+OWN = {
+    CEILING: [],
+    TILE: [],
+    PLAIN: ["--plain"],
+    SERIAL: [],
+    DYNAMIC: ["--dynamic"],
+    TENFOLD: ["--grow=10"],
+}
 PEERS = {"numpy": "NumPy", "torch": "PyTorch", "jax": "JAX"}
+CONTENDERS = [*OWN, *PEERS, WARP]
+# The groups of each contender that doesn't take them all.
+GROUPS = {
+    PLAIN: ["modes", "exact"],
+    SERIAL: ["kernels"],
+    DYNAMIC: ["main", "rows", "columns"],
+    WARP: ["kernels"],
+} | {peer: ["main"] for peer in PEERS}
 
 SIZE = "small"
 PATIENCE = 120
@@ -32,29 +50,32 @@ BENCH = Path(__file__).resolve().parent.parent
 
 
 def takes(contender: str, case: Json) -> bool:
-    if contender in PEERS:
-        return bool(case["group"] == "main")
+    if contender in GROUPS:
+        return case["group"] in GROUPS[contender]
     return contender != TENFOLD or case["large"]
 
 
 @dataclass(frozen=True)
 class Settings:
     tools: Path
-    # The one that has the peers.
+    # The one that has the peers, and the one that has Warp.
     python: str
+    warp_python: str
     # Where suite.json is.
     suite: Path
     threads: int
     samples: int
 
     def make_timer(self, name: str, cache_bytes: int) -> Timer:
-        command = [f"--threads={self.threads}", f"--samples={self.samples}"]
+        threads = 1 if name == SERIAL else self.threads
+        command = [f"--threads={threads}", f"--samples={self.samples}"]
         if name in OWN:
             tool = [str(self.tools / "tile-bench"), "--serve", "--device=cpu"]
             command = [*tool, f"--size={SIZE}", *OWN[name], *command]
             return Timer(name, command, HUGE_PAGES, PATIENCE)
+        python = self.warp_python if name == WARP else self.python
         command = [
-            *(self.python, "-B", "-m", "cpu.peer_time", name),
+            *(python, "-B", "-m", "cpu.peer_time", name),
             f"--suite={self.suite}",
             f"--library={self.tools / 'libtile-workloads.so'}",
             f"--cache-bytes={cache_bytes}",

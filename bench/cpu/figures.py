@@ -8,7 +8,15 @@ from statistics import median
 
 from results import CEILING, Json
 
-from cpu.contenders import PEERS, TENFOLD, TILE
+from cpu.contenders import PEERS, PLAIN, SERIAL, TENFOLD, TILE, WARP
+
+# Each is one contender's time over another's.
+RATIOS = {
+    "time_growth": (TENFOLD, TILE),
+    "time_over_plain": (TILE, PLAIN),
+    "over_warp": (WARP, TILE),
+    "serial_over_warp": (WARP, SERIAL),
+}
 
 
 def get_rate(timing: Json) -> float:
@@ -51,14 +59,15 @@ def describe_case(case: Json) -> Json:
     figures |= {f"over_{peer}": ratio for peer, ratio in over.items()}
     if over:
         figures["over_best_peer"] = min(over.values())
-    if TENFOLD in timed:
-        figures["time_growth"] = get_median_ratio(times[TENFOLD], times[TILE])
-        if all("resident_bytes" in one for one in timed[TENFOLD]):
-            extra = max(
-                o["resident_bytes"] + o["scratch_bytes"] for o in timed[TENFOLD]
-            )
-            figures["extra_bytes"] = extra
-            figures["extra_memory"] = extra / (10 * case["input_bytes"])
+    figures |= {
+        name: get_median_ratio(times[top], times[bottom])
+        for name, (top, bottom) in RATIOS.items()
+        if top in timed and bottom in timed
+    }
+    if TENFOLD in timed and all("resident_bytes" in one for one in timed[TENFOLD]):
+        extra = max(o["resident_bytes"] + o["scratch_bytes"] for o in timed[TENFOLD])
+        figures["extra_bytes"] = extra
+        figures["extra_memory"] = extra / (10 * case["input_bytes"])
     return figures
 
 

@@ -6,6 +6,7 @@ Each imports its library when it is made, as a process has only one of them.
 import ctypes
 from collections.abc import Callable
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 from results import Json
@@ -154,4 +155,51 @@ class Jax:
         return bytes(numpy.asarray(result, dtype).tobytes())
 
 
-LIBRARIES: dict[str, type[Library]] = {"numpy": NumPy, "torch": PyTorch, "jax": Jax}
+class Warp:
+    def __init__(self, threads: int) -> None:
+        """It has no threads to set."""
+        import warp
+
+        self.cache = TemporaryDirectory()
+        warp.config.kernel_cache_dir = self.cache.name
+        self.warp: Any = warp
+        self.name = f"Warp {warp.__version__}"
+
+    def place(self, case: Json, buffer: Buffer) -> Array:
+        return self.warp.array(view_with_numpy(case, buffer, copy=False), device="cpu")
+
+    def get_calls(self, case: Json) -> dict[str, Binder]:
+        from cpu.warp_kernels import make_kernels
+
+        rows, columns = case["shape"]
+
+        def bind(kernel: Any, x: Array) -> Call:
+            out = self.warp.full(rows, float("nan"), device="cpu")
+            launch = self.warp.launch_tiled(
+                kernel,
+                dim=[rows // case["tile_rows"]],
+                inputs=[x, out],
+                block_dim=1,
+                device="cpu",
+                record_cmd=True,
+            )
+
+            def call() -> Array:
+                launch.launch()
+                return out
+
+            return call
+
+        kernels = make_kernels(case["tile_rows"], columns)
+        return {name: partial(bind, kernel) for name, kernel in kernels.items()}
+
+    def read(self, case: Json, x: Array, result: Array) -> bytes:
+        return bytes(result.numpy().tobytes())
+
+
+LIBRARIES: dict[str, type[Library]] = {
+    "numpy": NumPy,
+    "torch": PyTorch,
+    "jax": Jax,
+    "warp": Warp,
+}

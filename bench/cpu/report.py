@@ -6,7 +6,7 @@ from report import describe_problems, join, make_table, show_ratio
 from results import CEILING, Json
 
 from cpu.charts import chart_cases, chart_sweeps
-from cpu.contenders import DYNAMIC, PEERS, TENFOLD, TILE
+from cpu.contenders import DYNAMIC, PEERS, PLAIN, SERIAL, TENFOLD, TILE, WARP
 from cpu.figures import list_problems
 from cpu.targets import LAUNCH_CASE, judge
 
@@ -43,7 +43,9 @@ def name_case(case: Json) -> dict[str, str]:
 def describe_setup(run: Json, cases: list[Json]) -> list[str]:
     setup = run["setup"]
     found = run["contenders"]
-    peers = [found[peer]["name"] for peer in PEERS if "name" in found.get(peer, {})]
+    peers = [
+        found[peer]["name"] for peer in [*PEERS, WARP] if "name" in found.get(peer, {})
+    ]
     timings = [case["timings"].get(CEILING, {}) for case in cases]
     rates = [timing["gb_per_second"] for timing in timings if "seconds" in timing]
     lines = [
@@ -139,10 +141,34 @@ def describe_sweeps(cases: list[Json]) -> list[str]:
 def describe_modes(cases: list[Json]) -> list[str]:
     rows = [
         name_case(case)
-        | {"Mode": case["label"], "Share of the ceiling": show_share(case, TILE)}
+        | {
+            "Mode": case["label"],
+            "Share of the ceiling": show_share(case, TILE),
+            "Time, ms": show(case, TILE, "seconds", ".2f", 1e3),
+            "Plain sum, ms": show(case, PLAIN, "seconds", ".2f", 1e3),
+            "Time over plain": show_ratio(case.get("time_over_plain")),
+        }
         for case in cases
     ]
-    return ["### Rounding and flush-to-zero", make_table(rows)]
+    return ["### Rounding, flush-to-zero and exact sums", make_table(rows)]
+
+
+def describe_kernels(cases: list[Json]) -> list[str]:
+    rows = [
+        name_case(case)
+        | {
+            "Tile shape": f"{case['tile_rows']}x{case['shape'][1]}",
+            "Tile, ms": show(case, TILE, "seconds", ".2f", 1e3),
+            "On one thread, ms": show(case, SERIAL, "seconds", ".2f", 1e3),
+            "Warp, ms": show(case, WARP, "seconds", ".2f", 1e3),
+            "Warp's fastest form": case["timings"].get(WARP, {}).get("schedule", ""),
+            "Over Warp": show_ratio(case.get("over_warp")),
+            "Over Warp, on one thread": show_ratio(case.get("serial_over_warp")),
+        }
+        for case in cases
+    ]
+    note = "Warp runs a kernel on one thread, whatever its `block_dim`."
+    return ["### A hand-written kernel, against Warp", make_table(rows), note]
 
 
 def describe_scaling(cases: list[Json]) -> list[str]:
@@ -173,7 +199,8 @@ def to_markdown(run: Json, cases: list[Json]) -> str:
     for describe, chosen in [
         (describe_main, choose(cases, "main")),
         (describe_sweeps, choose(cases, "rows", "columns")),
-        (describe_modes, choose(cases, "modes")),
+        (describe_modes, choose(cases, "modes", "exact")),
+        (describe_kernels, choose(cases, "kernels")),
         (describe_scaling, [case for case in cases if TENFOLD in case["timings"]]),
     ]:
         parts += describe(chosen) if chosen else []

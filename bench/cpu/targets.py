@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from results import Json
+from results import EXACT_CASE, Json
 
 from cpu.contenders import DYNAMIC, TILE
 
 LAUNCH_CASE = 6
+WIDE_RANGE_CASE = 311
 LEAST_SHARE = 0.8
 LEAST_SHARE_IN_SWEEP = 0.6
 RELATIONS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
@@ -44,6 +45,10 @@ def in_group(group: str) -> Callable[[Json], bool]:
     return lambda case: case["group"] == group
 
 
+def is_case(number: int) -> Callable[[Json], bool]:
+    return lambda case: case["number"] == number
+
+
 is_large = operator.itemgetter("large")
 
 TARGETS = [
@@ -71,8 +76,7 @@ TARGETS = [
     ),
     Target(
         f"Speed of a cached launch of case {LAUNCH_CASE} over NumPy's",
-        lambda case: case["number"] == LAUNCH_CASE,
-        *(named("over_numpy"), min, "at least", 1),
+        *(is_case(LAUNCH_CASE), named("over_numpy"), min, "at least", 1),
     ),
     Target(
         "Highest growth in time at ten times the size",
@@ -81,6 +85,25 @@ TARGETS = [
     Target(
         "Most extra memory at that size, over the input's",
         *(is_large, named("extra_memory"), max, "under", 0.05),
+    ),
+    Target(
+        "Highest time of a directed sum over a plain sum's",
+        lambda case: bool(case["rounding"]),
+        *(named("time_over_plain"), max, "at most", 1.1),
+    ),
+    *(
+        Target(
+            f"Time of an exact `f32` sum over a plain sum's, {data} data",
+            *(is_case(number), named("time_over_plain"), max, "at most", bound),
+        )
+        for data, number, bound in [
+            ("normal", EXACT_CASE, 2),
+            ("wide-range", WIDE_RANGE_CASE, 8),
+        ]
+    ),
+    Target(
+        "Lowest speed of a row-sum kernel over Warp's",
+        *(in_group("kernels"), named("over_warp"), min, "at least", 3),
     ),
 ]
 

@@ -90,6 +90,21 @@ static CubCall sumWholeBf16(int length) {
                         });
 }
 
+/// It is what `DeviceReduce::Sum` dispatches to for `gpu_to_gpu` determinism.
+/// That call would allocate its scratch memory within the timing.
+static CubCall sumReproducibly(int length) {
+  using Dispatch =
+      cub::detail::rfa::dispatch_t<float *, float *, uint32_t, float>;
+  CubCall call = makeCall<float, float>(
+      "DeviceReduce::Sum, reproducible",
+      [=](void *scratch, size_t &bytes, float *in, float *out) {
+        return Dispatch::Dispatch(scratch, bytes, in, out, length, 0.0f);
+      });
+  // It drops what lies 26 to 39 bits below the largest term.
+  call.tolerance = 1e-4;
+  return call;
+}
+
 template <typename T>
 static CubCall maxRows(int64_t rows, int length) {
   return makeCall<T, T>("DeviceSegmentedReduce::Max",
@@ -151,6 +166,8 @@ std::vector<CubCall> getCubCalls(const MatrixReduction &reduction) {
     return sumRows<float>(rows, length);
   if (operation == "sum f64")
     return sumRows<double>(rows, length);
+  if (operation == "exact sum f32" && rows == 1)
+    return {sumReproducibly(length)};
   if (operation == "sum bf16" && rows == 1)
     return {sumWholeBf16(length)};
   if (operation == "max f16" && rows > 1)

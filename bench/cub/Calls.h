@@ -14,7 +14,7 @@ namespace tile::bench {
 
 /// A reduction of a dense matrix. A whole tensor is one row.
 struct MatrixReduction {
-  /// The kind and the input's type, such as "sum f32".
+  /// The kind and the input's type, such as "sum f32" or "exact sum f32".
   std::string operation;
   int64_t rows;
   int64_t columns;
@@ -28,6 +28,8 @@ struct CubCall {
   std::function<cudaError_t(void *scratch, size_t &scratchBytes,
                             const void *input, void *result)>
       enqueue;
+  /// The relative error to allow it.
+  double tolerance = 0;
 };
 
 /// Wider columns are beyond CUB, whose segments are contiguous. Up to here, a

@@ -59,12 +59,16 @@ Result<DeviceInfo> describeCurrentDevice() {
                     .lastLevelCacheBytes = properties.l2CacheSize};
 }
 
-Result<std::vector<CubCall>> findCalls(const Reduction &reduction) {
+Result<std::vector<CubCall>> findCalls(const Case &benchmark) {
+  // Its reproducible sum would lose every small term.
+  if (benchmark.terms == Terms::Cancelling || benchmark.isUnrounded)
+    return unsupported("no such call");
+  const Reduction &reduction = benchmark.reduction;
   // The axes must be a run of one sort, and then a run of the other.
   size_t rank = reduction.shape.size();
   MatrixReduction matrix = {
-      .operation =
-          concat(reduction.kind, ' ', toString(reduction.type.element)),
+      .operation = concat(reduction.exact ? "exact " : "", reduction.kind, ' ',
+                          toString(reduction.type.element)),
       .rows = 1,
       .columns = 1,
       .isByRow = reduction.isReduced(rank - 1)};
@@ -133,14 +137,14 @@ Result<double> timeCall(const CubCall &call, const Workload &workload,
   TILE_TRY(check(cudaMemcpy(result.data(), rotation.results[0].get(),
                             result.size(), cudaMemcpyDeviceToHost),
                  "reading from the device"));
-  TILE_TRY(workload.check(result));
+  TILE_TRY(workload.check(result, call.tolerance));
   return takeMedian(timeBatch, samples);
 }
 
 Result<Measurement> timeFastestCall(const Case &benchmark,
                                     const DeviceInfo &device,
                                     unsigned samples) {
-  TILE_ASSIGN(std::vector<CubCall> calls, findCalls(benchmark.reduction));
+  TILE_ASSIGN(std::vector<CubCall> calls, findCalls(benchmark));
   TILE_ASSIGN(Workload workload, Workload::create(benchmark));
   Copies copies = Copies::toOverflow(device.lastLevelCacheBytes,
                                      std::ssize(workload.input.bytes));

@@ -3,7 +3,16 @@
 from statistics import geometric_mean
 
 from contenders import PEERS
-from results import CEILING, DEFAULT, Json, Outcome, Results, Status, get_job
+from results import (
+    CEILING,
+    DEFAULT,
+    PLAIN_CASE,
+    Json,
+    Outcome,
+    Results,
+    Status,
+    get_job,
+)
 from targets import judge
 
 UNCHOSEN = Outcome(Status.NOT_RUN, "it was not chosen")
@@ -51,6 +60,9 @@ def describe_case(results: Results, case: Json) -> Json:
         ]
         if target != "cuda" and "seconds" in cuda:
             timing["over_cuda"] = cuda["seconds"] / timing["seconds"]
+        plain = describe_timing(results, name, get_job({"number": PLAIN_CASE}))
+        if case["group"] == "exact" and "seconds" in plain:
+            timing["time_over_plain"] = timing["seconds"] / plain["seconds"]
     return {**case, "tile": tile, "peers": peers}
 
 

@@ -45,7 +45,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--sweep", action="store_true", help="time each tuning and schedule instead")
     add("--devices", type=split, metavar="A,B", help=",".join(DEVICES))
     add("--peers", type=split, default=list(PEERS), metavar="A,B", help=",".join(PEERS))
-    add("--cases", type=split, metavar="N,...", help="numbers, main, rows or columns")
+    add("--cases", type=split, metavar="N,...", help="numbers and groups")
     add("--conformance", default=".", metavar="REGEX", help="its cases; empty for none")
     add("--samples", type=positive, metavar="N", help="the timings behind a median")
     add("--seconds", type=positive, metavar="N", help=f"the time limit: {RUN_SECONDS}")

@@ -4,9 +4,14 @@ from collections.abc import Iterable
 from statistics import geometric_mean
 
 from contenders import PEERS
-from results import DEFAULT, Json
+from results import DEFAULT, FIRST_GROUPS, Json
 
-GROUPS = {"main": "Main cases", "rows": "Row lengths", "columns": "Column counts"}
+GROUPS = {
+    "main": "Main cases",
+    "exact": "Exact sums",
+    "rows": "Row lengths",
+    "columns": "Column counts",
+}
 MEANS = {
     "share_of_ceiling": "of the ceiling",
     "over_best_peer": "times the best peer",
@@ -84,15 +89,15 @@ def describe_targets(summary: Json) -> list[str]:
     rows = [
         {
             "Target": target["target"],
-            "At least": show_ratio(target["least"]),
+            "Bound": target["bound"],
             "Measured": "" if target["value"] is None else f"{target['value']:.3f}",
             "Verdict": target["verdict"],
-            "Cases below": join(target["cases_below"]),
+            "Cases that miss it": join(target["cases_missing_it"]),
             "Cases that lack a figure": join(target["cases_incomplete"]),
         }
         for target in summary["targets"]
     ]
-    return ["### Targets for the large cases, on an H100 or H200", make_table(rows)]
+    return ["### Targets, on an H100 or H200", make_table(rows)]
 
 
 def describe_problems(summary: Json) -> list[str]:
@@ -118,6 +123,9 @@ def make_case_row(summary: Json, device: str, case: Json) -> dict[str, str]:
         "GB/s": show_rate(timing),
         "Share of ceiling": show_ratio(timing.get("share_of_ceiling")),
     }
+    if case["group"] == "exact":
+        row["Reduction"] += f", {case['label']}"
+        row["Time over plain"] = show_ratio(timing.get("time_over_plain"))
     if summary["devices"][device].get("target") != "cuda":
         row["Over CUDA"] = show_ratio(timing.get("over_cuda"))
     if device == next(iter(summary["devices"])):
@@ -203,7 +211,7 @@ def to_markdown(summary: Json, *, is_brief: bool = False) -> str:
     ]
     groups = dict.fromkeys(case["group"] for case in summary.get("cases", []))
     tables = []
-    for group in ["main"] if is_brief else groups:
+    for group in FIRST_GROUPS if is_brief else groups:
         tables += describe_group(summary, group)
     for device in summary["devices"] if "sweep" in summary else []:
         tables += describe_sweep(summary, device)

@@ -13,6 +13,11 @@ Json = dict[str, Any]
 
 CEILING = "ceiling"
 DEFAULT = "default"
+# The groups that a run times first, and that its brief report has.
+FIRST_GROUPS = ("main", "exact")
+# The sum of a whole tensor, and the exact sum of as much normal data.
+PLAIN_CASE = 1
+EXACT_CASE = 24
 
 
 class Status(str, Enum):

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from conformance import replay
 from contenders import PEERS, Settings, find_device
 from processes import Deadline, Log
-from results import CEILING, UNREACHED, Json, Results, get_job
+from results import CEILING, FIRST_GROUPS, UNREACHED, Json, Results, get_job
 from timers import DEVICE, Timer, run_jobs
 
 RUN_SECONDS = 460
@@ -124,8 +124,8 @@ class Run:
     def compare(self, conformance_pattern: str) -> None:
         """Conformance, and then each contender in turn, alone on the GPU."""
         results = self.results
-        main = [get_job(case) for case in results.cases if case["group"] == "main"]
-        others = [get_job(case) for case in results.cases if case["group"] != "main"]
+        main = [get_job(c) for c in results.cases if c["group"] in FIRST_GROUPS]
+        others = [get_job(c) for c in results.cases if c["group"] not in FIRST_GROUPS]
         for name in results.devices:
             self.plan(name, [CEILING, *main, *others])
             if conformance_pattern:

@@ -149,6 +149,8 @@ class Session:
 
     def run(self, job: str) -> Outcome:
         case = {get_job(case): case for case in self.suite.cases}[job]
+        if case["exact"]:
+            return Outcome(Status.UNSUPPORTED, "no such call")
         function = get_function(case)
         if function is None:
             return Outcome(Status.ABSENT, f"torch_time.py lacks this {case['kind']}")

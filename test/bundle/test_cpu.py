@@ -12,7 +12,8 @@ from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
-from cpu.contenders import OWN, PEERS, takes
+import numpy
+from cpu.contenders import CONTENDERS, takes
 from cpu.figures import describe_case
 from cpu.libraries import NumPy
 from cpu.peer_time import Trial
@@ -30,6 +31,7 @@ SUITE = subprocess.check_output(
     [TOOLS / "tile-bench", "--list", "--size=small", "--cases=all"]
 )
 SHARES = {"tile": 0.9, "dynamic": 0.7, "numpy": 0.1, "torch": 0.3, "jax": 0.2}
+SHARES |= {"plain": 0.9, "serial": 0.6, "warp": 0.2}
 ABSENT = {"status": "absent", "reason": "No module named 'jax'"}
 WRONG = {"status": "failed", "reason": "wrong result at element 3"}
 
@@ -58,7 +60,7 @@ def make_run():
     setup = {"date": "today", "revision": "r", "seconds": 1}
     return {
         "setup": setup | {"threads": 2, "rounds": 3, "samples": 5},
-        "contenders": {name: {"status": "ok", "name": name} for name in [*OWN, *PEERS]},
+        "contenders": {name: {"status": "ok", "name": name} for name in CONTENDERS},
         "cases": cases,
     }
 
@@ -120,6 +122,21 @@ class Judging(unittest.TestCase):
             3, "tenfold", 0.9, 10, resident_bytes=16 << 20, scratch_bytes=16 << 20
         )
         self.expect(("missed", "growth in time"), ("missed", "memory"))
+
+    def test_modes_are_held_to_a_plain_sum(self):
+        for number, share in [(304, 0.5), (24, 0.46), (311, 0.12), (312, 0.01)]:
+            self.change(number, "tile", share)
+        self.expect()
+        for number, share in [(302, 0.81), (24, 0.44), (311, 0.11)]:
+            self.change(number, "tile", share)
+        self.expect(*(("missed", t) for t in ("directed", "normal", "wide-range")))
+
+    def test_warp(self):
+        self.assertIn("| 4.50 | 3.00 |", to_markdown(self.made, self.describe()))
+        find(self.made, 402)["rounds"]["warp"] = [ABSENT]
+        self.expect(("unknown", "Warp"))
+        self.change(401, "warp", 0.31)
+        self.expect(("missed", "Warp"))
 
     def test_drift_between_rounds_cancels(self):
         case = find(self.made, 1)
@@ -203,6 +220,21 @@ class Peers(unittest.TestCase):
             Trial(Wrong(1), method, find(make_run(), 6), data, 0)
 
 
+class ExactSums(unittest.TestCase):
+    def test_only_the_nearest_value_passes(self):
+        method = load_library(str(TOOLS / "libtile-workloads.so"))
+        for number, dtype in [(24, "f4"), (305, "f8"), (311, "f4"), (312, "f4")]:
+            with closing(Workload(method, "scaled", number)) as data:
+                terms = numpy.frombuffer(data.get_input(), dtype)
+                total = terms.dtype.type(math.fsum(terms.tolist()))
+                data.check_result(total.tobytes(), total.nbytes)
+                wrong = numpy.nextafter(total, -total)
+                with self.assertRaisesRegex(WorkloadError, "wrong result"):
+                    data.check_result(wrong.tobytes(), wrong.nbytes)
+                error = abs(terms.sum(dtype="f8") / total - 1)
+                self.assertEqual(error > 0.5, number == 312)
+
+
 class Command(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -252,6 +284,12 @@ class Command(unittest.TestCase):
         self.assertRegex(report, r"case 6 takes [\d.]+ µs, and NumPy's `sum` [\d.]+ µs")
         report = self.call(3, *quick, "--skip=dynamic", f"--python={self.page}.none")
         self.assertRegex(report, r"\| 6 \|.*\| absent \| absent \| absent \|  \|")
+
+    def test_real_run_of_a_mode_and_a_kernel(self):
+        options = ["--cases=24,402", "--rounds=1", "--samples=1", "--skip=peers"]
+        report = self.call(0, *options)
+        self.assertRegex(report, r"\| 24 \|.*\| exact, normal \|( [\d.]+ \|){4}\n")
+        self.assertRegex(report, r"\| 402 \|.*\| 8x64 \|( [\d.]+ \|){2}")
 
 
 if __name__ == "__main__":

@@ -117,11 +117,12 @@ def timed(seconds):
 
 
 def make_results():
-    """Two large cases that meet every target, and a small one that wouldn't."""
+    """Two large cases that meet every target, a small one, and an exact sum."""
     cases = [
         {"number": n, "group": "main", "description": "sum", "large": n != 3}
         for n in (1, 2, 3)
     ]
+    cases.append(cases[2] | {"number": 24, "group": "exact", "label": "normal"})
     setup = {"command": "./run", "date": "today", "revision": "abc"}
     results = Results(Suite("gpu", cases, {}), cases, setup, is_finished=True)
     for name in ("cuda", "vulkan"):
@@ -130,26 +131,28 @@ def make_results():
         results.timings[name, "ceiling"] = timed(0.9)
     results.peers = dict.fromkeys(PEERS, Outcome(Status.OK))
     for name, times in {
-        "cuda": [1, 1, 50],
-        "vulkan": [1, 1.21, 50],
-        "cub": [1, 5, 1],
-        "torch-eager": [2, 6, 1],
-        "torch-compile": [3, 4, 1],
+        "cuda": [1, 1, 50, 1.1],
+        "vulkan": [1, 1.21, 50, 50],
+        "cub": [1, 5, 1, 1.32],
+        "torch-eager": [2, 6, 1, 9],
+        "torch-compile": [3, 4, 1, 9],
     }.items():
-        for number, seconds in enumerate(times, 1):
-            results.timings[name, f"{number}:default"] = timed(seconds)
+        for case, seconds in zip(cases, times, strict=True):
+            results.timings[name, f"{case['number']}:default"] = timed(seconds)
     return results
 
 
-def get_verdicts(results):
-    return [target["verdict"] for target in summarise(results)["targets"]]
+def get_verdicts(results, chosen=slice(4)):
+    """By default, those on the large cases."""
+    return [target["verdict"] for target in summarise(results)["targets"][chosen]]
 
 
 class Figures(unittest.TestCase):
     def test_figures(self):
         summary = summarise(make_results())
         self.assertEqual(summary["verdict"], "passed")
-        for target, value in zip(summary["targets"], [0.9, 1, 2, 1 / 1.1], strict=True):
+        values = [0.9, 1, 2, 1 / 1.1, 1.1, 1.2]
+        for target, value in zip(summary["targets"], values, strict=True):
             self.assertAlmostEqual(target["value"], value)
             self.assertEqual(target["verdict"], "met")
         best = [case["tile"]["cuda"]["best_peer"] for case in summary["cases"][:2]]
@@ -163,7 +166,15 @@ class Figures(unittest.TestCase):
         results = make_results()
         results.timings["cuda", "1:default"] = timed(1.1)
         self.assertEqual(get_verdicts(results), ["missed", "missed", "met", "met"])
-        self.assertEqual(summarise(results)["targets"][0]["cases_below"], [1])
+        self.assertEqual(summarise(results)["targets"][0]["cases_missing_it"], [1])
+
+    def test_exact_sum(self):
+        results = make_results()
+        for seconds, verdicts in [(1.2, ["missed", "met"]), (1.4, ["missed"] * 2)]:
+            results.timings["cuda", "24:default"] = timed(seconds)
+            self.assertEqual(get_verdicts(results, slice(4, 6)), verdicts)
+        del results.timings["cuda", "1:default"]
+        self.assertEqual(get_verdicts(results, slice(4, 6)), ["unknown", "missed"])
 
     def test_lost_peer_leaves_its_targets_unknown(self):
         results = make_results()

@@ -3,8 +3,8 @@ find_package(Threads REQUIRED)
 
 # The cases, their data, their checks and their timing. They need no LLVM.
 add_library(TileBenchCases STATIC
-  Cases.cpp Ceiling.cpp Expected.cpp Footprint.cpp HostCeiling.cpp Measure.cpp
-  Method.cpp Workload.cpp)
+  Cases.cpp Ceiling.cpp ExactTotal.cpp Expected.cpp Footprint.cpp HostCeiling.cpp
+  Measure.cpp Method.cpp Workload.cpp)
 target_include_directories(TileBenchCases PUBLIC .)
 target_link_libraries(TileBenchCases PUBLIC TileToolReduction Threads::Threads)
 # It loops over gigabytes, so it is optimised in every build type.

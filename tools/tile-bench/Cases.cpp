@@ -1,6 +1,7 @@
 //===- Cases.cpp - The benchmark cases ------------------------------------===//
 
 #include "Cases.h"
+#include "ExactTotal.h"
 #include "tile/Runtime/Support.h"
 
 #include <algorithm>
@@ -15,8 +16,15 @@ Layout Case::getInput() const {
 }
 
 Layout Case::getResult() const {
+  if (isUnrounded)
+    return Layout::dense(ElementType::I64,
+                         {ExactTotal::countStateWords(reduction.type.element)});
   return Layout::dense(reduction.getResultType().element,
                        reduction.getResultShape());
+}
+
+Grid Case::getGrid() const {
+  return {tileRows == 0 ? 1 : reduction.shape[0] / tileRows, 1, 1};
 }
 
 int64_t Case::getBytes() const {
@@ -32,12 +40,43 @@ std::string Case::describe() const {
                                : "");
 }
 
+/// The matrix's shape is dynamic, as it is for a kernel in Warp.
+static std::string writeRowSumKernel(int64_t rows, int64_t columns) {
+  return concat("!tile = tensor<", rows, 'x', columns, "xf32>\n", //
+                "!sums = tensor<", rows, R"(xf32>
+tile.kernel @sum_rows(%x: memref<?x?xf32>, %out: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %rows = arith.constant )",
+                rows, R"( : index
+  %block = tile.block_id x
+  %row = arith.muli %block, %rows : index
+  %t = tile.load %x[%row, %c0] : memref<?x?xf32> -> !tile
+  %s = tile.reduce sum %t axis [1] : !tile -> !sums
+  tile.store %s, %out[%row] : !sums, memref<?xf32>
+  tile.return
+}
+)");
+}
+
+static std::string writeUnroundedSum(const Layout &terms, const Layout &words) {
+  return concat("!terms = tensor<", toString(terms), ">\n", //
+                "!state = tensor<", toString(words), R"(>
+func.func @unrounded_sum(%x: !terms) -> !state {
+  %state = tile.unrounded_sum %x : !terms -> !state
+  return %state : !state
+}
+)");
+}
+
 Result<std::string> Case::toMlir() const {
-  if (!isDynamic)
-    return reduction.toMlir();
-  tools::Reduction unknown = reduction;
-  std::ranges::fill(unknown.shape, -1);
-  TILE_ASSIGN(std::string text, unknown.toMlir());
+  if (tileRows != 0)
+    return writeRowSumKernel(tileRows, reduction.shape[1]);
+  Case known = *this;
+  if (isDynamic)
+    std::ranges::fill(known.reduction.shape, -1);
+  TILE_ASSIGN(std::string text,
+              isUnrounded ? writeUnroundedSum(known.getInput(), getResult())
+                          : known.reduction.toMlir());
   for (size_t at = 0; (at = text.find("-1x", at)) != std::string::npos;)
     text.replace(at, 2, "?");
   return text;
@@ -45,6 +84,12 @@ Result<std::string> Case::toMlir() const {
 
 void Case::grow(int64_t factor) {
   *std::ranges::max_element(reduction.shape) *= factor;
+}
+
+void Case::makePlain() {
+  reduction.rounding.clear();
+  reduction.flushToZero = reduction.exact = isUnrounded = false;
+  terms = Terms::Integers;
 }
 
 std::vector<Case> getCases(Size size) {
@@ -125,6 +170,46 @@ static void addModeCases(std::vector<Case> &cases) {
   }
 }
 
+/// Exact sums of as many bytes as case 1.
+static void addExactCases(std::vector<Case> &cases) {
+  auto add = [&](int number, const char *label, const char *group,
+                 Terms terms) -> Case & {
+    Case benchmark = {.number = number,
+                      .label = label,
+                      .reduction = cases[0].reduction,
+                      .group = group,
+                      .isLarge = false,
+                      .terms = terms};
+    benchmark.reduction.exact = true;
+    return cases.emplace_back(std::move(benchmark));
+  };
+  tools::Reduction &doubles =
+      add(305, "exact, normal", "modes", Terms::Normal).reduction;
+  doubles.type = {ElementType::F64};
+  doubles.shape[0] /= 2;
+  add(306, "unrounded, normal", "modes", Terms::Normal).isUnrounded = true;
+  add(24, "exact, normal", "exact", Terms::Normal);
+  add(311, "exact, wide-range", "exact", Terms::WideRange);
+  add(312, "exact, cancelling", "exact", Terms::Cancelling);
+}
+
+/// A hand-written row sum, over as many elements as case 1.
+static void addKernelCases(std::vector<Case> &cases) {
+  int number = 400;
+  int64_t elements = cases[0].reduction.shape[0];
+  for (int64_t columns : {64, 256, 1024})
+    for (int64_t rows : {1, 8})
+      cases.push_back({.number = ++number,
+                       .label = concat("tiles of ", rows, 'x', columns),
+                       .reduction = {.kind = "sum",
+                                     .type = {ElementType::F32},
+                                     .shape = {elements / columns, columns},
+                                     .axes = std::vector<int64_t>{1}},
+                       .group = "kernels",
+                       .isLarge = false,
+                       .tileRows = rows});
+}
+
 /// Sums of matrices of one size, by the length of their rows. A schedule that
 /// gives way to another too early or too late shows as a dip.
 static void addLengthCases(Size size, std::vector<Case> &cases) {
@@ -170,7 +255,9 @@ static std::string listCases(std::span<const Case> cases) {
 Result<std::vector<Case>> selectCases(Size size, std::string_view selection) {
   std::vector<Case> all = getCases(size);
   addModeCases(all);
+  addExactCases(all);
   addLengthCases(size, all);
+  addKernelCases(all);
   std::vector<Case> chosen;
   std::istringstream items{std::string(selection)};
   for (std::string item; std::getline(items >> std::ws, item, ',');) {

@@ -4,6 +4,7 @@
 #define TILE_TOOLS_TILE_BENCH_CASES_H
 
 #include "Reduction.h"
+#include "tile/Runtime/LaunchPlan.h"
 
 namespace tile::bench {
 
@@ -18,6 +19,19 @@ enum class Size {
 
 constexpr int64_t kScale = 32;
 
+/// What a sum's input holds.
+enum class Terms {
+  /// Small ones, whose sum is the same in any order.
+  Integers,
+  /// Normally distributed.
+  Normal,
+  /// Exponents spread evenly, from the least to where the sum might overflow.
+  WideRange,
+  /// Normal ones, among huge ones that each cancel another half the tensor
+  /// away.
+  Cancelling,
+};
+
 struct Case {
   /// Stable, so that reports can be compared. Not every number is in use.
   int number;
@@ -25,16 +39,23 @@ struct Case {
   tools::Reduction reduction;
   /// Elements before the input's first, which put it off alignment.
   int64_t offset = 0;
-  /// "main", "modes" for the other ways to round, or "rows" or "columns" for
-  /// the cases that scan the lengths.
+  /// "main", "modes" for the other ways to round, "exact", "rows" or "columns"
+  /// for the cases that scan the lengths, or "kernels".
   std::string group = "main";
   /// Whether its GPU shape is large enough to be held to memory speed.
   bool isLarge = true;
   /// Whether its program learns the extents only at the launch.
   bool isDynamic = false;
+  Terms terms = Terms::Integers;
+  /// Whether it gives an exact sum's state, and leaves out the rounding.
+  bool isUnrounded = false;
+  /// Unless it is 0, the program is a hand-written kernel, and each workgroup
+  /// sums a tile of this many whole rows.
+  int64_t tileRows = 0;
 
   runtime::Layout getInput() const;
   runtime::Layout getResult() const;
+  runtime::Grid getGrid() const;
   /// What must be read and written.
   int64_t getBytes() const;
   /// Such as "sum 8x3xf32 axis 1".
@@ -43,6 +64,8 @@ struct Case {
 
   /// Multiplies the largest extent, which keeps the class of the shape.
   void grow(int64_t factor);
+  /// Keeps the type and the shape, and takes the default way to round.
+  void makePlain();
 };
 
 /// The main group.

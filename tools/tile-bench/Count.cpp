@@ -46,8 +46,15 @@ static Result<std::string> countCase(const Device &device, const Case &full,
   TILE_ASSIGN(Workload workload, Workload::create(scaled));
   std::string entry = program.entries[0].name;
   TILE_ASSIGN(Executable executable, device.load(std::move(program)));
+  std::vector<HostTensor> inputs;
+  inputs.push_back(std::move(workload.input));
+  // A kernel takes its result's buffer as an argument.
+  if (scaled.tileRows != 0) {
+    TILE_ASSIGN(inputs.emplace_back(),
+                HostTensor::allocate(scaled.getResult()));
+  }
   TILE_ASSIGN(std::vector<HostTensor> results,
-              run(device, executable, entry, std::span(&workload.input, 1)));
+              run(device, executable, entry, inputs, scaled.getGrid()));
   TILE_TRY(workload.check(results[0].bytes));
   ptxsim::Counters total;
   for (const ptxsim::Counters &launch : ptxsim::takeLaunchCounters())
@@ -83,7 +90,10 @@ Status countCases(llvm::raw_ostream &out, std::string_view selection,
     TILE_ASSIGN(std::string figures,
                 withContext(concat("case ", full.number),
                             countCase(device, full, small, schedule, tuning)));
-    out << llvm::formatv(row, full.number, small.describe(), figures);
+    std::string name = small.describe();
+    if (small.reduction.exact)
+      name += concat(' ', small.label);
+    out << llvm::formatv(row, full.number, name, figures);
   }
   return {};
 }

@@ -8,6 +8,7 @@
 
 #include "Expected.h"
 #include "Elements.h"
+#include "ExactTotal.h"
 #include "Parallel.h"
 #include "tile/Runtime/Support.h"
 
@@ -162,11 +163,24 @@ struct Reducer {
   }
 };
 
+Result<HostTensor> sumExactly(const Case &benchmark, const HostTensor &input) {
+  TILE_ASSIGN(HostTensor result, HostTensor::allocate(benchmark.getResult()));
+  ExactTotal total(input);
+  std::vector<int64_t> words = total.getState();
+  if (!benchmark.isUnrounded)
+    words[0] =
+        static_cast<int64_t>(encodeFloat(result.layout.type, total.round()));
+  std::memcpy(result.bytes.data(), words.data(), result.bytes.size());
+  return result;
+}
+
 } // namespace
 
 Result<HostTensor> computeExpected(const Case &benchmark,
                                    const HostTensor &input) {
   const tools::Reduction &reduction = benchmark.reduction;
+  if (reduction.exact)
+    return sumExactly(benchmark, input);
   Axes kept;
   Axes reduced;
   for (size_t d = reduction.shape.size(); d-- > 0;) {

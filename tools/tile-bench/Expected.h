@@ -7,7 +7,8 @@
 
 namespace tile::bench {
 
-/// It works in doubles, and knows sum, max and argmax of data with no NaN.
+/// It knows sum, max and argmax of data with no NaN, which it takes in doubles,
+/// and exact sums of whole tensors.
 runtime::Result<runtime::HostTensor>
 computeExpected(const Case &benchmark, const runtime::HostTensor &input);
 

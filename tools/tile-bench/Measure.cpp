@@ -116,7 +116,8 @@ Result<LaunchPlan> planCase(const Case &benchmark, const Program &program,
   TILE_ASSIGN(View input, View::of(benchmark.getInput()));
   TILE_ASSIGN(View result, View::of(benchmark.getResult()));
   return planLaunch(program, program.entries[0], device,
-                    std::array<ArgumentInfo, 2>{input, result});
+                    std::array<ArgumentInfo, 2>{input, result},
+                    benchmark.getGrid());
 }
 
 Result<Measurement> CaseTimer::measure(const Case &benchmark, Program program) {
@@ -133,7 +134,7 @@ Result<Measurement> CaseTimer::measure(const Case &benchmark, Program program) {
     return resident->workload.check(result.bytes);
   };
   TILE_ASSIGN(Measurement measured,
-              bench::measure(device, std::move(program), {1, 1, 1},
+              bench::measure(device, std::move(program), benchmark.getGrid(),
                              resident->rotation, check, samples));
   measured.bytes = benchmark.getBytes();
   return measured;

@@ -110,7 +110,10 @@ Json describe(const Case &benchmark) {
           {"shape", reduction.shape},
           {"offset", benchmark.offset},
           {"axes", axes},
-          {"keepdims", reduction.keepDims}};
+          {"keepdims", reduction.keepDims},
+          {"rounding", reduction.rounding},
+          {"exact", reduction.exact},
+          {"tile_rows", benchmark.tileRows}};
 }
 
 Json describe(Size size, std::span<const Case> cases) {

@@ -6,7 +6,10 @@
 #include "Parallel.h"
 #include "tile/Runtime/Support.h"
 
+#include <charconv>
+#include <cmath>
 #include <cstring>
+#include <numbers>
 
 using namespace tile::runtime;
 
@@ -51,6 +54,48 @@ static void fillForSum(HostTensor &tensor, uint64_t seed) {
        [](uint64_t bits) { return (bits >> 32) * 127 >> 32; });
 }
 
+/// By Box and Muller's transform, so values near zero have all their bits too.
+static double makeNormal(uint64_t bits) {
+  double radius = (static_cast<double>(bits >> 32) + 1) * 0x1p-32;
+  double turns = static_cast<uint32_t>(bits) * 0x1p-32;
+  return std::sqrt(-2 * std::log(radius)) *
+         std::cos(2 * std::numbers::pi * turns);
+}
+
+/// Any `f32` with an exponent from `lowest` to 100. Even 2^32 of these have a
+/// finite sum, as their signs are random.
+static double makeSpread(uint64_t bits, int lowest) {
+  double fraction = static_cast<double>(bits & 0x7fffff) * 0x1p-23;
+  return std::ldexp(bits >> 23 & 1 ? -1 - fraction : 1 + fraction,
+                    lowest + static_cast<int>((bits >> 32) % (101 - lowest)));
+}
+
+static double makeTerm(Terms terms, uint64_t seed, int64_t index,
+                       int64_t count) {
+  if (terms == Terms::WideRange)
+    return makeSpread(getRandomBits(seed, index), -126);
+  if (int64_t half = count / 2;
+      terms == Terms::Cancelling && index < 2 * half) {
+    // A quarter are huge. Their partners draw the same bits.
+    uint64_t bits = getRandomBits(~seed, index % half);
+    if ((bits >> 24 & 3) == 0)
+      return makeSpread(bits, 60) * (index < half ? 1 : -1);
+  }
+  return makeNormal(getRandomBits(seed, index));
+}
+
+template <typename Float>
+static void fillForExactSum(HostTensor &tensor, uint64_t seed, Terms terms) {
+  std::byte *first = &tensor.bytes[tensor.layout.offset * sizeof(Float)];
+  int64_t count = tensor.layout.getNumElements();
+  forEachPiece(count, 1 << 18, [=](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      auto term = static_cast<Float>(makeTerm(terms, seed, i, count));
+      std::memcpy(first + i * sizeof(Float), &term, sizeof(Float));
+    }
+  });
+}
+
 /// A bell curve from -120 to 120, in whose thin tail ties are rare.
 static void fillForExtremum(HostTensor &tensor, uint64_t seed) {
   std::vector<double> values;
@@ -72,15 +117,24 @@ static void fillForExtremum(HostTensor &tensor, uint64_t seed) {
 
 Result<HostTensor> makeInput(const Case &benchmark) {
   TILE_ASSIGN(HostTensor input, HostTensor::allocate(benchmark.getInput()));
-  if (benchmark.reduction.kind == "sum")
-    fillForSum(input, benchmark.number);
-  else
+  if (benchmark.reduction.kind != "sum")
     fillForExtremum(input, benchmark.number);
+  else if (benchmark.terms == Terms::Integers)
+    fillForSum(input, benchmark.number);
+  else if (input.layout.type == ElementType::F32)
+    fillForExactSum<float>(input, benchmark.number, benchmark.terms);
+  else
+    fillForExactSum<double>(input, benchmark.number, benchmark.terms);
   return input;
 }
 
+static std::string formatValue(double value) {
+  std::array<char, 32> text;
+  return {text.begin(), std::to_chars(text.begin(), text.end(), value).ptr};
+}
+
 static Status compare(const HostTensor &expected,
-                      std::span<const std::byte> result) {
+                      std::span<const std::byte> result, double tolerance = 0) {
   if (result.size() != expected.bytes.size())
     return fail(ErrorCode::DeviceFailure,
                 concat("wrong result: expected ",
@@ -97,12 +151,15 @@ static Status compare(const HostTensor &expected,
     std::memcpy(&bits, &bytes[index * width], width);
     return decodeElement(type, bits);
   };
-  for (int64_t i = 0, count = expected.layout.getNumElements(); i < count; ++i)
-    if (load(result, i) != load(expected.bytes, i))
+  for (int64_t i = 0, count = expected.layout.getNumElements(); i < count;
+       ++i) {
+    double right = load(expected.bytes, i);
+    double got = load(result, i);
+    if (!(std::abs(got - right) <= tolerance * std::abs(right)))
       return fail(ErrorCode::DeviceFailure,
                   concat("wrong result at element ", i, ": expected ",
-                         std::to_string(load(expected.bytes, i)), ", got ",
-                         std::to_string(load(result, i))));
+                         formatValue(right), ", got ", formatValue(got)));
+  }
   return {};
 }
 
@@ -118,8 +175,9 @@ Result<Workload> Workload::create(const Case &benchmark) {
   return Workload{std::move(input), std::move(expected)};
 }
 
-Status Workload::check(std::span<const std::byte> result) const {
-  return compare(expected, result);
+Status Workload::check(std::span<const std::byte> result,
+                       double tolerance) const {
+  return compare(expected, result, tolerance);
 }
 
 } // namespace tile::bench

@@ -30,8 +30,10 @@ runtime::Status checkResult(const Case &benchmark,
 struct Workload {
   static runtime::Result<Workload> create(const Case &benchmark);
 
-  /// `result` is the bytes of a dense tensor.
-  runtime::Status check(std::span<const std::byte> result) const;
+  /// `result` is the bytes of a dense tensor. `tolerance` is relative, and is
+  /// for a peer that has no exact sum.
+  runtime::Status check(std::span<const std::byte> result,
+                        double tolerance = 0) const;
 
   runtime::HostTensor input;
   runtime::HostTensor expected;

@@ -23,9 +23,9 @@ struct Options {
   Option<int64_t> threads{claimName("threads"), cl::value_desc("N"),
                           cl::desc("The threads of cpu and its ceiling; by "
                                    "default, one for each processor")};
-  Option<std::string> cases{
-      "cases", cl::init("main"), cl::value_desc("N,..."),
-      cl::desc("Numbers, or main (default), modes, rows, columns or all")};
+  Option<std::string> cases{"cases", cl::init("main"), cl::value_desc("N,..."),
+                            cl::desc("Numbers, or main (default), modes, "
+                                     "exact, rows, columns, kernels or all")};
   Option<std::string> size{
       "size", cl::init("gpu"), cl::value_desc("NAME"),
       cl::desc("gpu, small or scaled; by default, what suits the device")};
@@ -33,6 +33,9 @@ struct Options {
                         cl::desc("Multiply each case's largest extent by N")};
   Option<bool> dynamic{"dynamic",
                        cl::desc("Compile the cases with dynamic shapes")};
+  Option<bool> plain{
+      "plain",
+      cl::desc("Take each case without its rounding, flushing or exactness")};
   Option<std::string> schedule{
       "schedule", cl::init("auto"), cl::value_desc("NAME"),
       cl::desc("auto (default), thread, subgroup, block or split")};
@@ -72,6 +75,8 @@ constexpr unsigned kMaxGrowth = 16;
 Case reshape(Case benchmark, const Options &options) {
   benchmark.grow(options.grow);
   benchmark.isDynamic = options.dynamic;
+  if (options.plain)
+    benchmark.makePlain();
   return benchmark;
 }
 
@@ -169,7 +174,8 @@ Status printTable(const Options &options, const Settings &settings,
     out << "These figures are a software device's, and say nothing about a "
            "GPU.\n";
   out << "shapes: " << toString(settings.size)
-      << (options.dynamic ? ", dynamic\n" : "\n");
+      << (options.dynamic ? ", dynamic" : "")
+      << (options.plain ? ", plain\n" : "\n");
 
   Bench bench(device, settings);
   auto measureCeiling = [&] {
@@ -245,10 +251,10 @@ Status runCommand(const Options &options) {
   if (options.grow < 1 || options.grow > kMaxGrowth)
     return invalid("--grow: expected 1 to ", kMaxGrowth, ", got ",
                    options.grow.getValue());
-  if ((options.dynamic || options.grow.isGiven()) &&
+  if ((options.dynamic || options.plain || options.grow.isGiven()) &&
       (options.count || options.emitSuite.isGiven()))
     return invalid(
-        "--count and --emit-suite take neither --dynamic nor --grow");
+        "--count and --emit-suite take none of --dynamic, --plain and --grow");
   if (options.emitPtx.isGiven() && !options.planFor.isGiven())
     return invalid("--emit-ptx needs --plan-for");
   if (options.sweep.isGiven() && !options.emitSuite.isGiven())
