@@ -14,16 +14,23 @@ add_library(TileSuite STATIC
   cases/Numerics.cpp
   cases/OddShapes.cpp
   cases/Programs.cpp
+  cases/Random.cpp
   cases/Shapes.cpp
   cases/Stated.cpp
   cases/Strips.cpp
   cases/Tunings.cpp
   cases/Types.cpp
   cases/Views.cpp
+  random/KernelWriter.cpp
+  random/RandomControl.cpp
+  random/RandomKernel.cpp
+  random/RandomReduction.cpp
+  random/RandomSteps.cpp
   Case.cpp
   Compare.cpp
   Data.cpp
   DeviceRunner.cpp
+  Dice.cpp
   Launcher.cpp
   NativeLauncher.cpp
   Oracle.cpp

@@ -58,7 +58,7 @@ Table conformance::getTable() {
        {addStatedCases, addFaultCases, addKernelCases, addTypeCases,
         addShapeCases, addOddShapeCases, addCustomCases, addProgramCases,
         addNumericCases, addExactCases, addViewCases, addDescriptionCases,
-        addTuningCases, addStripCases, addAtomicCases, addGradientCases})
+        addTuningCases, addStripCases, addAtomicCases, addGradientCases, addRandomCases})
     add(table);
   return table;
 }

@@ -115,6 +115,7 @@ void addKernelCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);
 void addProgramCases(Table &table);
+void addRandomCases(Table &table);
 void addShapeCases(Table &table);
 void addStatedCases(Table &table);
 void addStripCases(Table &table);
@@ -123,6 +124,8 @@ void addTypeCases(Table &table);
 void addViewCases(Table &table);
 
 Table getTable();
+/// More of the `random` group than the table has.
+Table makeRandomKernels(uint64_t firstSeed, uint64_t count);
 
 } // namespace tile::conformance
 

@@ -30,8 +30,20 @@ int main(int argc, char **argv) {
   cl::opt<std::string> directory{
       "record", cl::desc("Run nothing, and record the cases for tile-replay"),
       cl::value_desc("directory"), cl::cat(options.category)};
+  cl::opt<unsigned> kernels{
+      "random",
+      cl::desc("Take this many random kernels, in place of the table"),
+      cl::cat(options.category)};
+  cl::opt<unsigned> seed{"seed",
+                         cl::desc("The first of their seeds; by default 1"),
+                         cl::init(1), cl::cat(options.category)};
 
   auto run = [&]() -> Result<bool> {
+    bool isRandom = kernels.getNumOccurrences() > 0;
+    if (seed.getNumOccurrences() > 0 && !isRandom)
+      return invalid("--seed needs --random");
+    if (isRandom && directory.getNumOccurrences() > 0)
+      return invalid("--record takes only the table, and not --random");
     Toolchain toolchain(ptxas);
     if (directory.getNumOccurrences() > 0 && !options.list) {
       TILE_TRY(record(directory, options, toolchain));
@@ -47,7 +59,7 @@ int main(int argc, char **argv) {
       return makeDeviceRunner(std::move(launcher), options.subgroupSize,
                               toolchain);
     };
-    Table table = getTable();
+    Table table = isRandom ? makeRandomKernels(seed, kernels) : getTable();
     if (description != Description::Actual && options.device != "cpu")
       return invalid("--as needs --device=cpu");
     for (Case &test : table) {
