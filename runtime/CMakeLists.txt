@@ -23,6 +23,7 @@ add_library(TileRuntime STATIC
   lib/HostTensor.cpp
   lib/LaunchPlan.cpp
   lib/Manifest.cpp
+  lib/PrintBuffer.cpp
   lib/Program.cpp
   lib/ProgramFile.cpp
   lib/Queue.cpp

@@ -83,9 +83,10 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   PassManager shared(context);
   StringRef schedule = stringifySchedule(options.schedule);
   if (target.hasVectors())
-    buildVectorCodePipeline(shared, schedule);
+    buildVectorCodePipeline(shared, schedule, options.printBytes);
   else
-    buildThreadCodePipeline(shared, schedule, options.singleModule);
+    buildThreadCodePipeline(shared, schedule, options.singleModule,
+                            options.printBytes);
   if (failed(shared.run(module)))
     return failure();
 

@@ -14,15 +14,50 @@ using namespace tile;
 using runtime::ExprId;
 using runtime::ExprOp;
 
+/// The runtime's types have MLIR's names. Its `index` is `i64`.
+static runtime::ElementType exportElementType(Type type) {
+  return runtime::parseElementType(llvm::to_string(getElementTypeOrSelf(type)))
+      .value_or(runtime::ElementType::I64);
+}
+
+/// The labels of the entry's prints, or null if it has none.
+static ArrayAttr findPrints(PlanOp plan) {
+  DictionaryAttr tables = TileDialect::PrintsAttrHelper(plan.getContext())
+                              .getAttr(plan->getParentOp());
+  return tables ? tables.getAs<ArrayAttr>(plan.getName()) : nullptr;
+}
+
+/// The last argument of an entry that prints, which is not the caller's.
+static BlockArgument findPrintBuffer(PlanOp plan) {
+  if (!findPrints(plan) || plan.getNumArguments() == 0)
+    return {};
+  BlockArgument last = plan.getArguments().back();
+  auto type = dyn_cast<MemRefType>(last.getType());
+  bool isBuffer = type && type.getRank() == 1 && type.hasStaticShape() &&
+                  type.getElementType().isInteger(32);
+  return isBuffer ? last : BlockArgument();
+}
+
+static int64_t countWords(BlockArgument printBuffer) {
+  return cast<MemRefType>(printBuffer.getType()).getNumElements();
+}
+
 runtime::Entry tile::exportSignature(PlanOp plan) {
   using Role = runtime::Parameter::Role;
   runtime::Entry entry{plan.getName().str(), plan.getTakesGrid(), {}, {}};
-  for (auto [index, type] : llvm::enumerate(plan.getArgumentTypes())) {
+  ArrayRef<Type> types = plan.getArgumentTypes();
+  if (BlockArgument buffer = findPrintBuffer(plan)) {
+    types = types.drop_back();
+    for (auto label : findPrints(plan).getAsRange<StringAttr>()) {
+      auto type = cast<RankedTensorType>(label.getType());
+      entry.prints.push_back(
+          {label.str(), exportElementType(type), type.getShape().vec()});
+    }
+    entry.printBytes = 4 * (countWords(buffer) - 1 - std::ssize(entry.prints));
+  }
+  for (auto [index, type] : llvm::enumerate(types)) {
     runtime::Parameter &parameter = entry.parameters.emplace_back();
-    // The runtime's types have MLIR's names. Its `index` is `i64`.
-    parameter.type =
-        runtime::parseElementType(llvm::to_string(getElementTypeOrSelf(type)))
-            .value_or(runtime::ElementType::I64);
+    parameter.type = exportElementType(type);
     auto memref = dyn_cast<MemRefType>(type);
     parameter.role =
         !memref                                           ? Role::Scalar
@@ -44,7 +79,8 @@ namespace {
 class Exporter {
 public:
   Exporter(PlanOp source, const DenseMap<Attribute, uint32_t> &kernels)
-      : source(source), kernels(kernels) {}
+      : source(source), printBuffer(findPrintBuffer(source)), kernels(kernels) {
+  }
   FailureOr<runtime::Plan> run();
 
 private:
@@ -64,6 +100,7 @@ private:
   runtime::Variant exportVariant(VariantOp op);
 
   PlanOp source;
+  BlockArgument printBuffer;
   const DenseMap<Attribute, uint32_t> &kernels;
   runtime::Plan plan;
   DenseMap<Value, ExprId> expressions;
@@ -103,6 +140,10 @@ ExprId Exporter::computeMetadata(memref::ExtractStridedMetadataOp op,
   auto argument = dyn_cast<BlockArgument>(op.getSource());
   if (!argument)
     return refuse(value);
+  if (argument == printBuffer)
+    return constant(value == op.getOffset()     ? 0
+                    : value == op.getSizes()[0] ? countWords(printBuffer)
+                                                : 1);
   int64_t parameter = argument.getArgNumber(), rank = op.getSizes().size();
   if (value == op.getOffset())
     return add(ExprOp::Offset, {parameter});
@@ -207,7 +248,9 @@ runtime::Binding Exporter::exportBinding(Value buffer) {
   auto argument = op ? dyn_cast<BlockArgument>(op.getMemref()) : nullptr;
   if (!argument)
     return {Source::Parameter, 0, refuse(buffer), 0};
-  return {Source::Parameter, argument.getArgNumber(),
+  bool isPrints = argument == printBuffer;
+  return {isPrints ? Source::Prints : Source::Parameter,
+          isPrints ? 0 : argument.getArgNumber(),
           toBytes(op.getFirst(), buffer), toBytes(op.getCount(), buffer)};
 }
 

@@ -10,16 +10,20 @@
 using namespace mlir;
 using namespace tile;
 
-static void addScheduling(OpPassManager &pm, StringRef schedule) {
+static void addScheduling(OpPassManager &pm, StringRef schedule,
+                          int64_t printBytes) {
   pm.addPass(createSymbolDCEPass());
+  pm.addPass(createUnpackVectorsPass());
+  pm.addPass(createBufferPrintsPass({printBytes}));
   pm.addPass(createSchedulePass({schedule.str()}));
   pm.addPass(createPlanKernelsPass());
   pm.addNestedPass<PlanOp>(createCSEPass());
   pm.addNestedPass<KernelOp>(createExpandReductionsPass());
 }
 
-void tile::buildVectorCodePipeline(OpPassManager &pm, StringRef schedule) {
-  addScheduling(pm, schedule);
+void tile::buildVectorCodePipeline(OpPassManager &pm, StringRef schedule,
+                                   int64_t printBytes) {
+  addScheduling(pm, schedule, printBytes);
   pm.addNestedPass<KernelOp>(createSplitTilesPass());
   pm.addPass(createVectorizePass());
 
@@ -32,8 +36,8 @@ void tile::buildVectorCodePipeline(OpPassManager &pm, StringRef schedule) {
 }
 
 void tile::buildThreadCodePipeline(OpPassManager &pm, StringRef schedule,
-                                   bool singleModule) {
-  addScheduling(pm, schedule);
+                                   bool singleModule, int64_t printBytes) {
+  addScheduling(pm, schedule, printBytes);
   pm.addNestedPass<KernelOp>(createAssignLayoutsPass());
   pm.addPass(createDistributePass({singleModule}));
 
@@ -59,6 +63,9 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "schedule",
       llvm::cl::desc("auto, thread, subgroup, block or split"),
       llvm::cl::init("auto")};
+  Option<int64_t> printBytes{*this, "print-bytes",
+                             llvm::cl::desc("the room for one launch's prints"),
+                             llvm::cl::init(runtime::kDefaultPrintBytes)};
 };
 } // namespace
 
@@ -69,9 +76,10 @@ static void registerPipeline(StringRef name, StringRef description,
       [&](OpPassManager &pm, const PipelineOptions &options) {
         pm.addPass(createAttachTargetPass({backend.name.str(), options.arch}));
         if (&backend == &getCpuBackend())
-          buildVectorCodePipeline(pm, options.schedule);
+          buildVectorCodePipeline(pm, options.schedule, options.printBytes);
         else
-          buildThreadCodePipeline(pm, options.schedule, /*singleModule=*/false);
+          buildThreadCodePipeline(pm, options.schedule, /*singleModule=*/false,
+                                  options.printBytes);
         pm.addNestedPass<gpu::GPUModuleOp>(backend.createLowering());
       });
 }

@@ -24,6 +24,8 @@ tile_add_library(TileConversion
   Emulate/PackStorage.cpp
   Emulate/SimplifyOps.cpp
   Emulate/SoftFloat.cpp
+  Kernels/BufferPrints.cpp
+  Kernels/UnpackVectors.cpp
   Schedule/ColumnRules.cpp
   Schedule/Columns.cpp
   Schedule/NarrowColumns.cpp

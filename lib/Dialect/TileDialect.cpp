@@ -41,8 +41,29 @@ Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
   return arith::ConstantOp::materialize(builder, value, type, loc);
 }
 
+/// Whether it gives each entry a list of labels, typed as what is printed.
+static bool isPrintTable(Attribute attribute) {
+  auto isPrint = [](Attribute print) {
+    auto label = dyn_cast<StringAttr>(print);
+    auto type = label ? dyn_cast<RankedTensorType>(label.getType()) : nullptr;
+    return type && type.hasStaticShape() &&
+           isScalarElementType(type.getElementType());
+  };
+  auto entries = dyn_cast<DictionaryAttr>(attribute);
+  return entries && llvm::all_of(entries, [&](NamedAttribute entry) {
+           auto prints = dyn_cast<ArrayAttr>(entry.getValue());
+           return prints && !prints.empty() && llvm::all_of(prints, isPrint);
+         });
+}
+
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
+  if (attribute.getName() == getPrintsAttrHelper().getName()) {
+    if (!isa<ModuleOp>(op) || !isPrintTable(attribute.getValue()))
+      return op->emitError("'tile.prints' must be on a module, and give each "
+                           "entry a list of labels with tile types");
+    return success();
+  }
   if (attribute.getName() == getRoundingAttrHelper().getName()) {
     if (!isa<gpu::GPUFuncOp>(op) || !isa<RoundingAttr>(attribute.getValue()))
       return op->emitError(

@@ -215,6 +215,21 @@ LogicalResult PrintOp::verify() {
   if (isa<BaseMemRefType>(type) ||
       !(scalar.isIndex() || isScalarElementType(scalar)))
     return emitOpError("expected a scalar or a tile, got ") << type;
+  // An empty tile still prints a list for each of its outer elements.
+  int64_t rank = 0;
+  uint64_t count = 1;
+  for (auto shaped = dyn_cast<ShapedType>(type); shaped;
+       shaped = dyn_cast<ShapedType>(shaped.getElementType())) {
+    if (!shaped.hasStaticShape())
+      return emitOpError("expected a static shape, got ") << type;
+    rank += shaped.getRank();
+    for (int64_t extent : shaped.getShape())
+      count = llvm::SaturatingMultiply<uint64_t>(count,
+                                                 std::max<int64_t>(extent, 1));
+  }
+  if (rank > kMaxRank || count > 1 << 20)
+    return emitOpError("expected at most ")
+           << kMaxRank << " axes and 2^20 elements, got " << type;
   return success();
 }
 

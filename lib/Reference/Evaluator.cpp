@@ -112,6 +112,10 @@ FailureOr<Evaluator::Data> Evaluator::run(Region &region,
 }
 
 LogicalResult Evaluator::dispatch(Operation *op) {
+  if (auto select = dyn_cast<arith::SelectOp>(op);
+      select && isa<TensorType>(select.getCondition().getType()) &&
+      isa<VectorType>(cast<TensorType>(select.getType()).getElementType()))
+    return selectVectors(select);
   auto [entry, isNew] = functions.try_emplace(op);
   if (isNew)
     entry->second = getScalarFunction(op);
@@ -122,7 +126,7 @@ LogicalResult Evaluator::dispatch(Operation *op) {
             MapOp, IotaOp, ReshapeOp, BroadcastOp, tensor::SplatOp,
             tensor::FromElementsOp, tensor::ExtractOp, BlockIdOp, LoadOp,
             StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp, UnroundedSumOp,
-            TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp>(
+            TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp, PrintOp>(
           [&](auto known) { return evaluate(known); })
       .Case<tensor::DimOp, memref::DimOp>([&](auto) { return evaluateDim(op); })
       .Case<tensor::CastOp, ConvertLayoutOp>(
@@ -175,6 +179,23 @@ LogicalResult Evaluator::applyToElements(Operation *op,
     tensor->set(i, *element);
   }
   return success();
+}
+
+/// Each element of the condition chooses a whole vector.
+LogicalResult Evaluator::selectVectors(arith::SelectOp op) {
+  const Tensor &condition = getTensor(op.getCondition());
+  Shape lanes = getFullShape(cast<TensorType>(op.getType()).getElementType());
+  Shape shape(condition.getShape());
+  shape.append(lanes);
+  for (Value side : {op.getTrueValue(), op.getFalseValue()})
+    if (getTensor(side).getShape() != ArrayRef(shape))
+      return op.emitOpError("expected operands of one shape, got ")
+             << formatShape(shape) << " and "
+             << formatShape(getTensor(side).getShape());
+  return generate(op, shape, [&](int64_t i) {
+    bool holds = condition.get(i / countElements(lanes)).isOne();
+    return getElement(holds ? op.getTrueValue() : op.getFalseValue(), i);
+  });
 }
 
 LogicalResult Evaluator::evaluate(MapOp op) {

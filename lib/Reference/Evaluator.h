@@ -19,6 +19,9 @@ namespace tile::reference {
 class Evaluator {
 public:
   using Data = llvm::SmallVector<Datum, 4>;
+  using Printer = std::function<void(PrintOp, const Datum &)>;
+
+  explicit Evaluator(Printer print = {}) : print(std::move(print)) {}
 
   /// Refuses types that a `Datum` can't hold, anywhere inside `root`.
   static mlir::LogicalResult checkTypes(mlir::Operation *root);
@@ -65,6 +68,7 @@ private:
   mlir::LogicalResult applyToElements(mlir::Operation *op,
                                       const ScalarFunction &function);
   mlir::LogicalResult evaluate(mlir::arith::ConstantOp op);
+  mlir::LogicalResult selectVectors(mlir::arith::SelectOp op);
   mlir::LogicalResult evaluate(MapOp op);
   mlir::LogicalResult evaluate(mlir::scf::ForOp op);
   mlir::LogicalResult evaluate(mlir::scf::IfOp op);
@@ -106,9 +110,11 @@ private:
   mlir::LogicalResult evaluate(TakeOp op);
   mlir::LogicalResult evaluate(TicketOp op);
   mlir::LogicalResult evaluate(ClaimOp op);
+  mlir::LogicalResult evaluate(PrintOp op);
   template <typename Op>
   mlir::FailureOr<llvm::APInt> getCounter(Op op) const;
 
+  Printer print;
   llvm::DenseMap<mlir::Value, Datum> values;
   /// Saves looking an op up each time that a region runs.
   llvm::DenseMap<mlir::Operation *, ScalarFunction> functions;

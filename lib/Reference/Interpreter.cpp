@@ -85,15 +85,21 @@ static bool isWritten(Value parameter) {
 
 static FailureOr<std::vector<HostTensor>>
 runKernel(KernelOp kernel, ArrayRef<Datum> arguments,
-          std::array<int64_t, 3> grid) {
+          std::array<int64_t, 3> grid, runtime::Printout *printout) {
   if (llvm::any_of(grid, [](int64_t extent) { return extent < 0; }))
     return kernel.emitError("expected a grid of at least 0, got ")
            << formatShape(grid);
-  Evaluator evaluator;
+  std::array<int64_t, 3> workgroup = {};
+  Evaluator evaluator([&](PrintOp op, const Datum &value) {
+    if (printout)
+      printout->lines.push_back({op.getLabel().str(), workgroup,
+                                 exportResult(op.getValue().getType(), value)});
+  });
   Odometer block({grid[2], grid[1], grid[0]}, {0, 0, 0});
   for (int64_t left = countElements(grid); left > 0; --left, block.advance()) {
     ArrayRef<int64_t> id = block.getPoint();
-    evaluator.setWorkgroup({id[2], id[1], id[0]}, grid);
+    workgroup = {id[2], id[1], id[0]};
+    evaluator.setWorkgroup(workgroup, grid);
     if (failed(evaluator.run(kernel.getRegion(), arguments)))
       return failure();
   }
@@ -106,7 +112,7 @@ runKernel(KernelOp kernel, ArrayRef<Datum> arguments,
 
 FailureOr<std::vector<HostTensor>>
 tile::interpret(FunctionOpInterface entry, ArrayRef<HostTensor> arguments,
-                std::array<int64_t, 3> grid) {
+                std::array<int64_t, 3> grid, runtime::Printout *printout) {
   if (entry.isExternal())
     return entry.emitError("can't run '")
            << entry.getName() << "', which has no body";
@@ -126,7 +132,7 @@ tile::interpret(FunctionOpInterface entry, ArrayRef<HostTensor> arguments,
     data.push_back(std::move(*datum));
   }
   if (auto kernel = dyn_cast<KernelOp>(*entry))
-    return runKernel(kernel, data, grid);
+    return runKernel(kernel, data, grid, printout);
 
   FailureOr<Evaluator::Data> returned =
       Evaluator().run(entry.getFunctionBody(), data);

@@ -185,3 +185,9 @@ LogicalResult Evaluator::evaluate(ClaimOp op) {
         getScalar(op.getCount()));
   return define(op.getResult(), *before);
 }
+
+LogicalResult Evaluator::evaluate(PrintOp op) {
+  if (print)
+    print(op, get(op.getValue()));
+  return success();
+}

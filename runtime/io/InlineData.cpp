@@ -123,6 +123,25 @@ std::string formatElement(DataType type, uint64_t bits) {
              : toChars(static_cast<int64_t>(bits << unused) >> unused);
 }
 
+/// Takes the elements from the front of `bytes`.
+void appendLists(std::string &text, ElementType type,
+                 std::span<const int64_t> shape,
+                 std::span<const std::byte> &bytes) {
+  if (shape.empty()) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes.data(), getByteWidth(type));
+    bytes = bytes.subspan(getByteWidth(type));
+    text += formatElement({type}, bits);
+    return;
+  }
+  text += '[';
+  for (int64_t i = 0; i < shape[0]; ++i) {
+    text += i > 0 ? ", " : "";
+    appendLists(text, type, shape.subspan(1), bytes);
+  }
+  text += ']';
+}
+
 Result<Array> parseHeader(std::string_view header) {
   std::vector<int64_t> sizes;
   while (header.find('x') != std::string_view::npos) {
@@ -219,6 +238,14 @@ Result<std::string> formatInlineData(const Array &array) {
   TILE_TRY(writeInlineData(
       {{array.tensor.layout, array.tensor.bytes}, array.isUnsigned},
       [&](std::string_view piece) { text += piece; }));
+  return text;
+}
+
+Result<std::string> formatPrintedLine(const PrintedLine &line) {
+  TILE_ASSIGN(HostTensor value, makeDense(line.value));
+  std::string text = line.label.empty() ? "" : line.label + ' ';
+  std::span<const std::byte> bytes = value.bytes;
+  appendLists(text, value.layout.type, value.layout.sizes, bytes);
   return text;
 }
 

@@ -52,6 +52,7 @@ Result<Launch> Executable::record(std::string_view name,
   auto launch = std::make_shared<detail::LaunchState>();
   launch->queueId = state->queue->getId();
   launch->loaded = state->loaded;
+  launch->entry = entry;
   TILE_ASSIGN(launch->plan, planLaunch(getProgram(), *entry,
                                        state->queue->getInfo(), infos, grid));
   TILE_TRY(state->queue->loadKernels(*state->loaded, launch->plan));

@@ -79,11 +79,13 @@ Result<HostLaunch> recordInPlace(const Device &device,
 
 Result<std::vector<HostTensor>>
 run(const Device &device, const Executable &executable, std::string_view name,
-    std::span<const HostTensor> inputs, Grid grid) {
+    std::span<const HostTensor> inputs, Grid grid, Printout *printout) {
   TILE_ASSIGN(HostLaunch recorded,
               recordInPlace(device, executable, name, borrow(inputs), grid));
   TILE_ASSIGN(Submission submission, device.submit(recorded.launch));
-  TILE_TRY(submission.wait());
+  TILE_ASSIGN(SubmissionReport report, submission.wait());
+  if (printout)
+    *printout = std::move(report.printout);
   std::vector<HostTensor> outputs;
   for (const DeviceTensor &output : recorded.outputs) {
     TILE_ASSIGN(HostTensor tensor, device.download(output));

@@ -88,7 +88,10 @@ public:
       : program(program), entry(entry), plan(entry.plans[planIndex]),
         device(device), arguments(arguments),
         evaluator(plan, device, arguments, grid),
-        scratchSlots(plan.scratch.size()), result{planIndex} {}
+        scratchSlots(plan.scratch.size()),
+        result{.plan = planIndex,
+               .maxWorkgroupMemoryBytes = device.maxWorkgroupMemoryBytes,
+               .printBufferBytes = entry.getPrintBufferBytes()} {}
 
   Result<LaunchPlan> run() && {
     TILE_ASSIGN(std::vector<Layout> layouts,
@@ -182,6 +185,8 @@ private:
     if (binding.source == Binding::Source::Scratch) {
       TILE_ASSIGN(planned.index, getScratchSlot(binding.index));
       available = result.scratch[planned.index].bytes;
+    } else if (binding.source == Binding::Source::Prints) {
+      available = result.printBufferBytes;
     } else {
       available =
           alignTo(std::get<View>(arguments[binding.index]).bufferBytes, 4);
@@ -315,9 +320,12 @@ std::string explain(const Program &program, const LaunchPlan &plan) {
       text +=
           concat("  kernel ", kernel.name, ": grid ", join(dispatch.grid, "x"),
                  ", ", countOf(kernel.workgroupSize, "thread"), ", ",
-                 kernel.workgroupMemoryBytes, " bytes of workgroup memory\n");
+                 kernel.workgroupMemoryBytes, " of ",
+                 plan.maxWorkgroupMemoryBytes, " bytes of workgroup memory\n");
     }
   }
+  if (plan.printBufferBytes > 0)
+    text += concat("print buffer: ", plan.printBufferBytes, " bytes\n");
   return concat(text, "scratch: ", plan.getScratchBytes(),
                 " bytes\ndispatches: ", plan.getNumDispatches(), '\n');
 }

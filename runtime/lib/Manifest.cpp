@@ -115,11 +115,20 @@ void map(auto &&field, Is<Parameter> auto &parameter) {
                      parameter.shape});
 }
 
+void map(auto &&field, Is<Print> auto &print) {
+  field("label", print.label);
+  field("type", print.type);
+  field("shape",
+        AsShape<std::remove_reference_t<decltype((print.shape))>>{print.shape});
+}
+
 void map(auto &&field, Is<Entry> auto &entry) {
   field("name", entry.name);
   field("takesGrid", entry.takesGrid);
   field("parameters", entry.parameters);
   field("plans", entry.plans);
+  field("prints", entry.prints);
+  field("printBytes", entry.printBytes);
 }
 
 void map(auto &&field, Is<Program> auto &program) {
@@ -127,6 +136,11 @@ void map(auto &&field, Is<Program> auto &program) {
   field("modules", program.modules);
   field("kernels", program.kernels);
   field("entries", program.entries);
+}
+
+/// Only WebGPU has views, and only some kernels print.
+bool isOptional(std::string_view key) {
+  return key == "views" || key == "prints" || key == "printBytes";
 }
 
 struct Writer {
@@ -299,8 +313,7 @@ struct Reader {
             if (!status)
               return;
             auto found = json.find(key);
-            // Programs for the other targets needn't have it.
-            if (found == json.end() && std::string_view(key) == "views")
+            if (found == json.end() && isOptional(key))
               return;
             status = withContext<void>(key, found == json.end()
                                                 ? Status(invalid("missing"))

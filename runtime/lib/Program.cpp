@@ -73,8 +73,9 @@ std::span<const std::string_view> getNames<Parameter::Role>() {
 
 template <>
 std::span<const std::string_view> getNames<Binding::Source>() {
-  static constexpr std::string_view names[] = {"parameter", "scratch"};
-  static_assert(std::size(names) == size_t(Binding::Source::Scratch) + 1);
+  static constexpr std::string_view names[] = {"parameter", "scratch",
+                                               "prints"};
+  static_assert(std::size(names) == size_t(Binding::Source::Prints) + 1);
   return names;
 }
 
@@ -112,6 +113,10 @@ std::string_view toString(Feature feature) { return getName(feature); }
 
 std::optional<Feature> parseFeature(std::string_view name) {
   return parseName<Feature>(name);
+}
+
+int64_t Entry::getPrintBufferBytes() const {
+  return prints.empty() ? 0 : 4 * (1 + std::ssize(prints)) + printBytes;
 }
 
 Result<const Entry *> Program::findEntry(std::string_view name) const {

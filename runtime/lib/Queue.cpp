@@ -1,6 +1,7 @@
 //===- Queue.cpp - The state behind the public handles --------------------===//
 
 #include "Queue.h"
+#include "PrintBuffer.h"
 #include "tile/Runtime/Support.h"
 
 #include <atomic>
@@ -19,7 +20,9 @@ static uint64_t takeId() {
 Queue::Queue(std::unique_ptr<Driver> driver, DeviceInfo info)
     : id(takeId()), info(std::move(info)), driver(std::move(driver)) {}
 
-Queue::~Queue() {
+Queue::~Queue() { retireAll(); }
+
+void Queue::retireAll() {
   while (!inFlight.empty())
     retireOldest();
 }
@@ -63,8 +66,7 @@ Status Queue::prepareTransfer(const BufferState &buffer, int64_t offset,
       std::cmp_greater(size, buffer.bytes - offset))
     return invalid(size, " bytes at offset ", offset,
                    " don't fit in a buffer of ", buffer.bytes);
-  while (!inFlight.empty())
-    retireOldest();
+  retireAll();
   if (unreported)
     return tl::make_unexpected(
         std::exchange(unreported, nullptr)->outcome.error());
@@ -113,7 +115,14 @@ Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
 static void
 appendCommands(const LaunchState &launch,
                std::span<const std::shared_ptr<Driver::Memory>> scratch,
-               std::vector<Driver::Command> &commands) {
+               Driver::Memory *prints, std::vector<Driver::Command> &commands) {
+  auto findMemory = [&](const PlannedBinding &binding) {
+    if (binding.source == Binding::Source::Parameter)
+      return launch.buffers[binding.index]->memory.get();
+    return binding.source == Binding::Source::Scratch
+               ? scratch[binding.index].get()
+               : prints;
+  };
   uint64_t inputElements = launch.inputElements;
   for (const PlannedStep &step : launch.plan.steps) {
     for (const PlannedDispatch &dispatch : step.dispatches) {
@@ -123,14 +132,9 @@ appendCommands(const LaunchState &launch,
                                  dispatch.scalars,
                                  std::exchange(inputElements, 0)};
       command.buffers.reserve(dispatch.bindings.size());
-      for (const PlannedBinding &binding : dispatch.bindings) {
-        Driver::Memory *memory =
-            binding.source == Binding::Source::Scratch
-                ? scratch[binding.index].get()
-                : launch.buffers[binding.index]->memory.get();
+      for (const PlannedBinding &binding : dispatch.bindings)
         command.buffers.push_back(
-            {memory, binding.byteOffset, binding.byteSize});
-      }
+            {findMemory(binding), binding.byteOffset, binding.byteSize});
       commands.push_back(std::move(command));
     }
   }
@@ -146,8 +150,16 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
   for (const std::shared_ptr<const LaunchState> &launch : launches) {
     if (launch->queueId != id)
       return invalid("the launch was recorded for another device");
+    Driver::Memory *prints = nullptr;
+    if (!launch->entry->prints.empty()) {
+      retireAll();
+      TILE_ASSIGN(auto buffer, createPrintBuffer(*driver, *launch->entry));
+      prints = buffer.get();
+      submission->prints.push_back(
+          {{launch->loaded, launch->entry}, std::move(buffer)});
+    }
     TILE_ASSIGN(auto buffers, scratch.acquire(*driver, launch->plan.scratch));
-    appendCommands(*launch, buffers, commands);
+    appendCommands(*launch, buffers, prints, commands);
     submission->resources.push_back(launch);
     submission->resources.insert(submission->resources.end(), buffers.begin(),
                                  buffers.end());
@@ -163,6 +175,19 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
   return submission;
 }
 
+void Queue::collectPrints(SubmissionState &submission) {
+  for (const auto &[entry, buffer] : std::exchange(submission.prints, {})) {
+    if (!submission.outcome)
+      return;
+    // The failure of later work must be its own, and not that of this read.
+    retireAll();
+    Status status =
+        readPrintBuffer(*driver, *buffer, *entry, submission.outcome->printout);
+    if (!status)
+      submission.outcome = tl::make_unexpected(std::move(status.error()));
+  }
+}
+
 Result<SubmissionReport>
 Queue::wait(const std::shared_ptr<SubmissionState> &submission) {
   std::scoped_lock lock(mutex);
@@ -170,6 +195,7 @@ Queue::wait(const std::shared_ptr<SubmissionState> &submission) {
     retireOldest();
   if (unreported == submission)
     unreported.reset();
+  collectPrints(*submission);
   return submission->outcome;
 }
 

@@ -37,6 +37,8 @@ struct ExecutableState {
 struct LaunchState {
   uint64_t queueId;
   std::shared_ptr<LoadedProgram> loaded;
+  /// In the program that `loaded` holds.
+  const Entry *entry = nullptr;
   /// One per argument; null for a scalar.
   std::vector<std::shared_ptr<BufferState>> buffers;
   LaunchPlan plan;
@@ -44,11 +46,19 @@ struct LaunchState {
   uint64_t inputElements = 0;
 };
 
+/// What one run of a launch printed into, until it is read.
+struct PendingPrints {
+  std::shared_ptr<const Entry> entry;
+  std::unique_ptr<Driver::Memory> buffer;
+};
+
 struct SubmissionState {
   /// What the device may still touch. It is released with the fence.
   std::vector<std::shared_ptr<const void>> resources;
   std::unique_ptr<Driver::Fence> fence;
   Result<SubmissionReport> outcome;
+  /// Only a caller who waits has them read.
+  std::vector<PendingPrints> prints;
 };
 
 /// Owns a driver, serialises the calls to it, and tracks what is in flight.
@@ -79,6 +89,8 @@ public:
 private:
   void retireOldest();
   void retireFinished();
+  void retireAll();
+  void collectPrints(SubmissionState &submission);
   Status prepareTransfer(const BufferState &buffer, int64_t offset,
                          size_t size);
 

@@ -181,6 +181,9 @@ private:
     for (const Binding &binding : dispatch.bindings) {
       if (binding.source == Binding::Source::Scratch)
         TILE_TRY(checkIndex("scratch", binding.index, plan.scratch.size()));
+      else if (binding.source == Binding::Source::Prints)
+        TILE_TRY(checkIndex("print buffer", binding.index,
+                            entry.prints.empty() ? 0 : 1));
       else
         TILE_TRY(getParameter(binding.index, /*scalar=*/false));
       TILE_TRY(use(binding.byteOffset));
@@ -226,6 +229,25 @@ Status verifyKernel(const Program &program, const Kernel &kernel) {
   return {};
 }
 
+Status checkRank(const std::vector<int64_t> &shape) {
+  if (shape.size() > kMaxRank)
+    return invalid("rank ", shape.size(), " is above the limit of ", kMaxRank);
+  return {};
+}
+
+Status verifyPrint(const Print &print) {
+  // An empty tile still prints a list for each of its outer elements.
+  constexpr int64_t limit = 1 << 20;
+  TILE_TRY(checkRank(print.shape));
+  int64_t count = 1;
+  for (int64_t extent : print.shape) {
+    if (extent < 0 || extent > limit / count)
+      return invalid("expected a static shape of at most ", limit, " elements");
+    count *= std::max<int64_t>(extent, 1);
+  }
+  return {};
+}
+
 Status verifyEntry(const Program &program, const Entry &entry) {
   auto isNotResult = [](const Parameter &parameter) {
     return parameter.role != Parameter::Role::Result;
@@ -235,13 +257,17 @@ Status verifyEntry(const Program &program, const Entry &entry) {
   for (const Parameter &parameter : entry.parameters) {
     if (parameter.role == Parameter::Role::Scalar && !parameter.shape.empty())
       return invalid("a scalar parameter has a shape");
-    if (parameter.shape.size() > kMaxRank)
-      return invalid("rank ", parameter.shape.size(), " is above the limit of ",
-                     kMaxRank);
+    TILE_TRY(checkRank(parameter.shape));
     for (int64_t extent : parameter.shape)
       if (extent < 0 && extent != kDynamic)
         return invalid("extent ", extent, " is negative");
   }
+  for (size_t i = 0; i < entry.prints.size(); ++i)
+    TILE_TRY(withContext(concat("print ", i), verifyPrint(entry.prints[i])));
+  if (entry.printBytes < 0 || entry.printBytes > kMaxPrintBytes ||
+      entry.printBytes % 4 != 0)
+    return invalid("expected a multiple of 4 up to ", kMaxPrintBytes,
+                   " as the bytes for prints, got ", entry.printBytes);
   if (entry.plans.empty())
     return invalid("it has no plan");
   for (size_t i = 0; i < entry.plans.size(); ++i)

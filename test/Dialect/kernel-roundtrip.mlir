@@ -50,3 +50,32 @@ tile.kernel private @runs(%x: memref<?xf32>, %counters: memref<?xi32>, %n: index
   %v = tile.convert_layout %t : tensor<8xf32> -> tensor<8xf32>
   tile.return
 }
+
+// CHECK-LABEL: tile.kernel @additions
+tile.kernel @additions(%x: memref<?xi32>, %words: i32) {
+  // CHECK: tile.grid_size y
+  %n = tile.grid_size y
+  %i = tile.iota : tensor<8xindex>
+  %t = tile.iota : tensor<8xi32>
+  %mask = arith.constant dense<false> : tensor<8xi1>
+  // CHECK: tile.atomic_add %{{.+}}, %{{.+}}[%{{.+}}] : tensor<8xi32>, memref<?xi32>
+  tile.atomic_add %t, %x[%n] : tensor<8xi32>, memref<?xi32>
+  // CHECK: tile.scatter adds %{{.+}}, %{{.+}}[%{{.+}}] mask %{{.+}} : tensor<8xi32>, memref<?xi32>, tensor<8xindex>
+  tile.scatter adds %t, %x[%i] mask %mask : tensor<8xi32>, memref<?xi32>, tensor<8xindex>
+  // CHECK: tile.claim %{{.+}} from %{{.+}}[%{{.+}}] : memref<?xi32>
+  %first = tile.claim %words from %x[%n] : memref<?xi32>
+  tile.return
+}
+
+// CHECK-LABEL: tile.kernel @prints
+tile.kernel @prints(%n: index, %x: memref<vector<3xf16>>) {
+  // CHECK: tile.print "a \22word\22\0A", %{{.+}} : index
+  tile.print "a \"word\"\n", %n : index
+  %t = tile.load %x[] : memref<vector<3xf16>> -> tensor<vector<3xf16>>
+  // CHECK: tile.print "", %{{.+}} : tensor<vector<3xf16>>
+  tile.print "", %t : tensor<vector<3xf16>>
+  tile.return
+}
+
+// CHECK: module @printed attributes {tile.prints = {show = ["" : tensor<i1>, "x" : tensor<2x0xf32>]}}
+module @printed attributes {tile.prints = {show = ["" : tensor<i1>, "x" : tensor<2x0xf32>]}} {}

@@ -316,3 +316,104 @@ tile.kernel @take_shape() {
   %p = tile.take %i[%i] : tensor<8xindex>, tensor<8xindex> -> tensor<4xindex>
   tile.return
 }
+
+// -----
+
+func.func @grid_size_outside() {
+  // expected-error @below {{expected to be inside a 'tile.kernel'}}
+  %n = tile.grid_size x
+  return
+}
+
+// -----
+
+tile.kernel @add_bits(%x: memref<i1>) {
+  %t = arith.constant dense<true> : tensor<i1>
+  // expected-error @below {{can't add elements of i1}}
+  tile.atomic_add %t, %x[] : tensor<i1>, memref<i1>
+  tile.return
+}
+
+// -----
+
+tile.kernel @add_offsets(%x: memref<?xi32>) {
+  %t = tile.iota : tensor<4xi32>
+  // expected-error @below {{expected 1 offsets, got 0}}
+  tile.atomic_add %t, %x[] : tensor<4xi32>, memref<?xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @add_elements(%x: memref<?xf32>, %i: index) {
+  %t = tile.iota : tensor<4xi32>
+  // expected-error @below {{expected a tile of 'f32'}}
+  tile.atomic_add %t, %x[%i] : tensor<4xi32>, memref<?xf32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @scatter_adds_bits(%x: memref<?xi1>) {
+  %t = arith.constant dense<true> : tensor<4xi1>
+  %i = tile.iota : tensor<4xindex>
+  // expected-error @below {{can't add elements of i1}}
+  tile.scatter adds %t, %x[%i] : tensor<4xi1>, memref<?xi1>, tensor<4xindex>
+  tile.return
+}
+
+// -----
+
+tile.kernel @claim_counters(%x: memref<?xi64>, %n: i32, %i: index) {
+  // expected-error @below {{operand #1 must be 1D memref of 32-bit signless integer}}
+  %first = tile.claim %n from %x[%i] : memref<?xi64>
+  tile.return
+}
+
+// -----
+
+func.func @print_outside(%x: f32) {
+  // expected-error @below {{expected to be inside a 'tile.kernel'}}
+  tile.print "x", %x : f32
+  return
+}
+
+// -----
+
+tile.kernel @print_memref(%x: memref<4xf32>) {
+  // expected-error @below {{expected a scalar or a tile, got 'memref<4xf32>'}}
+  tile.print "x", %x : memref<4xf32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @print_element() {
+  %x = arith.constant 1 : i4
+  // expected-error @below {{expected a scalar or a tile, got 'i4'}}
+  tile.print "x", %x : i4
+  tile.return
+}
+
+// -----
+
+tile.kernel @print_rank() {
+  %x = tile.iota : tensor<1x1x1x1x1x1x1x1x1xi32>
+  // expected-error @below {{expected at most 8 axes and 2^20 elements}}
+  tile.print "x", %x : tensor<1x1x1x1x1x1x1x1x1xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @print_size() {
+  %x = tile.iota : tensor<1048577x0xi32>
+  // expected-error @below {{expected at most 8 axes and 2^20 elements}}
+  tile.print "x", %x : tensor<1048577x0xi32>
+  tile.return
+}
+
+// -----
+
+// expected-error @below {{'tile.prints' must be on a module, and give each entry a list of labels with tile types}}
+module attributes {tile.prints = {show = ["untyped"]}} {}

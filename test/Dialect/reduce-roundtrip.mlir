@@ -85,3 +85,12 @@ func.func @custom(%x: tensor<?xf32>, %y: tensor<?xi1>, %cap: f32) {
   }
   return
 }
+
+// CHECK-LABEL: func.func @unrounded_sums
+func.func @unrounded_sums(%x: tensor<?x3xf32>, %y: tensor<f64>) {
+  // CHECK: tile.unrounded_sum %{{.+}} axis [-1] flush_to_zero : tensor<?x3xf32> -> tensor<16x?xi64>
+  %rows = tile.unrounded_sum %x flush_to_zero axis [-1] : tensor<?x3xf32> -> tensor<16x?xi64>
+  // CHECK: tile.unrounded_sum %{{.+}} : tensor<f64> -> tensor<73xi64>
+  %all = tile.unrounded_sum %y : tensor<f64> -> tensor<73xi64>
+  return
+}

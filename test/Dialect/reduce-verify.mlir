@@ -526,3 +526,44 @@ func.func @repeated_clause(%x: tensor<4xf32>) {
   %r = tile.reduce sum %x keepdims keepdims : tensor<4xf32> -> tensor<1xf32>
   return
 }
+
+// -----
+
+func.func @unrounded_integers(%x: tensor<4xi32>) {
+  // expected-error @below {{operand #0 must be ranked tensor of}}
+  %r = tile.unrounded_sum %x : tensor<4xi32> -> tensor<16xi64>
+  return
+}
+
+// -----
+
+func.func @unrounded_axis(%x: tensor<4xf32>) {
+  // expected-error @below {{duplicate axis 0}}
+  %r = tile.unrounded_sum %x axis [0, -1] : tensor<4xf32> -> tensor<16xi64>
+  return
+}
+
+// -----
+
+func.func @unrounded_words(%x: tensor<4x3xf32>) {
+  // expected-error @below {{expected the result 'tensor<16x4xi64>', got 'tensor<15x4xi64>'}}
+  %r = tile.unrounded_sum %x axis [1] : tensor<4x3xf32> -> tensor<15x4xi64>
+  return
+}
+
+// -----
+
+func.func @unrounded_rank(%x: tensor<1x1x1x1x1x1x1x1xf32>) {
+  // expected-error @below {{expected an operand and a result of rank at most 8}}
+  %r = tile.unrounded_sum %x axis [] : tensor<1x1x1x1x1x1x1x1xf32> -> tensor<16x1x1x1x1x1x1x1x1xi64>
+  return
+}
+
+// -----
+
+tile.kernel @unrounded_in_kernel() {
+  %x = arith.constant dense<1.0> : tensor<4xf32>
+  // expected-error @below {{expected to be in a function, not in a kernel}}
+  %r = tile.unrounded_sum %x : tensor<4xf32> -> tensor<16xi64>
+  tile.return
+}

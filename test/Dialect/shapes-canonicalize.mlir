@@ -104,3 +104,43 @@ func.func @dynamic_broadcasts_stay(%x: tensor<1x1xf32>, %n: index) -> tensor<?x3
   %r = tile.broadcast %m : tensor<?x1xf32> -> tensor<?x3xf32>
   return %r : tensor<?x3xf32>
 }
+
+// CHECK-LABEL: @transpose_to_itself(
+// CHECK-NEXT: return %arg0
+func.func @transpose_to_itself(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %r = tile.transpose %x [0, 1] : tensor<2x3xf32> -> tensor<2x3xf32>
+  return %r : tensor<2x3xf32>
+}
+
+// CHECK-LABEL: @transpose_of_splat(
+// CHECK-NEXT: %[[C:.+]] = arith.constant dense<7> : tensor<3x2xi32>
+// CHECK-NEXT: return %[[C]]
+func.func @transpose_of_splat() -> tensor<3x2xi32> {
+  %x = arith.constant dense<7> : tensor<2x3xi32>
+  %r = tile.transpose %x [1, 0] : tensor<2x3xi32> -> tensor<3x2xi32>
+  return %r : tensor<3x2xi32>
+}
+
+// CHECK-LABEL: @transposes_cancel(
+// CHECK-NEXT: return %arg0
+func.func @transposes_cancel(%x: tensor<?x3x4xf32>) -> tensor<?x3x4xf32> {
+  %m = tile.transpose %x [1, 2, 0] : tensor<?x3x4xf32> -> tensor<3x4x?xf32>
+  %r = tile.transpose %m [2, 0, 1] : tensor<3x4x?xf32> -> tensor<?x3x4xf32>
+  return %r : tensor<?x3x4xf32>
+}
+
+// CHECK-LABEL: @transposes_merge(
+// CHECK-NEXT: %[[T:.+]] = tile.transpose %arg0 [2, 1, 0]
+// CHECK-NEXT: return %[[T]]
+func.func @transposes_merge(%x: tensor<2x3x4xf32>) -> tensor<4x3x2xf32> {
+  %m = tile.transpose %x [1, 2, 0] : tensor<2x3x4xf32> -> tensor<3x4x2xf32>
+  %r = tile.transpose %m [1, 0, 2] : tensor<3x4x2xf32> -> tensor<4x3x2xf32>
+  return %r : tensor<4x3x2xf32>
+}
+
+// CHECK-LABEL: @square_transpose_stays(
+// CHECK-NEXT: tile.transpose %arg0 [1, 0]
+func.func @square_transpose_stays(%x: tensor<3x3xf32>) -> tensor<3x3xf32> {
+  %r = tile.transpose %x [1, 0] : tensor<3x3xf32> -> tensor<3x3xf32>
+  return %r : tensor<3x3xf32>
+}

@@ -30,3 +30,12 @@ func.func @broadcast(%x: tensor<?x1xf32>, %n: index) {
   %1 = tile.broadcast %x sizes [%n] : tensor<?x1xf32> -> tensor<?x?xf32>
   return
 }
+
+// CHECK-LABEL: func.func @transpose
+func.func @transpose(%x: tensor<?x2x3xf32>, %y: tensor<i8>) {
+  // CHECK: tile.transpose %{{.+}} [2, 0, 1] : tensor<?x2x3xf32> -> tensor<3x?x2xf32>
+  %0 = tile.transpose %x [2, 0, 1] : tensor<?x2x3xf32> -> tensor<3x?x2xf32>
+  // CHECK: tile.transpose %{{.+}} [] : tensor<i8> -> tensor<i8>
+  %1 = tile.transpose %y [] : tensor<i8> -> tensor<i8>
+  return
+}

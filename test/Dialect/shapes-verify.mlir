@@ -93,3 +93,51 @@ func.func @broadcast_sizes(%x: tensor<?x1xf32>) {
   %r = tile.broadcast %x : tensor<?x1xf32> -> tensor<?x?xf32>
   return
 }
+
+// -----
+
+func.func @transpose_short(%x: tensor<2x3xf32>) {
+  // expected-error @below {{expected a permutation of the 2 axes, got [0]}}
+  %r = tile.transpose %x [0] : tensor<2x3xf32> -> tensor<3x2xf32>
+  return
+}
+
+// -----
+
+func.func @transpose_duplicate(%x: tensor<2x3xf32>) {
+  // expected-error @below {{expected a permutation of the 2 axes, got [1, 1]}}
+  %r = tile.transpose %x [1, 1] : tensor<2x3xf32> -> tensor<3x2xf32>
+  return
+}
+
+// -----
+
+func.func @transpose_negative(%x: tensor<2x3xf32>) {
+  // expected-error @below {{expected a permutation of the 2 axes, got [-1, 0]}}
+  %r = tile.transpose %x [-1, 0] : tensor<2x3xf32> -> tensor<3x2xf32>
+  return
+}
+
+// -----
+
+func.func @transpose_too_high(%x: tensor<2x3xf32>) {
+  // expected-error @below {{expected a permutation of the 2 axes, got [2, 0]}}
+  %r = tile.transpose %x [2, 0] : tensor<2x3xf32> -> tensor<3x2xf32>
+  return
+}
+
+// -----
+
+func.func @transpose_shape(%x: tensor<2x3xf32>) {
+  // expected-error @below {{expected the result 'tensor<3x2xf32>', got 'tensor<2x3xf32>'}}
+  %r = tile.transpose %x [1, 0] : tensor<2x3xf32> -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @transpose_elements(%x: tensor<2x3xf32>) {
+  // expected-error @below {{requires the same element type}}
+  %r = tile.transpose %x [1, 0] : tensor<2x3xf32> -> tensor<3x2xf16>
+  return
+}

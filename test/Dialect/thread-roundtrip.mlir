@@ -16,6 +16,12 @@ func.func @accesses(%b: memref<?xi8>, %i: i32, %far: i64) {
   %1 = tile.atomic and %i, %b[%far : i64] : memref<?xi8>
   // CHECK: tile.atomic or %{{.+}}, %{{.+}}[%{{.+}} : i32] : memref<?xi8>
   %2 = tile.atomic or %i, %b[%i : i32] : memref<?xi8>
+  // CHECK: tile.read uniform %{{.+}}[%{{.+}} : i32] : memref<?xi8> -> i32
+  %3 = tile.read uniform %b[%i : i32] : memref<?xi8> -> i32
+  // CHECK: tile.add_to %{{.+}}, %{{.+}}[%{{.+}} : i64] : bf16, memref<?xi8>
+  tile.add_to %h, %b[%far : i64] : bf16, memref<?xi8>
+  // CHECK: tile.compare_exchange %{{.+}}, %{{.+}}, %{{.+}}[%{{.+}} : i32] : i64, memref<?xi8>
+  %found, %done = tile.compare_exchange %far, %far, %b[%i : i32] : i64, memref<?xi8>
   // CHECK: tile.barrier
   tile.barrier
   return

@@ -53,3 +53,27 @@ func.func @atomic_width(%b: memref<?xi8>, %i: i32, %v: i64) {
   %old = "tile.atomic"(%v, %b, %i) <{kind = 0 : i32}> : (i64, memref<?xi8>, i32) -> i32
   return
 }
+
+// -----
+
+func.func @add_vector(%b: memref<?xi8>, %i: i32, %v: vector<2xf32>) {
+  // expected-error @below {{operand #0 must be}}
+  tile.add_to %v, %b[%i : i32] : vector<2xf32>, memref<?xi8>
+  return
+}
+
+// -----
+
+func.func @exchange_float(%b: memref<?xi8>, %i: i32, %v: f32) {
+  // expected-error @below {{operand #0 must be 32-bit signless integer or 64-bit signless integer}}
+  %r:2 = tile.compare_exchange %v, %v, %b[%i : i32] : f32, memref<?xi8>
+  return
+}
+
+// -----
+
+func.func @exchange_widths(%b: memref<?xi8>, %i: i32, %v: i64) {
+  // expected-error @below {{all of {expected, desired, result} have same type}}
+  %r:2 = "tile.compare_exchange"(%i, %v, %b, %i) : (i32, i64, memref<?xi8>, i32) -> (i32, i1)
+  return
+}

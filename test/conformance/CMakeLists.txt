@@ -13,6 +13,7 @@ add_library(TileSuite STATIC
   cases/Kernels.cpp
   cases/Numerics.cpp
   cases/OddShapes.cpp
+  cases/Prints.cpp
   cases/Programs.cpp
   cases/Random.cpp
   cases/Shapes.cpp
@@ -20,6 +21,7 @@ add_library(TileSuite STATIC
   cases/Strips.cpp
   cases/Tunings.cpp
   cases/Types.cpp
+  cases/Vectors.cpp
   cases/Views.cpp
   random/KernelWriter.cpp
   random/RandomControl.cpp
@@ -45,7 +47,7 @@ add_library(TileSuite STATIC
   ${PROJECT_SOURCE_DIR}/tools/common/Files.cpp)
 target_include_directories(TileSuite PUBLIC . ${PROJECT_SOURCE_DIR}/tools/common)
 target_include_directories(TileSuite SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(TileSuite PUBLIC TileRuntime PRIVATE zstd::libzstd_static)
+target_link_libraries(TileSuite PUBLIC TileTensorIO PRIVATE zstd::libzstd_static)
 
 tile_add_library(TileSuiteToolchain ModuleChecker.cpp Toolchain.cpp
   LINKS TileSuite TileCompiler TileReference SPIRV-Tools-static)

@@ -58,7 +58,7 @@ Table conformance::getTable() {
        {addStatedCases, addFaultCases, addKernelCases, addTypeCases,
         addShapeCases, addOddShapeCases, addCustomCases, addProgramCases,
         addNumericCases, addExactCases, addViewCases, addDescriptionCases,
-        addTuningCases, addStripCases, addAtomicCases, addGradientCases, addRandomCases})
+        addTuningCases, addStripCases, addAtomicCases, addGradientCases, addRandomCases, addVectorCases, addPrintCases})
     add(table);
   return table;
 }

@@ -18,7 +18,6 @@ using runtime::concat;
 /// What a case needs that some device doesn't have yet.
 enum class Need {
   Softmax,
-  VectorElements,
 };
 
 /// What the compiler and the runtime are told about the device.
@@ -55,6 +54,7 @@ struct Case {
   std::vector<Data> inputs;
 
   /// The outputs, worked out by hand. Without them the reference is asked.
+  /// What a kernel prints is one more output, the last, of the text's bytes.
   std::vector<Data> stated = {};
   /// For a result that depends on the order of rounding: a module whose `@main`
   /// takes the inputs, and returns the least and the greatest acceptable
@@ -114,6 +114,7 @@ void addGradientCases(Table &table);
 void addKernelCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);
+void addPrintCases(Table &table);
 void addProgramCases(Table &table);
 void addRandomCases(Table &table);
 void addShapeCases(Table &table);
@@ -122,6 +123,7 @@ void addStripCases(Table &table);
 void addTuningCases(Table &table);
 void addTypeCases(Table &table);
 void addViewCases(Table &table);
+void addVectorCases(Table &table);
 
 Table getTable();
 /// More of the `random` group than the table has.

@@ -47,7 +47,8 @@ private:
 };
 } // namespace
 
-/// The page sends the outputs' buffers in order, launch by launch.
+/// The page sends the outputs' buffers in order, launch by launch, and then
+/// the text that each launch printed.
 static Result<std::vector<Tensors>>
 receiveOutputs(llvm::ArrayRef<std::string> attachments,
                llvm::ArrayRef<Operand> operands, int count) {
@@ -65,6 +66,8 @@ receiveOutputs(llvm::ArrayRef<std::string> attachments,
           attachments.consume_front().data());
       buffers.push_back({operand.tensor.layout, {bytes, bytes + size}});
     }
+  for (auto [buffers, text] : llvm::zip(launches, attachments))
+    appendPrinted(buffers, text);
   return launches;
 }
 

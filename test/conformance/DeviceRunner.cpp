@@ -88,8 +88,6 @@ static std::optional<std::string> findGap(const Case &test,
   auto needs = [&](Need need) { return test.needs.contains(need); };
   if (needs(Need::Softmax))
     return "softmax";
-  if (needs(Need::VectorElements))
-    return "vector elements";
   for (const Data &input : test.inputs)
     if (countElements(input.shape) * getByteWidth(input.type) >
         device.maxBindingBytes)

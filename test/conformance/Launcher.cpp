@@ -3,6 +3,7 @@
 #include "Launcher.h"
 
 #include "Compare.h"
+#include "tile/Runtime/TensorIO.h"
 
 using namespace tile;
 using namespace tile::conformance;
@@ -22,6 +23,23 @@ conformance::describe(llvm::ArrayRef<Operand> operands) {
       infos.emplace_back(
           runtime::View{tensor.layout, std::ssize(tensor.bytes)});
   return infos;
+}
+
+void conformance::appendPrinted(Tensors &outputs, std::string_view text) {
+  auto bytes = std::as_bytes(std::span(text));
+  if (!text.empty())
+    outputs.push_back({Layout::dense(ElementType::I8, {std::ssize(text)}),
+                       {bytes.begin(), bytes.end()}});
+}
+
+Status conformance::appendPrinted(Tensors &outputs, const Printout &printout) {
+  std::string text;
+  for (const PrintedLine &line : printout.lines) {
+    TILE_ASSIGN(std::string formatted, formatPrintedLine(line));
+    text += formatted + '\n';
+  }
+  appendPrinted(outputs, text);
+  return {};
 }
 
 /// A result's buffer, with guard bytes on both sides of its view.
@@ -46,6 +64,7 @@ static Result<Tensors> extractOutputs(llvm::ArrayRef<Operand> arguments,
     TILE_ASSIGN(HostTensor dense, makeDense(after));
     outputs.push_back(std::move(dense));
   }
+  llvm::append_range(outputs, llvm::drop_begin(buffers, outputs.size()));
   return outputs;
 }
 
@@ -70,6 +89,8 @@ Result<Tensors> conformance::launchCase(Launcher &launcher,
   TILE_ASSIGN(Tensors first, extractOutputs(arguments, launches.front()));
   for (int i = 1; i < test.launches; ++i) {
     TILE_ASSIGN(Tensors again, extractOutputs(arguments, launches[i]));
+    if (again.size() != first.size())
+      return invalid("only one of launches 0 and ", i, " printed");
     for (auto [later, earlier] : llvm::zip_equal(again, first))
       TILE_TRY(withContext(concat("launch ", i, " differs from launch 0"),
                            compare(later, earlier, NaNs::ByBits)));

@@ -39,12 +39,17 @@ public:
   virtual runtime::Result<std::vector<runtime::Layout>>
   inferResults(llvm::ArrayRef<Operand> inputs) = 0;
   /// Submits `count` launches without waiting in between, each on its own copy
-  /// of the outputs, and gives what each left in those. `plan` is set once
-  /// there is one.
+  /// of the outputs, and gives what each left in those, and then its text if it
+  /// printed any. `plan` is set once there is one.
   virtual runtime::Result<std::vector<Tensors>>
   launch(llvm::ArrayRef<Operand> arguments, runtime::Grid grid, int count,
          std::optional<runtime::LaunchPlan> &plan) = 0;
 };
+
+/// Adds what was printed, if anything was, to a launch's outputs.
+runtime::Status appendPrinted(Tensors &outputs,
+                              const runtime::Printout &printout);
+void appendPrinted(Tensors &outputs, std::string_view text);
 
 /// The C++ runtime. `mayLackValidation` is whether to go on without Vulkan's
 /// validation layers if there are none.

@@ -36,7 +36,8 @@ public:
 private:
   Result<std::vector<std::vector<Argument>>>
   upload(llvm::ArrayRef<Operand> operands, int count) const;
-  Status submitAndWait(llvm::ArrayRef<Launch> launches) const;
+  Result<std::vector<Printout>>
+  submitAndWait(llvm::ArrayRef<Launch> launches) const;
 
   Device actual, device;
   bool validates;
@@ -83,18 +84,23 @@ NativeLauncher::upload(llvm::ArrayRef<Operand> operands, int count) const {
   return lists;
 }
 
-Status NativeLauncher::submitAndWait(llvm::ArrayRef<Launch> launches) const {
+Result<std::vector<Printout>>
+NativeLauncher::submitAndWait(llvm::ArrayRef<Launch> launches) const {
   std::vector<Submission> submissions;
   for (const Launch &launch : launches) {
     TILE_ASSIGN(Submission submission, device.submit(launch));
     submissions.push_back(std::move(submission));
   }
   // All are waited for, or a later case would be blamed for their failures.
-  Status status;
-  for (const Submission &submission : submissions)
-    if (auto report = submission.wait(); !report && status)
-      status = tl::make_unexpected(report.error());
-  return status;
+  Result<std::vector<Printout>> printouts;
+  for (const Submission &submission : submissions) {
+    Result<SubmissionReport> report = submission.wait();
+    if (printouts && report)
+      printouts->push_back(std::move(report->printout));
+    else if (printouts)
+      printouts = tl::make_unexpected(report.error());
+  }
+  return printouts;
 }
 
 Result<std::vector<Tensors>>
@@ -107,15 +113,16 @@ NativeLauncher::launch(llvm::ArrayRef<Operand> operands, Grid grid, int count,
     launches.push_back(std::move(launch));
   }
   plan = launches.front().getPlan();
-  TILE_TRY(submitAndWait(launches));
+  TILE_ASSIGN(std::vector<Printout> printouts, submitAndWait(launches));
 
   std::vector<Tensors> outputs;
-  for (const std::vector<Argument> &arguments : lists) {
+  for (auto [arguments, printout] : llvm::zip_equal(lists, printouts)) {
     Tensors &buffers = outputs.emplace_back();
     for (auto [operand, argument] : llvm::zip_equal(operands, arguments))
       if (operand.isOutput())
         TILE_TRY(device.read(std::get<DeviceTensor>(argument).buffer, 0,
                              buffers.emplace_back(operand.tensor).bytes));
+    TILE_TRY(appendPrinted(buffers, printout));
   }
   return outputs;
 }

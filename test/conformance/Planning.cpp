@@ -70,8 +70,8 @@ struct Encoder {
   }
 
   static json::Value encode(const PlannedBinding &binding) {
-    bool isScratch = binding.source == Binding::Source::Scratch;
-    return json::Object{{"source", isScratch ? "scratch" : "parameter"},
+    constexpr const char *sources[] = {"parameter", "scratch", "prints"};
+    return json::Object{{"source", sources[static_cast<int>(binding.source)]},
                         {"index", encode(binding.index)},
                         {"byteOffset", encode(binding.byteOffset)},
                         {"byteSize", encode(binding.byteSize)}};
@@ -97,9 +97,12 @@ struct Encoder {
   }
 
   static json::Value encode(const LaunchPlan &plan) {
-    return json::Object{{"plan", encode(static_cast<int64_t>(plan.plan))},
-                        {"steps", encode(plan.steps)},
-                        {"scratch", encode(plan.scratch)}};
+    return json::Object{
+        {"plan", encode(static_cast<int64_t>(plan.plan))},
+        {"steps", encode(plan.steps)},
+        {"scratch", encode(plan.scratch)},
+        {"maxWorkgroupMemoryBytes", encode(plan.maxWorkgroupMemoryBytes)},
+        {"printBufferBytes", encode(plan.printBufferBytes)}};
   }
 
   /// Planning refuses in no other way than these two.

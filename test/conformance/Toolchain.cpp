@@ -2,6 +2,7 @@
 
 #include "Toolchain.h"
 
+#include "Launcher.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -116,12 +117,15 @@ Result<Tensors> Toolchain::interpret(const std::string &program,
                                      const Tensors &inputs, Grid grid,
                                      Ledger &ledger) {
   mlir::FailureOr<Tensors> outputs;
+  Printout printout;
   TILE_TRY(withModule(program, [&](mlir::ModuleOp module) {
     auto entry = module.lookupSymbol<mlir::FunctionOpInterface>("main");
-    outputs = timed(ledger["interpreting"],
-                    [&] { return tile::interpret(entry, inputs, grid); });
+    outputs = timed(ledger["interpreting"], [&] {
+      return tile::interpret(entry, inputs, grid, &printout);
+    });
     return mlir::LogicalResult(outputs);
   }));
+  TILE_TRY(appendPrinted(*outputs, printout));
   return std::move(*outputs);
 }
 

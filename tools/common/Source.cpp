@@ -42,6 +42,13 @@ Result<Schedule> parseSchedule(llvm::StringRef name) {
                           "'; expected auto, thread, subgroup, block or split");
 }
 
+runtime::Status checkPrintBytes(int64_t bytes) {
+  if (bytes < 0 || bytes > runtime::kMaxPrintBytes)
+    return runtime::invalid("--print-bytes: expected 0 to ",
+                            runtime::kMaxPrintBytes, ", got ", bytes);
+  return {};
+}
+
 Source::Source() {
   DialectRegistry registry;
   registerDialects(registry);
@@ -129,20 +136,22 @@ Result<runtime::Program> Source::compile(const CompileOptions &options) {
 Result<runtime::Program> Source::compileFor(const runtime::DeviceInfo &device,
                                             const std::string &entry,
                                             Schedule schedule, StringRef tuning,
-                                            bool deviceSubnormals) {
+                                            bool deviceSubnormals,
+                                            int64_t printBytes) {
   TILE_ASSIGN(TuningAttr parsed, parseTuning(tuning));
   return compile({.targets = {getDeviceTarget(&context, device)},
                   .entry = entry,
                   .schedule = schedule,
                   .tuning = parsed,
-                  .deviceSubnormals = deviceSubnormals});
+                  .deviceSubnormals = deviceSubnormals,
+                  .printBytes = printBytes});
 }
 
 Result<std::vector<runtime::HostTensor>>
 Source::interpret(StringRef entry, ArrayRef<runtime::HostTensor> inputs,
-                  runtime::Grid grid) {
+                  runtime::Grid grid, runtime::Printout *printout) {
   auto outputs = tile::interpret(
-      module->lookupSymbol<FunctionOpInterface>(entry), inputs, grid);
+      module->lookupSymbol<FunctionOpInterface>(entry), inputs, grid, printout);
   if (failed(outputs))
     return takeError();
   return std::move(*outputs);

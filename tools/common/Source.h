@@ -5,6 +5,7 @@
 
 #include "tile/Compiler/Compiler.h"
 #include "tile/Runtime/LaunchPlan.h"
+#include "tile/Runtime/Printout.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace tile::tools {
@@ -21,6 +22,7 @@ runtime::Result<Signature> chooseEntry(llvm::ArrayRef<Signature> entries,
                                        llvm::StringRef name);
 
 runtime::Result<Schedule> parseSchedule(llvm::StringRef name);
+runtime::Status checkPrintBytes(int64_t bytes);
 
 class Source {
 public:
@@ -46,11 +48,12 @@ public:
   runtime::Result<runtime::Program>
   compileFor(const runtime::DeviceInfo &device, const std::string &entry,
              Schedule schedule, llvm::StringRef tuning = "",
-             bool deviceSubnormals = false);
+             bool deviceSubnormals = false,
+             int64_t printBytes = runtime::kDefaultPrintBytes);
   /// `entry` is one of `getEntries`.
   runtime::Result<std::vector<runtime::HostTensor>>
   interpret(llvm::StringRef entry, llvm::ArrayRef<runtime::HostTensor> inputs,
-            runtime::Grid grid);
+            runtime::Grid grid, runtime::Printout *printout = nullptr);
 
 private:
   runtime::Status parse(std::unique_ptr<llvm::MemoryBuffer> buffer);

@@ -42,6 +42,9 @@ struct Options {
   Option<std::string> tuning{
       "tuning", cl::value_desc("NAME=N,..."),
       cl::desc("The numbers of a #tile.tuning, such as workgroup_size=128")};
+  Option<int64_t> printBytes{
+      "print-bytes", cl::init(kDefaultPrintBytes), cl::value_desc("N"),
+      cl::desc("The room for what a kernel prints; by default, 1 MiB")};
 };
 
 Status checkTarget(const std::string &target, const std::string &emit) {
@@ -74,6 +77,8 @@ Status compileFile(const Options &options) {
               Source::parseFile(std::move(file)));
   TILE_ASSIGN(settings.tuning, source->parseTuning(options.tuning));
   settings.deviceSubnormals = options.deviceSubnormals;
+  TILE_TRY(checkPrintBytes(options.printBytes));
+  settings.printBytes = options.printBytes;
   std::vector<Signature> entries = source->getEntries();
   bool takesSeveral = entries.size() > 1 && settings.entry.empty();
   if (!takesSeveral)

@@ -46,6 +46,22 @@ static Sink into(llvm::raw_ostream &stream) {
   return [&stream](std::string_view bytes) { stream << bytes; };
 }
 
+Status deliver(const Printout &printout, llvm::ArrayRef<std::string> paths) {
+  llvm::raw_ostream &stream =
+      llvm::is_contained(paths, "-") ? llvm::errs() : llvm::outs();
+  for (const PrintedLine &line : printout.lines) {
+    TILE_ASSIGN(std::string text, formatPrintedLine(line));
+    stream << text << '\n';
+  }
+  stream.flush();
+  if (printout.droppedLines > 0)
+    llvm::errs() << "tile-run: warning: the print buffer had no room for "
+                 << countOf(printout.droppedLines, "line") << " of "
+                 << printout.droppedBytes
+                 << " bytes in all; --print-bytes sets its size\n";
+  return {};
+}
+
 Status deliver(llvm::ArrayRef<HostView> results, bool isUnsigned,
                llvm::ArrayRef<std::string> paths) {
   if (paths.empty()) {

@@ -16,6 +16,11 @@ readData(const std::string &data, std::optional<runtime::DataType> type);
 runtime::Status deliver(llvm::ArrayRef<runtime::HostView> results,
                         bool isUnsigned, llvm::ArrayRef<std::string> paths);
 
+/// Writes the lines to standard output, or to standard error if one of the
+/// results' `paths` takes standard output.
+runtime::Status deliver(const runtime::Printout &printout,
+                        llvm::ArrayRef<std::string> paths);
+
 } // namespace tile::tools
 
 #endif // TILE_TOOLS_TILE_RUN_DATA_H

@@ -37,7 +37,8 @@ static Status reportTime(unsigned runs, int64_t bytes,
   return {};
 }
 
-static Result<Tensors> interpret(Job &job, const Settings &settings) {
+static Result<Tensors> interpret(Job &job, const Settings &settings,
+                                 Printout &printout) {
   if (!job.source)
     return invalid(
         "the reference interpreter runs MLIR, not a compiled program");
@@ -45,10 +46,10 @@ static Result<Tensors> interpret(Job &job, const Settings &settings) {
   inputs.reserve(job.inputs.size());
   for (const HostView &input : job.inputs)
     inputs.push_back({input.layout, {input.bytes.begin(), input.bytes.end()}});
-  auto runOnce = [&] {
-    return job.source->interpret(job.entry, inputs, job.grid);
+  auto runOnce = [&](Printout *into) {
+    return job.source->interpret(job.entry, inputs, job.grid, into);
   };
-  TILE_ASSIGN(std::vector<HostTensor> results, runOnce());
+  TILE_ASSIGN(std::vector<HostTensor> results, runOnce(&printout));
   Tensors outputs;
   for (HostTensor &result : results)
     outputs.push_back(HostView::of(std::move(result)));
@@ -57,7 +58,7 @@ static Result<Tensors> interpret(Job &job, const Settings &settings) {
                     "schedule\ndispatches: 0\n";
   auto timeOnce = [&]() -> Result<double> {
     auto start = std::chrono::steady_clock::now();
-    TILE_TRY(runOnce());
+    TILE_TRY(runOnce(nullptr));
     return std::chrono::duration<double>(std::chrono::steady_clock::now() -
                                          start)
         .count();
@@ -73,16 +74,18 @@ submitAndWait(const Device &device, const Launch &launch, bool timed) {
   return submission.wait();
 }
 
-Result<Tensors> execute(Job &job, const Settings &settings) {
+Result<Tensors> execute(Job &job, const Settings &settings,
+                        Printout &printout) {
   if (settings.device == "reference")
-    return interpret(job, settings);
+    return interpret(job, settings, printout);
   TILE_ASSIGN(Device device,
               Device::open(settings.device, {.threads = settings.threads}));
   const DeviceInfo &info = device.getInfo();
   if (job.source) {
-    TILE_ASSIGN(job.program, job.source->compileFor(
-                                 info, job.entry, settings.schedule,
-                                 settings.tuning, settings.deviceSubnormals));
+    TILE_ASSIGN(job.program,
+                job.source->compileFor(
+                    info, job.entry, settings.schedule, settings.tuning,
+                    settings.deviceSubnormals, settings.printBytes));
   }
   TILE_ASSIGN(Executable executable, device.load(std::move(job.program)));
   TILE_ASSIGN(HostLaunch recorded, recordInPlace(device, executable, job.entry,
@@ -94,6 +97,7 @@ Result<Tensors> execute(Job &job, const Settings &settings) {
 
   TILE_ASSIGN(SubmissionReport report,
               submitAndWait(device, recorded.launch, /*timed=*/false));
+  printout = std::move(report.printout);
   // A kernel may read what it wrote, so more runs would change its outputs.
   TILE_ASSIGN(const Entry *entry, executable.getProgram().findEntry(job.entry));
   bool needsCopy = entry->takesGrid && settings.timedRuns > 0;

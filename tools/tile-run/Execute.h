@@ -27,15 +27,16 @@ struct Settings {
   /// As `Source::parseTuning` takes it.
   std::string tuning;
   bool deviceSubnormals = false;
+  int64_t printBytes = runtime::kDefaultPrintBytes;
   bool explain = false;
   /// How many more runs to time.
   unsigned timedRuns = 0;
 };
 
-/// Returns the outputs of the first run. Explanations and times go to standard
-/// error.
+/// Returns the outputs of the first run, and sets what that printed.
+/// Explanations and times go to standard error.
 runtime::Result<std::vector<runtime::HostView>>
-execute(Job &job, const Settings &settings);
+execute(Job &job, const Settings &settings, runtime::Printout &printout);
 
 } // namespace tile::tools
 

@@ -60,6 +60,9 @@ struct Options {
   Option<std::string> grid{
       "grid", cl::value_desc("X[,Y[,Z]]"),
       cl::desc("FILE: a kernel's workgroups; by default, one")};
+  Option<int64_t> printBytes{
+      "print-bytes", cl::init(kDefaultPrintBytes), cl::value_desc("N"),
+      cl::desc("FILE: the room for what a kernel prints; by default, 1 MiB")};
 
   Option<std::string> dtype{
       "dtype", cl::value_desc("TYPE"),
@@ -139,9 +142,9 @@ Result<Job> prepareReduction(const Options &options) {
   if (options.operands.size() != 2)
     return invalid(kind, " takes one .npy file or inline tensor, got ",
                    options.operands.size() - 1);
-  TILE_TRY(
-      refuse({&options.entry, std::addressof(options.inputs), &options.grid},
-             concat("is for a FILE, not for ", kind)));
+  TILE_TRY(refuse({&options.entry, std::addressof(options.inputs),
+                   &options.grid, &options.printBytes},
+                  concat("is for a FILE, not for ", kind)));
   if (options.rounding.isGiven() && !symbolizeRounding(options.rounding))
     return invalid(
         "unknown rounding mode '", options.rounding,
@@ -219,6 +222,9 @@ Result<Job> prepareFile(const Options &options) {
     if (options.deviceSubnormals)
       return invalid("a compiled program's arithmetic is fixed; give "
                      "--device-subnormals to tile-compile");
+    if (options.printBytes.isGiven())
+      return invalid("a compiled program's print buffer is fixed; give "
+                     "--print-bytes to tile-compile");
     TILE_ASSIGN(job.program, withContext(path, deserialize(file->getBuffer())));
   } else if (file->getBuffer().starts_with("\x93NUMPY")) {
     return invalid(path,
@@ -285,6 +291,8 @@ Status runCommand(const Options &options) {
                        .timedRuns = options.time};
   settings.tuning = options.tuning;
   settings.deviceSubnormals = options.deviceSubnormals;
+  TILE_TRY(checkPrintBytes(options.printBytes));
+  settings.printBytes = options.printBytes;
   if (llvm::StringRef(options.device).split(':').first != "cpu")
     TILE_TRY(refuse({&options.threads},
                     concat("is for cpu, not for ", options.device)));
@@ -292,7 +300,10 @@ Status runCommand(const Options &options) {
     settings.threads = options.threads.getValue();
   TILE_ASSIGN(settings.schedule, parseSchedule(options.schedule));
   TILE_ASSIGN(Job job, prepare(options));
-  TILE_ASSIGN(std::vector<HostView> results, execute(job, settings));
+  Printout printout;
+  Result<std::vector<HostView>> outcome = execute(job, settings, printout);
+  TILE_TRY(deliver(printout, options.outputs));
+  TILE_ASSIGN(std::vector<HostView> results, std::move(outcome));
   if (job.isTransposed)
     for (HostView &result : results)
       result.layout = transpose(result.layout);

@@ -39,6 +39,8 @@ struct CompileOptions {
   bool singleModule = false;
   /// Gives each "cpu" module LLVM IR, to be read, in place of object code.
   bool emitsText = false;
+  /// The room for what one launch of a kernel prints.
+  int64_t printBytes = runtime::kDefaultPrintBytes;
 };
 
 /// Compiles `module`, which it leaves as it is. A failure is reported as a

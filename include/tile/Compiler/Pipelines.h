@@ -9,12 +9,13 @@
 namespace tile {
 
 /// From a module with a `tile.target` to launch plans and the thread code that
-/// the target can run as it is.
+/// the target can run as it is. `printBytes` is as in `CompileOptions`.
 void buildThreadCodePipeline(mlir::OpPassManager &pm, llvm::StringRef schedule,
-                             bool singleModule);
+                             bool singleModule, int64_t printBytes);
 
 /// The same for a target with vectors, whose workgroup is one thread.
-void buildVectorCodePipeline(mlir::OpPassManager &pm, llvm::StringRef schedule);
+void buildVectorCodePipeline(mlir::OpPassManager &pm, llvm::StringRef schedule,
+                             int64_t printBytes);
 
 /// Registers `tile-to-host`, `tile-to-nvvm`, `tile-to-spirv` and
 /// `tile-to-wgsl`.

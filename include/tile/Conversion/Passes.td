@@ -44,6 +44,39 @@ def AttachTargetPass : Pass<"tile-attach-target", "::mlir::ModuleOp"> {
   let dependentDialects = ["::tile::TileDialect"];
 }
 
+def UnpackVectorsPass : Pass<"tile-unpack-vectors", "::mlir::ModuleOp"> {
+  let summary = "Turns vector elements into trailing axes";
+  let description = [{
+    `tensor<8xvector<3x3xf32>>` becomes `tensor<8x3x3xf32>`, and likewise a
+    memref or a lone vector. Sums keep the new axes, and loads and stores take
+    the whole of them. The rank may then be at most 8.
+
+    ```
+    tile-opt --tile-unpack-vectors
+    ```
+  }];
+  let dependentDialects = ["::mlir::memref::MemRefDialect",
+                           "::tile::TileDialect"];
+}
+
+def BufferPrintsPass : Pass<"tile-buffer-prints", "::mlir::ModuleOp"> {
+  let summary = "Turns each `tile.print` into a record in a buffer";
+  let description = [{
+    A kernel that prints gets the buffer as its last argument, which the runtime
+    supplies. Each print claims some words, and stores its number, the workgroup
+    and the value's bits. The labels and types go in the module's `tile.prints`,
+    by kernel, and from there to the program's manifest.
+
+    ```
+    tile-opt --tile-unpack-vectors --tile-buffer-prints='bytes=4096'
+    ```
+  }];
+  let options = [
+    Option<"bytes", "bytes", "int64_t", "1048576",
+           "the room for one launch's records, up to 64 MiB">];
+  let dependentDialects = ["::tile::TileDialect"];
+}
+
 def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
   let summary = "Turns each function into tile kernels and a launch plan";
   let description = [{

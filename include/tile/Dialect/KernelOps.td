@@ -136,7 +136,9 @@ def Tile_AtomicAddOp : Tile_Op<"atomic_add", [Tile_InKernel]> {
 def Tile_PrintOp : Tile_Op<"print", [Tile_InKernel]> {
   let summary = "Prints a label and a value, once per workgroup";
   let description = [{
-    The value is a scalar, or a tile, which is printed as nested lists.
+    The value is a scalar, or a tile, which is printed as nested lists. It has
+    at most 8 axes and 2^20 elements, counting those of its vectors. Lines come
+    out after the launch, by workgroup and then in program order.
 
     ```mlir
     tile.print "reduced:", %s : tensor<2x1xi32>

@@ -24,7 +24,8 @@ def Tile_Dialect : Dialect {
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::tensor::TensorDialect"];
   let discardableAttrs = (ins "::tile::TargetAttr":$target,
-                              "::tile::RoundingAttr":$rounding);
+                              "::tile::RoundingAttr":$rounding,
+                              "::mlir::DictionaryAttr":$prints);
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;

@@ -3,6 +3,7 @@ export { type ErrorCode, TileError } from "./errors.js";
 export { describeDevice } from "./gpu/describe-device.js";
 export type { Elements } from "./gpu/elements.js";
 export type { Executable, LaunchOptions } from "./gpu/executable.js";
+export type { PrintLog } from "./gpu/print-log.js";
 export { Runtime } from "./gpu/runtime.js";
 export type { Argument, Tensor, TensorLayout } from "./gpu/tensor.js";
 export type { ArgumentInfo, Scalar, View } from "./plan/arguments.js";
@@ -17,6 +18,7 @@ export {
 } from "./plan/launch-plan.js";
 export { denseLayout, type Layout } from "./plan/layout.js";
 export { type Grid, inferResults, planLaunch } from "./plan/planner.js";
+export type { PrintedLine, Printout } from "./print/records.js";
 export { parseProgram } from "./program/file.js";
 export {
   type ElementType,

@@ -22,3 +22,9 @@ tile.kernel @kernel(%x: memref<?x4xf32>, %extra: f32, %out: memref<?xf32>) {
   tile.store %r, %out[%row] : tensor<1xf32>, memref<?xf32>
   tile.return
 }
+
+// A line takes 20 bytes, and compiled.test.js makes room for three and a half.
+tile.kernel @show(%x: f32) {
+  tile.print "x is", %x : f32
+  tile.return
+}

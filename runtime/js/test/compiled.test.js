@@ -4,5 +4,7 @@ import { packageRoot } from "../tools/paths.js";
 import { runPageSuite } from "./support/page-suite.js";
 
 await runPageSuite("compiled", {
-  program: await compile(join(packageRoot, "test/compiled.mlir")),
+  program: await compile(join(packageRoot, "test/compiled.mlir"), [
+    "--print-bytes=70",
+  ]),
 });

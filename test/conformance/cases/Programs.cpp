@@ -77,13 +77,6 @@ func.func @main(%x: tensor<30011xf32>) -> (tensor<f32>, tensor<f32>) {
   return %min, %max : tensor<f32>, tensor<f32>
 })";
 
-static const char *const kMatrices = R"(
-func.func @main(%x: tensor<?xvector<2x2xf32>>) -> tensor<1xvector<2x2xf32>> {
-  %sum = tile.reduce sum %x keepdims
-      : tensor<?xvector<2x2xf32>> -> tensor<1xvector<2x2xf32>>
-  return %sum : tensor<1xvector<2x2xf32>>
-})";
-
 static void addProducers(Table &table) {
   table.push_back(
       {"programs/any-and-all/stated",
@@ -134,11 +127,6 @@ static void addChains(Table &table) {
                    .inputs = {{F32, {30011}, randomReals(1, 2)}},
                    .schedule = Schedule::Split,
                    .launches = 3});
-  table.push_back({.name = "programs/matrices",
-                   .program = kMatrices,
-                   .inputs = {{F32, {3, 2, 2}, countFrom(0)}},
-                   .stated = {{F32, {1, 2, 2}, repeat({12, 15, 18, 21})}},
-                   .needs = {Need::VectorElements}});
 }
 
 static void addErrors(Table &table) {

@@ -11,6 +11,13 @@ const decodeLayout = ({ type, offset, sizes, strides }) => ({
   strides: strides.map(Number),
 });
 
+async function readText(log) {
+  const { lines } = await log.read();
+  return new TextEncoder().encode(
+    lines.map(({ text }) => `${text}\n`).join(""),
+  );
+}
+
 class Launcher extends Planner {
   #strict;
   #runtime;
@@ -64,12 +71,14 @@ class Launcher extends Planner {
     );
 
     const grid = request.grid.map(BigInt);
-    const [reply] = launches.map((args) =>
-      answerWith(() => executable.launch("main", args, { grid })),
+    const logs = launches.map(() => runtime.createPrintLog());
+    const [reply] = launches.map((args, i) =>
+      answerWith(() => executable.launch("main", args, { grid, log: logs[i] })),
     );
-    const attachments = await Promise.all(
-      outputs.map(([buffer, size]) => runtime.read(buffer, 0, size)),
-    );
+    const attachments = await Promise.all([
+      ...outputs.map(([buffer, size]) => runtime.read(buffer, 0, size)),
+      ...logs.map(readText),
+    ]);
     return { ...reply, attachments };
   }
 }

@@ -52,8 +52,8 @@ TEST_F(Planning, GivesShapesDispatchesAndOnlyBoundScratch) {
   EXPECT_EQ(explain(program, planned), R"(step: double
   schedule: thread
   why: 10 words
-  kernel add: grid 10x1x1, 1 thread, 0 bytes of workgroup memory
-  kernel add: grid 10x1x1, 1 thread, 0 bytes of workgroup memory
+  kernel add: grid 10x1x1, 1 thread, 0 of 1024 bytes of workgroup memory
+  kernel add: grid 10x1x1, 1 thread, 0 of 1024 bytes of workgroup memory
 scratch: 80 bytes
 dispatches: 2
 )");

@@ -141,6 +141,17 @@ TEST(Verify, NamesEachBrokenRule) {
       {"expected 2 scalars", [&] { dispatch().scalars.clear(); }},
       {"not a tensor", [&] { dispatch().bindings[0].index = 1; }},
       {"scratch 3", [&] { dispatch().bindings[1].index = 3; }},
+      {"print buffer 0 is out of range",
+       [&] { dispatch().bindings[0].source = Binding::Source::Prints; }},
+      {"print 0: rank 9",
+       [&] { entry().prints.emplace_back().shape.resize(9); }},
+      {"print 0: expected a static shape",
+       [&] { entry().prints.emplace_back().shape = {kDynamic}; }},
+      {"at most 1048576 elements",
+       [&] { entry().prints.emplace_back().shape = {1025, 0, 1024}; }},
+      {"for prints, got 6", [&] { entry().printBytes = 6; }},
+      {"for prints, got 67108868",
+       [&] { entry().printBytes = kMaxPrintBytes + 4; }},
       {"expression 99", [&] { dispatch().repeat = 99; }}};
   for (const auto &[message, plant] : faults) {
     program = makeProgram();

@@ -12,6 +12,8 @@ struct Counters {
   int kernelsLoaded = 0;
   int waits = 0;
   bool isLost = false;
+  /// What every buffer is read as, if it isn't empty.
+  std::vector<uint32_t> words;
 };
 
 /// Runs nothing, and finishes a submission only when it is waited for.
@@ -44,7 +46,11 @@ struct FakeDriver final : Driver {
   Status write(Memory &, int64_t, std::span<const std::byte>) override {
     return {};
   }
-  Status read(Memory &, int64_t, std::span<std::byte>) override { return {}; }
+  Status read(Memory &, int64_t offset, std::span<std::byte> bytes) override {
+    if (!counters.words.empty())
+      std::memcpy(bytes.data(), &counters.words[offset / 4], bytes.size());
+    return {};
+  }
   Result<std::unique_ptr<Code>> loadModule(const Module &) override {
     ++counters.modulesLoaded;
     return std::make_unique<Code>();
@@ -79,6 +85,35 @@ struct Queue : testing::Test {
 
   Counters counters;
 };
+
+TEST_F(Queue, ReadsEachLaunchsPrintsAndFreesTheirBuffers) {
+  Device device = open();
+  Program program = makeProgram();
+  program.entries[0].prints = {{"x", ElementType::I32, {}}};
+  program.entries[0].printBytes = 44;
+  Launch launch = record(device, must(device.load(program)), 0);
+  int liveBuffers = counters.liveBuffers;
+
+  // Four runs: workgroup (0, 1, 0), then (1, 0, 0), one cut off, one dropped.
+  counters.words = {15, 4, 0, 0, 1, 0, 7, 0, 1, 0, 0, 8, 0};
+  Submission submission = must(device.submit(std::array{launch, launch}));
+  EXPECT_EQ(counters.liveBuffers, liveBuffers + 2);
+  for (int waits = 0; waits < 2; ++waits) {
+    Printout printout = must(submission.wait()).printout;
+    std::vector<int32_t> values;
+    for (const PrintedLine &line : printout.lines)
+      values.push_back(getWords(line.value).at(0));
+    EXPECT_EQ(values, (std::vector{8, 7, 8, 7}));
+    EXPECT_EQ(printout.lines.at(0).workgroup, (Grid{1, 0, 0}));
+    EXPECT_EQ(printout.droppedLines, 4);
+    EXPECT_EQ(printout.droppedBytes, 80);
+    EXPECT_EQ(counters.liveBuffers, liveBuffers);
+  }
+
+  counters.words[7] = 1;
+  EXPECT_TRUE(fails(must(device.submit(launch)).wait(), "is damaged",
+                    ErrorCode::DeviceFailure));
+}
 
 TEST_F(Queue, LoadsCodeOnceAndOnFirstUse) {
   Device device = open();

@@ -11,6 +11,7 @@
 #define TILE_RUNTIME_DEVICE_H
 
 #include "tile/Runtime/LaunchPlan.h"
+#include "tile/Runtime/Printout.h"
 
 #include <memory>
 
@@ -94,6 +95,8 @@ struct SubmissionReport {
   double seconds = 0;
   /// Lines that the driver adds, such as a simulator's counters.
   std::vector<std::string> notes;
+  /// What its kernels printed.
+  Printout printout = {};
 };
 
 /// Work in flight. Dropping it neither waits nor cancels.
@@ -184,7 +187,8 @@ public:
   Result<Executable> load(Program program) const;
 
   /// Queues the launches, in order, as one submission. The CPU runs them before
-  /// it returns. Other devices only wait if 256 submissions are in flight.
+  /// it returns. Other devices only wait if 256 submissions are in flight, or
+  /// if a launch prints.
   Result<Submission> submit(std::span<const Launch> launches,
                             const SubmitOptions &options = {}) const;
   Result<Submission> submit(const Launch &launch,
@@ -234,10 +238,12 @@ Result<HostLaunch> recordInPlace(const Device &device,
                                  std::span<const HostView> inputs,
                                  Grid grid = {1, 1, 1});
 
-/// Records in place, runs the launch and downloads the outputs.
+/// Records in place, runs the launch and downloads the outputs. `printout`
+/// gets what the launch printed.
 Result<std::vector<HostTensor>>
 run(const Device &device, const Executable &executable, std::string_view entry,
-    std::span<const HostTensor> inputs, Grid grid = {1, 1, 1});
+    std::span<const HostTensor> inputs, Grid grid = {1, 1, 1},
+    Printout *printout = nullptr);
 
 } // namespace tile::runtime
 

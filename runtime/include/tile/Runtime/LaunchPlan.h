@@ -49,7 +49,7 @@ using ArgumentInfo = std::variant<View, Scalar>;
 
 struct PlannedBinding {
   Binding::Source source = Binding::Source::Parameter;
-  /// Into the arguments, or into `LaunchPlan::scratch`.
+  /// Into the arguments, or into `LaunchPlan::scratch`. 0 for the prints.
   uint32_t index = 0;
   int64_t byteOffset = 0;
   /// A multiple of 4, which may be 0.
@@ -83,6 +83,10 @@ struct LaunchPlan {
   std::vector<PlannedStep> steps;
   /// Only what some dispatch binds.
   std::vector<PlannedScratch> scratch;
+  /// The device's, which each kernel is within.
+  int64_t maxWorkgroupMemoryBytes = 0;
+  /// With its counters, or 0 if the entry doesn't print.
+  int64_t printBufferBytes = 0;
 
   int64_t getNumDispatches() const;
   int64_t getScratchBytes() const;
@@ -107,8 +111,8 @@ Result<LaunchPlan> planLaunch(const Program &program, const Entry &entry,
                               std::span<const ArgumentInfo> arguments,
                               Grid grid = {1, 1, 1});
 
-/// Lines that give the schedules and why, the launch sizes, the scratch
-/// memory, and last `dispatches: N`.
+/// Lines that give the schedules and why, the launch sizes, the memory
+/// against the device's limit, and last `dispatches: N`.
 std::string explain(const Program &program, const LaunchPlan &plan);
 
 } // namespace tile::runtime

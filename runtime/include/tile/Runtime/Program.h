@@ -180,8 +180,9 @@ constexpr int64_t kBindingAlignment = 256;
 /// A range of a buffer, which the kernel sees as starting at zero. Drivers
 /// round its size up to 4 bytes, and accept an empty one.
 struct Binding {
-  enum class Source { Parameter, Scratch };
+  enum class Source { Parameter, Scratch, Prints };
   Source source = Source::Parameter;
+  /// 0 for the print buffer.
   uint32_t index = 0;
   /// From the buffer's start; a multiple of `kBindingAlignment`.
   ExprId byteOffset = 0;
@@ -245,6 +246,18 @@ struct Parameter {
   std::vector<int64_t> shape;
 };
 
+/// One of a kernel's `tile.print` ops.
+struct Print {
+  std::string label;
+  ElementType type = ElementType::F32;
+  std::vector<int64_t> shape;
+};
+
+/// Before its value, a record has the print's index and the workgroup.
+constexpr int64_t kPrintHeaderWords = 4;
+constexpr int64_t kDefaultPrintBytes = 1 << 20;
+constexpr int64_t kMaxPrintBytes = 64 << 20;
+
 struct Entry {
   std::string name;
   /// Whether it is a hand-written kernel, to which the caller gives a grid.
@@ -252,6 +265,13 @@ struct Entry {
   std::vector<Parameter> parameters;
   /// Best first. A device runs the first whose modules it all supports.
   std::vector<Plan> plans;
+  /// If there are any, the runtime gives each run a print buffer.
+  std::vector<Print> prints = {};
+  /// That buffer's room for records, which follows its counters.
+  int64_t printBytes = 0;
+
+  /// With the counters, or 0 if nothing is printed.
+  int64_t getPrintBufferBytes() const;
 };
 
 struct Program {

@@ -7,7 +7,7 @@
 #ifndef TILE_RUNTIME_TENSORIO_H
 #define TILE_RUNTIME_TENSORIO_H
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/Runtime/Printout.h"
 
 #include <functional>
 #include <iosfwd>
@@ -76,6 +76,10 @@ Result<Array> parseInlineData(std::string_view text);
 Result<std::string> formatInlineData(const Array &array);
 /// The same, in pieces.
 Status writeInlineData(const ArrayView &array, const Sink &sink);
+
+/// Such as `sums: [[6], [22]]`, with no line end. Numbers are as in the inline
+/// form, and integers are signed.
+Result<std::string> formatPrintedLine(const PrintedLine &line);
 
 } // namespace tile::runtime
 

@@ -26,6 +26,12 @@ export interface Launch {
   plan: LaunchPlan;
 }
 
+export interface BoundLaunch {
+  dispatches: BoundDispatch[];
+  /** A new buffer of zeros, if the entry prints. */
+  prints: GPUBuffer | undefined;
+}
+
 export interface BoundDispatch {
   kernel: Kernel;
   grid: [number, number, number];
@@ -123,10 +129,7 @@ function bindScalars(
 }
 
 /** Refuses a launch that WebGPU would, before it allocates anything. */
-export function bindLaunch(
-  launch: Launch,
-  workspace: Workspace,
-): BoundDispatch[] {
+export function bindLaunch(launch: Launch, workspace: Workspace): BoundLaunch {
   const calls = getDispatches(launch.plan).map((dispatch) => ({
     dispatch,
     kernel: at(launch.program.kernels, dispatch.kernel),
@@ -135,21 +138,22 @@ export function bindLaunch(
     checkArgumentRanges(launch, kernel, dispatch);
 
   const scratch = workspace.getScratch(launch.plan.scratch);
+  const prints = workspace.createPrintBuffer(launch.plan.printBufferBytes);
+  const getBuffer = ({ source, index }: PlannedBinding): GPUBuffer => {
+    if (source === "parameter") return getArgumentBuffer(launch, index);
+    return source === "scratch" ? at(scratch, index) : (prints as GPUBuffer);
+  };
   const scalars = bindScalars(
     calls.map(({ kernel, dispatch }) => toWords(kernel, dispatch)),
     workspace,
   );
-  return calls.map(({ kernel, dispatch }, i) => {
+  const dispatches = calls.map(({ kernel, dispatch }, i) => {
     const views = getRanges(kernel, dispatch).map((range, binding) => {
       if (!range) return { buffer: workspace.getStandIn(binding) };
-      const { source, index, byteOffset, byteSize } = range;
       return {
-        buffer:
-          source === "scratch"
-            ? at(scratch, index)
-            : getArgumentBuffer(launch, index),
-        offset: Number(byteOffset),
-        size: Number(byteSize),
+        buffer: getBuffer(range),
+        offset: Number(range.byteOffset),
+        size: Number(range.byteSize),
       };
     });
     return {
@@ -158,4 +162,5 @@ export function bindLaunch(
       resources: [...views, ...at(scalars, i)],
     };
   });
+  return { dispatches, prints };
 }

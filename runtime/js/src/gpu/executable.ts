@@ -8,6 +8,7 @@ import {
   getSource,
   type Program,
 } from "../program/program.js";
+import type { PrintLog } from "./print-log.js";
 import type { Queue } from "./queue.js";
 import {
   type Argument,
@@ -23,6 +24,8 @@ export interface LaunchOptions {
   label?: string | undefined;
   /** The workgroups of a hand-written kernel. By default, one. */
   grid?: Grid | undefined;
+  /** Gets what a kernel prints, which is otherwise lost. */
+  log?: PrintLog | undefined;
 }
 
 /** A program on a device, from `Runtime.load`. */
@@ -55,11 +58,13 @@ export class Executable {
     const entry = findEntry(program, entryName);
     const infos = describeArguments(entry, entry.parameters.length, args);
     const plan = planLaunch(program, entry, this.info, infos, options.grid);
-    this.queue.launch(
+    const prints = this.queue.launch(
       { program, entry, args: infos, plan },
       options.label ?? entryName,
       options.encoder,
     );
+    if (prints && options.log) options.log.add(entry, prints);
+    else if (prints) this.queue.workspace.retire(prints);
     return plan;
   }
 

@@ -42,15 +42,18 @@ export class Queue {
     });
   }
 
-  /** Records one compute pass, and submits it unless the encoder is `given`. */
+  /**
+   * Records one compute pass, and submits it unless the encoder is `given`.
+   * Returns the buffer that it prints into, if there is one.
+   */
   launch(
     launch: Launch,
     label: string,
     given: GPUCommandEncoder | undefined,
-  ): void {
+  ): GPUBuffer | undefined {
     const { device, workspace } = this;
-    this.failures.watch(() => {
-      const dispatches = bindLaunch(launch, workspace);
+    return this.failures.watch(() => {
+      const { dispatches, prints } = bindLaunch(launch, workspace);
       const encoder = given ?? device.createCommandEncoder({ label });
       const pass = encoder.beginComputePass({ label });
       for (const { kernel, grid, resources } of dispatches) {
@@ -73,6 +76,7 @@ export class Queue {
       }
       pass.end();
       if (!given) device.queue.submit([encoder.finish({ label })]);
+      return prints;
     });
   }
 

@@ -10,6 +10,7 @@ import { checkBuffer } from "./buffers.js";
 import { describeDevice } from "./describe-device.js";
 import { type Elements, toElements } from "./elements.js";
 import { Executable } from "./executable.js";
+import { PrintLog } from "./print-log.js";
 import { Queue } from "./queue.js";
 import { type Tensor, type TensorLayout, toLayout } from "./tensor.js";
 
@@ -92,6 +93,11 @@ export class Runtime {
         `${length} bytes at ${begin} are outside a buffer of ${buffer.size}`,
       );
     return this.queue.read(buffer, { begin, end: begin + length });
+  }
+
+  /** For the `log` option of launches. */
+  createPrintLog(): PrintLog {
+    return new PrintLog(this.queue);
   }
 
   /** Waits for all that has been submitted, and fails as a read does. */

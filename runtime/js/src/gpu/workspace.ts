@@ -96,6 +96,13 @@ export class Workspace {
     return buffer;
   }
 
+  /** Each launch that prints has its own, which its reader retires. */
+  createPrintBuffer(bytes: bigint): GPUBuffer | undefined {
+    if (bytes === 0n) return undefined;
+    const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC;
+    return createBuffer(this.device, "tile prints", bytes, usage);
+  }
+
   /** Notes that an encoder of the caller's refers to `buffer`. */
   lend(buffer: GPUBuffer): void {
     this.lent.add(buffer);
@@ -116,7 +123,7 @@ export class Workspace {
   }
 
   /** Work that is already submitted outlives `destroy`. */
-  private retire(buffer: GPUBuffer): void {
+  retire(buffer: GPUBuffer): void {
     if (!this.lent.has(buffer)) buffer.destroy();
   }
 }

@@ -5,7 +5,7 @@ import type { Binding, Program } from "../program/program.js";
 
 export interface PlannedBinding {
   source: Binding["source"];
-  /** Into the arguments, or into `LaunchPlan.scratch`. */
+  /** Into the arguments, or into `LaunchPlan.scratch`. 0 for the prints. */
   index: number;
   byteOffset: bigint;
   /** A multiple of 4, which may be 0. */
@@ -39,6 +39,10 @@ export interface LaunchPlan {
   steps: PlannedStep[];
   /** Only what some dispatch binds. */
   scratch: PlannedScratch[];
+  /** The device's, which each kernel is within. */
+  maxWorkgroupMemoryBytes: number;
+  /** With its counters, or 0 if the entry doesn't print. */
+  printBufferBytes: bigint;
 }
 
 export function getDispatches(plan: LaunchPlan): PlannedDispatch[] {
@@ -61,10 +65,12 @@ export function explain(program: Program, plan: LaunchPlan): string {
         kernel,
       );
       lines.push(
-        `  kernel ${name}: grid ${grid.join("x")}, ${countOf(workgroupSize, "thread")}, ${workgroupMemoryBytes} bytes of workgroup memory`,
+        `  kernel ${name}: grid ${grid.join("x")}, ${countOf(workgroupSize, "thread")}, ${workgroupMemoryBytes} of ${plan.maxWorkgroupMemoryBytes} bytes of workgroup memory`,
       );
     }
   }
+  if (plan.printBufferBytes > 0n)
+    lines.push(`print buffer: ${plan.printBufferBytes} bytes`);
   lines.push(
     `scratch: ${getScratchBytes(plan)} bytes`,
     `dispatches: ${getDispatches(plan).length}`,

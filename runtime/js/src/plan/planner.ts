@@ -9,6 +9,7 @@ import {
   type Dispatch,
   type Entry,
   type ExprId,
+  getPrintBufferBytes,
   type Plan,
   type Program,
   type Step,
@@ -68,6 +69,8 @@ class Planner {
       plan: choosePlan(program, entry, device),
       steps: [],
       scratch: [],
+      maxWorkgroupMemoryBytes: device.maxWorkgroupMemoryBytes,
+      printBufferBytes: getPrintBufferBytes(entry),
     };
     this.plan = at(entry.plans, this.result.plan);
     this.evaluator = new Evaluator(this.plan, device, args, extents);
@@ -175,10 +178,7 @@ class Planner {
     const { source } = binding;
     const index =
       source === "scratch" ? this.getScratchSlot(binding.index) : binding.index;
-    const available =
-      source === "scratch"
-        ? at(this.result.scratch, index).bytes
-        : alignTo((this.args[index] as View).bufferBytes, 4n);
+    const available = this.getBufferBytes(source, index);
     const size = this.evaluateCount(binding.byteSize, "binding size");
     if (size === 0n) return { source, index, byteOffset: 0n, byteSize: 0n };
     const byteSize = alignTo(size, 4n);
@@ -196,6 +196,12 @@ class Planner {
       this.device.maxBindingBytes,
     );
     return { source, index, byteOffset, byteSize };
+  }
+
+  private getBufferBytes(source: Binding["source"], index: number): bigint {
+    if (source === "scratch") return at(this.result.scratch, index).bytes;
+    if (source === "prints") return this.result.printBufferBytes;
+    return alignTo((this.args[index] as View).bufferBytes, 4n);
   }
 
   private getScratchSlot(index: number): number {

@@ -20,6 +20,7 @@ import {
   type Module,
   type Parameter,
   type Plan,
+  type Print,
   type Program,
   roles,
   type Scratch,
@@ -168,18 +169,27 @@ const plan = struct<Plan>({
   steps: list(struct<Step>({ label: text, variants: list(variant) })),
 });
 
+const shape = list((json) => (json === null ? dynamic : decimal(json)));
+
 const parameter = struct<Parameter>({
   role: oneOf(roles),
   type: keyOf(byteWidths),
-  shape: list((json) => (json === null ? dynamic : decimal(json))),
+  shape,
 });
 
-const entry = struct<Entry>({
-  name: text,
-  takesGrid: flag,
-  parameters: list(parameter),
-  plans: list(plan),
-});
+const entry = struct<Entry>(
+  {
+    name: text,
+    takesGrid: flag,
+    parameters: list(parameter),
+    plans: list(plan),
+    prints: list(
+      struct<Print>({ label: text, type: keyOf(byteWidths), shape }),
+    ),
+    printBytes: uint32,
+  },
+  { prints: [], printBytes: 0 },
+);
 
 /** Blobs may not overlap, or a small file could claim any amount of memory. */
 function blobsOf(code: Uint8Array): Reader<Uint8Array> {

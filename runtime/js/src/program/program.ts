@@ -122,7 +122,7 @@ export interface Scratch {
   zeroed: boolean;
 }
 
-export const bindingSources = ["parameter", "scratch"] as const;
+export const bindingSources = ["parameter", "scratch", "prints"] as const;
 
 export interface Binding {
   source: (typeof bindingSources)[number];
@@ -171,11 +171,19 @@ export interface Parameter {
   shape: bigint[];
 }
 
+export interface Print {
+  label: string;
+  type: ElementType;
+  shape: bigint[];
+}
+
 export interface Entry {
   name: string;
   takesGrid: boolean;
   parameters: Parameter[];
   plans: Plan[];
+  prints: Print[];
+  printBytes: number;
 }
 
 export interface Program {
@@ -196,6 +204,11 @@ export function findEntry(program: Program, name: string): Entry {
 /** The parameters that come before the results. */
 export function countInputs(entry: Entry): number {
   return entry.parameters.filter(({ role }) => role !== "result").length;
+}
+
+/** With the counters, or 0 if nothing is printed. */
+export function getPrintBufferBytes({ prints, printBytes }: Entry): bigint {
+  return prints.length > 0 ? BigInt(4 * (1 + prints.length) + printBytes) : 0n;
 }
 
 /** The text of a module of a `webgpu` program. */

@@ -16,11 +16,13 @@ import {
   maxRank,
   type Parameter,
   type Plan,
+  type Print,
   type Program,
   type Variant,
 } from "./program.js";
 
 const maxSize = 2 ** 31 - 1;
+const maxPrintBytes = 2 ** 26;
 
 function checkIndex(what: string, index: number, count: number): void {
   if (index >= count)
@@ -153,6 +155,8 @@ class PlanVerifier {
     for (const { source, index, byteOffset, byteSize } of dispatch.bindings) {
       if (source === "scratch")
         checkIndex("scratch", index, this.plan.scratch.length);
+      else if (source === "prints")
+        checkIndex("print buffer", index, this.entry.prints.length > 0 ? 1 : 0);
       else this.getParameter(index, "tensor");
       this.use([byteOffset, byteSize]);
     }
@@ -181,6 +185,20 @@ function verifyKernel(program: Program, kernel: Kernel): void {
   }
 }
 
+function checkRank(shape: bigint[]): void {
+  if (shape.length > maxRank)
+    throw invalid(`rank ${shape.length} is above the limit of ${maxRank}`);
+}
+
+function verifyPrint({ shape }: Print): void {
+  // An empty tile still prints a list for each of its outer elements.
+  const limit = 1n << 20n;
+  checkRank(shape);
+  const count = shape.reduce((product, extent) => product * (extent || 1n), 1n);
+  if (count > limit || shape.some((extent) => extent < 0n))
+    throw invalid(`expected a static shape of at most ${limit} elements`);
+}
+
 function verifyEntry(program: Program, entry: Entry): void {
   if (
     entry.parameters
@@ -191,12 +209,17 @@ function verifyEntry(program: Program, entry: Entry): void {
   for (const { role, shape } of entry.parameters) {
     if (role === "scalar" && shape.length > 0)
       throw invalid("a scalar parameter has a shape");
-    if (shape.length > maxRank)
-      throw invalid(`rank ${shape.length} is above the limit of ${maxRank}`);
+    checkRank(shape);
     for (const extent of shape)
       if (extent < 0n && extent !== dynamic)
         throw invalid(`extent ${extent} is negative`);
   }
+  for (const [i, print] of entry.prints.entries())
+    withContext(`print ${i}`, () => verifyPrint(print));
+  if (entry.printBytes > maxPrintBytes || entry.printBytes % 4 !== 0)
+    throw invalid(
+      `expected a multiple of 4 up to ${maxPrintBytes} as the bytes for prints, got ${entry.printBytes}`,
+    );
   if (entry.plans.length === 0) throw invalid("it has no plan");
   for (const [i, plan] of entry.plans.entries())
     withContext(`plan ${i}`, () =>

@@ -89,4 +89,38 @@ export const tests = {
       [true],
     );
   },
+
+  async "a log gives what its launches printed, once"(device) {
+    const { runtime, executable } = await setUp(device);
+    const log = runtime.createPrintLog();
+    const encoder = device.createCommandEncoder();
+    executable.launch("show", [0.5], { log, encoder, grid: [1, 2] });
+    executable.launch("show", [1]);
+    executable.launch("show", [-1e10], { log });
+    device.queue.submit([encoder.finish()]);
+    const { lines, droppedLines } = await log.read();
+    equal(
+      lines.map(({ text, workgroup }) => `${workgroup}: ${text}`),
+      ["0,0,0: x is 0.5", "0,1,0: x is 0.5", "0,0,0: x is -1e+10"],
+    );
+    equal(droppedLines, 0);
+    equal((await log.read()).lines, []);
+  },
+
+  async "reading a log early doesn't spoil an encoder"(device) {
+    const { runtime, executable } = await setUp(device);
+    const log = runtime.createPrintLog();
+    const encoder = device.createCommandEncoder();
+    executable.launch("show", [0.5], { log, encoder });
+    equal((await log.read()).lines, []);
+    device.queue.submit([encoder.finish()]);
+  },
+
+  async "a full print buffer says what it dropped"(device) {
+    const { runtime, executable } = await setUp(device);
+    const log = runtime.createPrintLog();
+    executable.launch("show", [2], { log, grid: [10] });
+    const { lines, droppedLines, droppedBytes } = await log.read();
+    equal([lines.length, droppedLines, droppedBytes], [3, 7, 140]);
+  },
 };
