@@ -58,7 +58,8 @@ Table conformance::getTable() {
        {addStatedCases, addFaultCases, addKernelCases, addTypeCases,
         addShapeCases, addOddShapeCases, addCustomCases, addProgramCases,
         addNumericCases, addExactCases, addViewCases, addDescriptionCases,
-        addTuningCases, addStripCases, addAtomicCases, addGradientCases, addRandomCases, addVectorCases, addPrintCases})
+        addTuningCases, addStripCases, addAtomicCases, addGradientCases,
+        addRandomCases, addVectorCases, addPrintCases})
     add(table);
   return table;
 }

@@ -15,11 +15,6 @@ namespace tile::conformance {
 
 using runtime::concat;
 
-/// What a case needs that some device doesn't have yet.
-enum class Need {
-  Softmax,
-};
-
 /// What the compiler and the runtime are told about the device.
 enum class Description {
   Actual,
@@ -65,7 +60,6 @@ struct Case {
 
   /// Whether a NaN must have the expected bits, as only an exact sum's must.
   bool fixesNaNs = false;
-  std::set<Need> needs = {};
   Schedule schedule = Schedule::Auto;
   Description description = Description::Actual;
   /// The parameters of a `#tile.tuning`. Without any, the target's own holds.

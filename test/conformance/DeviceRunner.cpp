@@ -85,9 +85,6 @@ static std::optional<std::string> findGap(const Case &test,
                                           const DeviceInfo &device) {
   bool runsShaders = device.target == "vulkan" || device.target == "webgpu";
   const char *api = device.target == "webgpu" ? "WebGPU" : "Vulkan";
-  auto needs = [&](Need need) { return test.needs.contains(need); };
-  if (needs(Need::Softmax))
-    return "softmax";
   for (const Data &input : test.inputs)
     if (countElements(input.shape) * getByteWidth(input.type) >
         device.maxBindingBytes)

@@ -95,6 +95,5 @@ func.func @main(%x: tensor<?x?xf16>) -> tensor<?x?xf16> {
   return %y : tensor<?x?xf16>
 })",
                    .inputs = {{F16, {10, 10}, repeat({1})}},
-                   .stated = {{F16, {10, 10}, repeat({0.1})}},
-                   .needs = {Need::Softmax}});
+                   .stated = {{F16, {10, 10}, repeat({0.1})}}});
 }

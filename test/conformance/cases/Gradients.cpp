@@ -203,8 +203,6 @@ static Case makeCase(const Differentiable &source, ElementType type) {
   for (const Shape &shape :
        source.results.empty() ? source.arguments : source.results)
     test.inputs.push_back({type, shape, getShareable(test.inputs.size())});
-  if (llvm::StringRef(source.program).contains("vector<"))
-    test.needs = {Need::VectorElements};
   return test;
 }
 
