@@ -169,7 +169,7 @@ endforeach()
 set_tests_properties(conformance-chromium-faults conformance-planning
   PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 
-# A slice with each verdict, and each way of judging a result.
+# A slice with passes and skips, and each way of judging a result.
 set(recording ${CMAKE_CURRENT_BINARY_DIR}/recording)
 set(slice ^static/sum ^errors/ ^faults/softmax ^rounding/subnormals/
   ^accuracy/sum-f32 ^kernels/grid ^descriptions/no-subgroups/max-i8
