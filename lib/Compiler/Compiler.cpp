@@ -81,12 +81,10 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   MLIRContext *context = module.getContext();
   TileDialect::TargetAttrHelper(context).setAttr(module, target);
   PassManager shared(context);
-  StringRef schedule = stringifySchedule(options.schedule);
-  if (target.hasVectors())
-    buildVectorCodePipeline(shared, schedule, options.printBytes);
-  else
-    buildThreadCodePipeline(shared, schedule, options.singleModule,
-                            options.printBytes);
+  buildSharedPipeline(
+      shared, target.hasVectors(),
+      {stringifySchedule(options.schedule).str(), options.fuses},
+      options.printBytes, options.singleModule);
   if (failed(shared.run(module)))
     return failure();
 

@@ -10,39 +10,26 @@
 using namespace mlir;
 using namespace tile;
 
-static void addScheduling(OpPassManager &pm, StringRef schedule,
-                          int64_t printBytes) {
-  pm.addPass(createSymbolDCEPass());
-  pm.addPass(createUnpackVectorsPass());
-  pm.addPass(createBufferPrintsPass({printBytes}));
-  pm.addPass(createSchedulePass({schedule.str()}));
-  pm.addPass(createPlanKernelsPass());
-  pm.addNestedPass<PlanOp>(createCSEPass());
-  pm.addNestedPass<KernelOp>(createExpandReductionsPass());
-}
-
-void tile::buildVectorCodePipeline(OpPassManager &pm, StringRef schedule,
-                                   int64_t printBytes) {
-  addScheduling(pm, schedule, printBytes);
+static void addVectorCodePasses(OpPassManager &pm) {
   pm.addNestedPass<KernelOp>(createSplitTilesPass());
   pm.addPass(createVectorizePass());
 
   OpPassManager &code = pm.nest<gpu::GPUModuleOp>();
   code.addPass(createCSEPass());
+  code.addPass(createExpandMathPass());
   code.addPass(createSimplifyOpsPass());
   code.addPass(createEmulateFloatsPass());
   code.addPass(createEmulateHalvesPass());
   code.addPass(createCSEPass());
 }
 
-void tile::buildThreadCodePipeline(OpPassManager &pm, StringRef schedule,
-                                   bool singleModule, int64_t printBytes) {
-  addScheduling(pm, schedule, printBytes);
+static void addThreadCodePasses(OpPassManager &pm, bool singleModule) {
   pm.addNestedPass<KernelOp>(createAssignLayoutsPass());
   pm.addPass(createDistributePass({singleModule}));
 
   OpPassManager &threads = pm.nest<gpu::GPUModuleOp>();
   threads.addPass(createCSEPass());
+  threads.addPass(createExpandMathPass());
   threads.addPass(createSimplifyOpsPass());
   threads.addPass(createEmulateAtomicsPass());
   threads.addPass(createEmulateFloatsPass());
@@ -54,6 +41,23 @@ void tile::buildThreadCodePipeline(OpPassManager &pm, StringRef schedule,
   threads.addPass(createCSEPass());
 }
 
+void tile::buildSharedPipeline(OpPassManager &pm, bool hasVectors,
+                               const SchedulePassOptions &scheduling,
+                               int64_t printBytes, bool singleModule) {
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createImportLinalgPass());
+  pm.addPass(createUnpackVectorsPass());
+  pm.addPass(createBufferPrintsPass({printBytes}));
+  pm.addPass(createSchedulePass(scheduling));
+  pm.addPass(createPlanKernelsPass());
+  pm.addNestedPass<PlanOp>(createCSEPass());
+  pm.addNestedPass<KernelOp>(createExpandReductionsPass());
+  if (hasVectors)
+    addVectorCodePasses(pm);
+  else
+    addThreadCodePasses(pm, singleModule);
+}
+
 namespace {
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> arch{
@@ -63,6 +67,9 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "schedule",
       llvm::cl::desc("auto, thread, subgroup, block or split"),
       llvm::cl::init("auto")};
+  Option<bool> fuse{*this, "fuse",
+                    llvm::cl::desc("whether ops share passes over memory"),
+                    llvm::cl::init(true)};
   Option<int64_t> printBytes{*this, "print-bytes",
                              llvm::cl::desc("the room for one launch's prints"),
                              llvm::cl::init(runtime::kDefaultPrintBytes)};
@@ -75,11 +82,9 @@ static void registerPipeline(StringRef name, StringRef description,
       name, description,
       [&](OpPassManager &pm, const PipelineOptions &options) {
         pm.addPass(createAttachTargetPass({backend.name.str(), options.arch}));
-        if (&backend == &getCpuBackend())
-          buildVectorCodePipeline(pm, options.schedule, options.printBytes);
-        else
-          buildThreadCodePipeline(pm, options.schedule, /*singleModule=*/false,
-                                  options.printBytes);
+        buildSharedPipeline(pm, &backend == &getCpuBackend(),
+                            {options.schedule, options.fuse},
+                            options.printBytes);
         pm.addNestedPass<gpu::GPUModuleOp>(backend.createLowering());
       });
 }

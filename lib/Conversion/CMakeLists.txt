@@ -21,13 +21,18 @@ tile_add_library(TileConversion
   Emulate/EmulateHalves.cpp
   Emulate/EmulateI64.cpp
   Emulate/EmulateNarrowTypes.cpp
+  Emulate/ExpandMath.cpp
   Emulate/PackStorage.cpp
   Emulate/SimplifyOps.cpp
   Emulate/SoftFloat.cpp
+  Import/ImportLinalg.cpp
+  Import/LoopNest.cpp
   Kernels/BufferPrints.cpp
   Kernels/UnpackVectors.cpp
+  Schedule/Chains.cpp
   Schedule/ColumnRules.cpp
   Schedule/Columns.cpp
+  Schedule/Fusion.cpp
   Schedule/NarrowColumns.cpp
   Schedule/PackedRows.cpp
   Schedule/PlanBuilder.cpp
@@ -40,8 +45,9 @@ tile_add_library(TileConversion
   Schedule/Rules.cpp
   Schedule/Schedule.cpp
   Schedule/Scheduler.cpp
+  Schedule/Shapes.cpp
   Schedule/StagedRows.cpp
-  Schedule/Views.cpp
+  Schedule/Sweep.cpp
   Schedule/WidenIndices.cpp
   Schedule/Workgroup.cpp
   Schedule/Strips/Readers.cpp
@@ -54,6 +60,7 @@ tile_add_library(TileConversion
   Support/DigitSums.cpp
   Support/Emitter.cpp
   Support/Estimates.cpp
+  Support/JointCombiner.cpp
   Support/Kernels.cpp
   Support/Rounding.cpp
   Support/TinySums.cpp

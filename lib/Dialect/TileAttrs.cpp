@@ -44,11 +44,14 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-LogicalResult TargetAttr::verify(
-    function_ref<InFlightDiagnostic()> emitError, StringRef backend,
-    unsigned arch, Native, unsigned minSubgroupSize, unsigned maxSubgroupSize,
-    unsigned maxWorkgroupSize, unsigned workgroupMemory, unsigned maxGrid,
-    unsigned indexBits, unsigned, TuningAttr, unsigned vectorBytes, StringRef) {
+LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 StringRef backend, unsigned arch, Native,
+                                 unsigned minSubgroupSize,
+                                 unsigned maxSubgroupSize,
+                                 unsigned maxWorkgroupSize,
+                                 unsigned workgroupMemory, unsigned maxGrid,
+                                 unsigned indexBits, unsigned, TuningAttr,
+                                 unsigned vectorBytes, StringRef, unsigned) {
   if (!llvm::is_contained({"cpu", "cuda", "vulkan", "webgpu"}, backend))
     return emitError()
            << "expected the back end 'cpu', 'cuda', 'vulkan' or 'webgpu', got '"
@@ -83,7 +86,7 @@ TargetAttr TargetAttr::with(Native bits) const {
              getMinSubgroupSize(), getMaxSubgroupSize(), getMaxWorkgroupSize(),
              getWorkgroupMemory(), getMaxGrid(), getIndexBits(),
              getMultiprocessors(), getTuning(), getVectorBytes(),
-             getInstructionSet());
+             getInstructionSet(), getMaxBuffers());
 }
 
 TargetAttr TargetAttr::withTuning(TuningAttr tuning) const {
@@ -91,7 +94,7 @@ TargetAttr TargetAttr::withTuning(TuningAttr tuning) const {
              getMinSubgroupSize(), getMaxSubgroupSize(), getMaxWorkgroupSize(),
              getWorkgroupMemory(), getMaxGrid(), getIndexBits(),
              getMultiprocessors(), tuning, getVectorBytes(),
-             getInstructionSet());
+             getInstructionSet(), getMaxBuffers());
 }
 
 FailureOr<TargetAttr> TargetAttr::lookup(Operation *op) {

@@ -124,10 +124,10 @@ LogicalResult Evaluator::dispatch(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp, ReduceOp,
             MapOp, IotaOp, ReshapeOp, BroadcastOp, tensor::SplatOp,
-            tensor::FromElementsOp, tensor::ExtractOp, BlockIdOp, LoadOp,
-            StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp, UnroundedSumOp,
-            TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp, PrintOp>(
-          [&](auto known) { return evaluate(known); })
+            tensor::FromElementsOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+            BlockIdOp, LoadOp, StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp,
+            UnroundedSumOp, TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp,
+            PrintOp>([&](auto known) { return evaluate(known); })
       .Case<tensor::DimOp, memref::DimOp>([&](auto) { return evaluateDim(op); })
       .Case<tensor::CastOp, ConvertLayoutOp>(
           [&](auto) { return evaluateCast(op); })

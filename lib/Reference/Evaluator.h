@@ -91,6 +91,7 @@ private:
   mlir::LogicalResult evaluate(mlir::tensor::SplatOp op);
   mlir::LogicalResult evaluate(mlir::tensor::FromElementsOp op);
   mlir::LogicalResult evaluate(mlir::tensor::ExtractOp op);
+  mlir::LogicalResult evaluate(mlir::tensor::ExtractSliceOp op);
 
   // Memory.cpp: what only a kernel can do.
   template <typename Op>

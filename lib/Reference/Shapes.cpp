@@ -157,3 +157,37 @@ LogicalResult Evaluator::evaluate(tensor::ExtractOp op) {
   return generate(op, getFullShape(op.getType()),
                   [&](int64_t i) { return source.get(first + i); });
 }
+
+LogicalResult Evaluator::evaluate(tensor::ExtractSliceOp op) {
+  auto resolve = [&](OpFoldResult given) {
+    auto value = dyn_cast<Value>(given);
+    return value ? getIndex(value) : *getConstantIntValue(given);
+  };
+  const Tensor &source = getTensor(op.getSource());
+  Shape shape(source.getShape()), strides = getRowMajorStrides(shape);
+  int64_t start = 0;
+  for (auto [axis, givenFirst, givenSize, givenStep] : llvm::enumerate(
+           op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
+    int64_t first = resolve(givenFirst), size = resolve(givenSize);
+    int64_t step = resolve(givenStep), extent = shape[axis];
+    APInt last = APInt(128, step, true) * (APInt(128, size, true) - 1) +
+                 APInt(128, first, true);
+    if (size != 0 &&
+        (size < 0 || first < 0 || first >= extent || last.uge(extent)))
+      return op.emitOpError("a slice of ")
+             << size << " elements from " << first << ", in steps of " << step
+             << ", is out of bounds for extent " << extent;
+    shape[axis] = size;
+    start += size == 0 ? 0 : first * strides[axis];
+    strides[axis] *= size > 1 ? step : 0;
+  }
+  Odometer place(shape, strides);
+  for (int axis : llvm::reverse(llvm::seq<int>(op.getSourceType().getRank())))
+    if (op.getDroppedDims().test(axis))
+      shape.erase(shape.begin() + axis);
+  return generate(op, shape, [&](int64_t) {
+    APInt element = source.get(start + place.getOffset());
+    place.advance();
+    return element;
+  });
+}

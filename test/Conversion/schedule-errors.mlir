@@ -1,9 +1,9 @@
 // RUN: tile-opt %s --tile-attach-target=backend=vulkan --tile-schedule -split-input-file -verify-diagnostics
 
-func.func @sliced(%x: tensor<8xf32>) -> tensor<4xf32> {
-  // expected-error @+1 {{'tensor.extract_slice' on whole tensors can't be compiled}}
-  %t = tensor.extract_slice %x[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
-  return %t : tensor<4xf32>
+func.func @joined(%x: tensor<4xf32>) -> tensor<8xf32> {
+  // expected-error @+1 {{'tensor.concat' on whole tensors can't be compiled}}
+  %t = tensor.concat dim(0) %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  return %t : tensor<8xf32>
 }
 
 func.func @late_extent(%length: f32) -> tensor<?xi32> {

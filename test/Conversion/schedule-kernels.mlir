@@ -43,7 +43,7 @@ func.func @"any; of\n them"(%x: tensor<?xf32>) -> tensor<i1> {
 
 // CHECK-LABEL: tile.plan @chained
 // CHECK: tile.check {{.*}} "'argmax' of an empty axis has no result"
-// CHECK: tile.step "argmax over axes [0]"
+// CHECK: tile.step "argmax over axes [0]
 func.func @chained(%x: tensor<?x?xi32>) -> tensor<i32> {
   %rows = tile.reduce sum %x axis [1] : tensor<?x?xi32> -> tensor<?xi32>
   %best = tile.reduce argmax %rows : tensor<?xi32> -> tensor<i32>

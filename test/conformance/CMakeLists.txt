@@ -9,8 +9,10 @@ add_library(TileSuite STATIC
   cases/Descriptions.cpp
   cases/Exact.cpp
   cases/Faults.cpp
+  cases/Fusion.cpp
   cases/Gradients.cpp
   cases/Kernels.cpp
+  cases/Linalg.cpp
   cases/Numerics.cpp
   cases/OddShapes.cpp
   cases/Prints.cpp
@@ -25,6 +27,7 @@ add_library(TileSuite STATIC
   cases/Views.cpp
   random/KernelWriter.cpp
   random/RandomControl.cpp
+  random/RandomGraph.cpp
   random/RandomKernel.cpp
   random/RandomReduction.cpp
   random/RandomSteps.cpp

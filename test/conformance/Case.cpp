@@ -34,7 +34,7 @@ bool Case::appliesTo(std::string_view backend) const {
 std::string Case::getBuildKey() const {
   return concat(program, '\n', stringifySchedule(schedule), ' ',
                 static_cast<int>(description), ' ', tuning,
-                maySpill ? " may spill" : "");
+                maySpill ? " may spill" : "", fuses ? "" : " unfused");
 }
 
 const std::string *Case::getReferenceProgram() const {
@@ -55,11 +55,12 @@ conformance::substitute(std::string text,
 Table conformance::getTable() {
   Table table;
   for (auto add :
-       {addStatedCases, addFaultCases, addKernelCases, addTypeCases,
-        addShapeCases, addOddShapeCases, addCustomCases, addProgramCases,
-        addNumericCases, addExactCases, addViewCases, addDescriptionCases,
-        addTuningCases, addStripCases, addAtomicCases, addGradientCases,
-        addRandomCases, addVectorCases, addPrintCases})
+       {addStatedCases,  addFaultCases,    addKernelCases, addTypeCases,
+        addShapeCases,   addOddShapeCases, addCustomCases, addProgramCases,
+        addNumericCases, addExactCases,    addViewCases,   addDescriptionCases,
+        addTuningCases,  addStripCases,    addAtomicCases, addGradientCases,
+        addRandomCases,  addVectorCases,   addPrintCases,  addFusionCases,
+        addLinalgCases})
     add(table);
   return table;
 }

@@ -61,6 +61,7 @@ struct Case {
   /// Whether a NaN must have the expected bits, as only an exact sum's must.
   bool fixesNaNs = false;
   Schedule schedule = Schedule::Auto;
+  bool fuses = true;
   Description description = Description::Actual;
   /// The parameters of a `#tile.tuning`. Without any, the target's own holds.
   std::string tuning = {};
@@ -104,8 +105,10 @@ void addCustomCases(Table &table);
 void addDescriptionCases(Table &table);
 void addExactCases(Table &table);
 void addFaultCases(Table &table);
+void addFusionCases(Table &table);
 void addGradientCases(Table &table);
 void addKernelCases(Table &table);
+void addLinalgCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);
 void addPrintCases(Table &table);
@@ -122,6 +125,8 @@ void addVectorCases(Table &table);
 Table getTable();
 /// More of the `random` group than the table has.
 Table makeRandomKernels(uint64_t firstSeed, uint64_t count);
+/// The same for `graphs`, each with fusion on and off.
+Table makeRandomGraphs(uint64_t firstSeed, uint64_t count);
 
 } // namespace tile::conformance
 

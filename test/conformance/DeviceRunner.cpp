@@ -127,7 +127,7 @@ Outcome DeviceRunner::describe(const Case &test, const DeviceInfo &described,
     if (test.schedule != Schedule::Auto)
       return {Verdict::Skipped, "the forced schedule names the loop limit"};
   }
-  if (llvm::Regex("scf.while|tensor.extract").match(test.program) &&
+  if (llvm::Regex("scf.while|tensor.extract|@primal").match(test.program) &&
       described.maxLoopTrips < llvm::maxIntN(32) &&
       isRefusal(status, "no known bound"))
     return {Verdict::Skipped,

@@ -145,8 +145,7 @@ static Table chooseCases() {
   Table chosen;
   for (Case &test : getTable()) {
     int &quota = quotas[llvm::StringRef(test.name).split('/').first.str()];
-    if (quota == 0 || !test.needs.empty() ||
-        llvm::StringRef(test.program).contains("f64") ||
+    if (quota == 0 || llvm::StringRef(test.program).contains("f64") ||
         !keys.insert(test.getBuildKey()).second)
       continue;
     --quota;

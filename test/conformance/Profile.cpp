@@ -20,6 +20,7 @@ bool Profile::covers(const DeviceInfo &device) const {
          device.computeCapability >= least.computeCapability &&
          device.maxWorkgroupSize >= least.maxWorkgroupSize &&
          device.maxWorkgroupMemoryBytes >= least.maxWorkgroupMemoryBytes &&
+         device.maxBuffersPerKernel >= least.maxBuffersPerKernel &&
          device.maxGrid[0] >= least.maxGrid[0];
 }
 
@@ -36,7 +37,8 @@ std::vector<Profile> tile::conformance::getProfiles() {
                     .multiprocessors = 0,
                     .maxWorkgroupSize = threads,
                     .maxWorkgroupMemoryBytes = 32 << 10,
-                    .maxGrid = {65535}},
+                    .maxGrid = {65535},
+                    .maxBuffersPerKernel = 8},
                    maxSubgroupSize};
   };
   using enum Feature;

@@ -62,7 +62,8 @@ static TargetAttr resize(TargetAttr target, unsigned maxSubgroupSize,
       target.getNative(), target.getMinSubgroupSize(), maxSubgroupSize,
       target.getMaxWorkgroupSize(), target.getWorkgroupMemory(),
       target.getMaxGrid(), target.getIndexBits(), target.getMultiprocessors(),
-      target.getTuning(), vectorBytes, target.getInstructionSet());
+      target.getTuning(), vectorBytes, target.getInstructionSet(),
+      target.getMaxBuffers());
 }
 
 static Result<llvm::SmallVector<TargetAttr>>
@@ -93,7 +94,8 @@ getTargets(mlir::MLIRContext &context, const Case &test,
 Result<Program> Toolchain::build(const Case &test, const Profile &profile,
                                  Ledger &ledger) {
   CompileOptions options = {
-      .schedule = *symbolizeSchedule(stringifySchedule(test.schedule))};
+      .schedule = *symbolizeSchedule(stringifySchedule(test.schedule)),
+      .fuses = test.fuses};
   TILE_ASSIGN(options.targets, getTargets(context, test, profile));
   if (!test.tuning.empty()) {
     options.tuning = llvm::dyn_cast_if_present<TuningAttr>(mlir::parseAttribute(
@@ -119,6 +121,10 @@ Result<Tensors> Toolchain::interpret(const std::string &program,
   mlir::FailureOr<Tensors> outputs;
   Printout printout;
   TILE_TRY(withModule(program, [&](mlir::ModuleOp module) {
+    mlir::PassManager passes(&context);
+    passes.addPass(createImportLinalgPass());
+    if (failed(passes.run(module)))
+      return mlir::failure();
     auto entry = module.lookupSymbol<mlir::FunctionOpInterface>("main");
     outputs = timed(ledger["interpreting"], [&] {
       return tile::interpret(entry, inputs, grid, &printout);

@@ -34,16 +34,20 @@ int main(int argc, char **argv) {
       "random",
       cl::desc("Take this many random kernels, in place of the table"),
       cl::cat(options.category)};
+  cl::opt<unsigned> graphs{
+      "graphs",
+      cl::desc("Take this many random functions, in place of the table"),
+      cl::cat(options.category)};
   cl::opt<unsigned> seed{"seed",
                          cl::desc("The first of their seeds; by default 1"),
                          cl::init(1), cl::cat(options.category)};
 
   auto run = [&]() -> Result<bool> {
-    bool isRandom = kernels.getNumOccurrences() > 0;
+    bool isRandom = kernels.getNumOccurrences() + graphs.getNumOccurrences() > 0;
     if (seed.getNumOccurrences() > 0 && !isRandom)
-      return invalid("--seed needs --random");
+      return invalid("--seed needs --random or --graphs");
     if (isRandom && directory.getNumOccurrences() > 0)
-      return invalid("--record takes only the table, and not --random");
+      return invalid("--record takes only the table, and no random cases");
     Toolchain toolchain(ptxas);
     if (directory.getNumOccurrences() > 0 && !options.list) {
       TILE_TRY(record(directory, options, toolchain));
@@ -60,6 +64,7 @@ int main(int argc, char **argv) {
                               toolchain);
     };
     Table table = isRandom ? makeRandomKernels(seed, kernels) : getTable();
+    llvm::append_range(table, makeRandomGraphs(seed, graphs));
     if (description != Description::Actual && options.device != "cpu")
       return invalid("--as needs --device=cpu");
     for (Case &test : table) {

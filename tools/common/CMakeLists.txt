@@ -1,5 +1,5 @@
 # The text of one reduction's module. It needs no MLIR.
-add_library(TileToolReduction STATIC Reduction.cpp)
+add_library(TileToolReduction STATIC Formula.cpp Reduction.cpp)
 target_include_directories(TileToolReduction PUBLIC .)
 target_link_libraries(TileToolReduction PUBLIC TileTensorIO)
 

@@ -1,6 +1,7 @@
 //===- Reduction.cpp - The module for one reduction -----------------------===//
 
 #include "Reduction.h"
+#include "Formula.h"
 #include "tile/Runtime/Support.h"
 
 #include <algorithm>
@@ -9,14 +10,28 @@ using namespace tile::runtime;
 
 namespace tile::tools {
 
-static std::string getTensorType(ElementType type, std::vector<int64_t> shape) {
-  return concat("tensor<", toString(Layout::dense(type, std::move(shape))),
-                '>');
+std::string getTensorType(const std::vector<int64_t> &shape,
+                          std::string_view element) {
+  std::string text = "tensor<";
+  for (int64_t extent : shape)
+    text += extent < 0 ? "?x" : concat(extent, 'x');
+  return concat(text, element, '>');
+}
+
+static std::string getTensorType(ElementType type,
+                                 const std::vector<int64_t> &shape) {
+  return getTensorType(shape, toString(type));
+}
+
+bool Reduction::isComposed() const {
+  return std::ranges::count(kPlainKinds, kind) == 0;
 }
 
 DataType Reduction::getResultType() const {
   if (resultType)
     return *resultType;
+  if (isComposed())
+    return isFloat(type.element) ? type : DataType{ElementType::F64};
   if (kind == "any" || kind == "all")
     return {ElementType::I1};
   if (kind.starts_with("arg"))
@@ -54,6 +69,8 @@ std::optional<Reduction> Reduction::transpose() const {
 }
 
 Result<std::string> Reduction::toMlir() const {
+  if (isComposed())
+    return writeComposedKind(*this);
   bool isLogical = kind == "any" || kind == "all";
   if (isLogical && getResultType().element != ElementType::I1)
     return invalid("the result of ", kind, " is i1, not ",

@@ -7,9 +7,18 @@
 
 namespace tile::tools {
 
-/// A reduction as NumPy would have it, of a tensor of static shape.
+constexpr std::string_view kPlainKinds[] = {"sum",    "prod",   "min", "max",
+                                            "argmin", "argmax", "any", "all"};
+constexpr std::string_view kComposedKinds[] = {"mean", "var",       "std",
+                                               "norm", "logsumexp", "softmax"};
+
+/// A negative extent is dynamic.
+std::string getTensorType(const std::vector<int64_t> &shape,
+                          std::string_view element);
+
+/// A reduction as NumPy or SciPy would have it.
 struct Reduction {
-  /// sum, prod, min, max, argmin, argmax, any or all. It names the function.
+  /// It names the function.
   std::string kind;
   runtime::DataType type;
   std::vector<int64_t> shape;
@@ -24,8 +33,11 @@ struct Reduction {
   /// NumPy's if absent.
   std::optional<runtime::DataType> resultType;
 
+  /// Whether it takes more than one `tile.reduce` and a comparison.
+  bool isComposed() const;
   runtime::DataType getResultType() const;
   bool isReduced(size_t dimension) const;
+  /// With one element for each line.
   std::vector<int64_t> getResultShape() const;
 
   /// The reduction that gives the transposed result from the transposed data,

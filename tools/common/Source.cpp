@@ -4,7 +4,9 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "tile/Compiler/Registration.h"
+#include "tile/Conversion/Passes.h"
 #include "tile/Dialect/TileOps.h"
 #include "tile/Reference/Interpreter.h"
 #include "tile/Runtime/CpuDriver.h"
@@ -134,24 +136,22 @@ Result<runtime::Program> Source::compile(const CompileOptions &options) {
 }
 
 Result<runtime::Program> Source::compileFor(const runtime::DeviceInfo &device,
-                                            const std::string &entry,
-                                            Schedule schedule, StringRef tuning,
-                                            bool deviceSubnormals,
-                                            int64_t printBytes) {
-  TILE_ASSIGN(TuningAttr parsed, parseTuning(tuning));
-  return compile({.targets = {getDeviceTarget(&context, device)},
-                  .entry = entry,
-                  .schedule = schedule,
-                  .tuning = parsed,
-                  .deviceSubnormals = deviceSubnormals,
-                  .printBytes = printBytes});
+                                            CompileOptions options,
+                                            StringRef tuning) {
+  options.targets = {getDeviceTarget(&context, device)};
+  TILE_ASSIGN(options.tuning, parseTuning(tuning));
+  return compile(options);
 }
 
 Result<std::vector<runtime::HostTensor>>
 Source::interpret(StringRef entry, ArrayRef<runtime::HostTensor> inputs,
                   runtime::Grid grid, runtime::Printout *printout) {
-  auto outputs = tile::interpret(
-      module->lookupSymbol<FunctionOpInterface>(entry), inputs, grid, printout);
+  auto function = module->lookupSymbol<FunctionOpInterface>(entry);
+  PassManager passes(function->getName());
+  passes.addPass(createImportLinalgPass());
+  if (failed(passes.run(function)))
+    return takeError();
+  auto outputs = tile::interpret(function, inputs, grid, printout);
   if (failed(outputs))
     return takeError();
   return std::move(*outputs);

@@ -45,11 +45,10 @@ public:
   runtime::Result<TuningAttr> parseTuning(llvm::StringRef text);
 
   runtime::Result<runtime::Program> compile(const CompileOptions &options);
+  /// The device and the text replace the options' targets and tuning.
   runtime::Result<runtime::Program>
-  compileFor(const runtime::DeviceInfo &device, const std::string &entry,
-             Schedule schedule, llvm::StringRef tuning = "",
-             bool deviceSubnormals = false,
-             int64_t printBytes = runtime::kDefaultPrintBytes);
+  compileFor(const runtime::DeviceInfo &device, CompileOptions options,
+             llvm::StringRef tuning);
   /// `entry` is one of `getEntries`.
   runtime::Result<std::vector<runtime::HostTensor>>
   interpret(llvm::StringRef entry, llvm::ArrayRef<runtime::HostTensor> inputs,

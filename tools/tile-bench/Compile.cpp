@@ -69,7 +69,7 @@ static Result<Program> compile(const std::string &text, const Target &target,
                                Schedule schedule, llvm::StringRef tuning) {
   TILE_ASSIGN(std::unique_ptr<Source> source, Source::parseGenerated(text));
   if (const auto *device = std::get_if<DeviceInfo>(&target))
-    return source->compileFor(*device, /*entry=*/"", schedule, tuning);
+    return source->compileFor(*device, {.schedule = schedule}, tuning);
 
   const auto &[backend, arch] = std::get<PortableTarget>(target);
   auto targets = getPortableTargets(source->getContext(), backend, arch);

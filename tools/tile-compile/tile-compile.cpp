@@ -39,6 +39,8 @@ struct Options {
   Option<bool> deviceSubnormals{
       "device-subnormals",
       cl::desc("Let a device that flushes subnormals do so, for speed")};
+  Option<bool> noFusion{"no-fusion",
+                        cl::desc("Give each op a pass over memory of its own")};
   Option<std::string> tuning{
       "tuning", cl::value_desc("NAME=N,..."),
       cl::desc("The numbers of a #tile.tuning, such as workgroup_size=128")};
@@ -77,6 +79,7 @@ Status compileFile(const Options &options) {
               Source::parseFile(std::move(file)));
   TILE_ASSIGN(settings.tuning, source->parseTuning(options.tuning));
   settings.deviceSubnormals = options.deviceSubnormals;
+  settings.fuses = !options.noFusion;
   TILE_TRY(checkPrintBytes(options.printBytes));
   settings.printBytes = options.printBytes;
   std::vector<Signature> entries = source->getEntries();

@@ -82,10 +82,10 @@ Result<Tensors> execute(Job &job, const Settings &settings,
               Device::open(settings.device, {.threads = settings.threads}));
   const DeviceInfo &info = device.getInfo();
   if (job.source) {
+    CompileOptions options = settings.compiler;
+    options.entry = job.entry;
     TILE_ASSIGN(job.program,
-                job.source->compileFor(
-                    info, job.entry, settings.schedule, settings.tuning,
-                    settings.deviceSubnormals, settings.printBytes));
+                job.source->compileFor(info, options, settings.tuning));
   }
   TILE_ASSIGN(Executable executable, device.load(std::move(job.program)));
   TILE_ASSIGN(HostLaunch recorded, recordInPlace(device, executable, job.entry,

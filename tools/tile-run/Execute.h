@@ -23,11 +23,10 @@ struct Job {
 struct Settings {
   std::string device;
   std::optional<int64_t> threads;
-  Schedule schedule = Schedule::Auto;
+  /// All but the target, the entry and the tuning.
+  CompileOptions compiler = {};
   /// As `Source::parseTuning` takes it.
   std::string tuning;
-  bool deviceSubnormals = false;
-  int64_t printBytes = runtime::kDefaultPrintBytes;
   bool explain = false;
   /// How many more runs to time.
   unsigned timedRuns = 0;

@@ -14,18 +14,14 @@ namespace cl = llvm::cl;
 
 namespace {
 
-constexpr llvm::StringLiteral kKinds[] = {"sum",    "prod",   "min", "max",
-                                          "argmin", "argmax", "any", "all"};
-constexpr llvm::StringLiteral kComposedKinds[] = {
-    "mean", "var", "std", "norm", "logsumexp", "softmax"};
-
 constexpr llvm::StringLiteral kOverview = R"(Runs a reduction or a kernel
 
   tile-run KIND DATA [options]
   tile-run FILE [--entry=NAME] [--input=DATA]... [options]
   tile-run --list-devices
 
-KIND is sum, prod, min, max, argmin, argmax, any or all.
+KIND is sum, prod, min, max, argmin, argmax, any or all, or one of the composed
+mean, var, std, norm, logsumexp and softmax.
 DATA is a .npy file, or inline: 2x3xf32=1,2,3,4,5,6, 1024xf32=1 or f32=0.5.
 FILE is MLIR text or bytecode, or a compiled program.
 )";
@@ -85,6 +81,8 @@ struct Options {
   Option<bool> deviceSubnormals{
       "device-subnormals",
       cl::desc("Let a device that flushes subnormals do so, for speed")};
+  Option<bool> noFusion{"no-fusion",
+                        cl::desc("Give each op a pass over memory of its own")};
   Option<bool> explain{
       "explain",
       cl::desc("Show the schedule and why, the launch sizes and the memory")};
@@ -222,6 +220,9 @@ Result<Job> prepareFile(const Options &options) {
     if (options.deviceSubnormals)
       return invalid("a compiled program's arithmetic is fixed; give "
                      "--device-subnormals to tile-compile");
+    if (options.noFusion)
+      return invalid("a compiled program's fusion is fixed; give --no-fusion "
+                     "to tile-compile");
     if (options.printBytes.isGiven())
       return invalid("a compiled program's print buffer is fixed; give "
                      "--print-bytes to tile-compile");
@@ -266,15 +267,13 @@ Result<Job> prepare(const Options &options) {
   if (options.operands.empty())
     return invalid("expected KIND DATA or FILE; see --help");
   const std::string &first = options.operands[0];
-  if (llvm::is_contained(kKinds, first))
+  if (llvm::is_contained(kPlainKinds, first) ||
+      llvm::is_contained(kComposedKinds, first))
     return prepareReduction(options);
-  if (llvm::is_contained(kComposedKinds, first))
-    return unsupported(first,
-                       " is not available in this version; the kinds are ",
-                       runtime::join(kKinds, ", "));
   if (options.operands.size() > 1)
     return invalid("unknown kind '", first, "'; the kinds are ",
-                   runtime::join(kKinds, ", "),
+                   runtime::join(kPlainKinds, ", "), ", ",
+                   runtime::join(kComposedKinds, ", "),
                    ", and a file takes its data from --input");
   return prepareFile(options);
 }
@@ -290,15 +289,16 @@ Status runCommand(const Options &options) {
                        .explain = options.explain,
                        .timedRuns = options.time};
   settings.tuning = options.tuning;
-  settings.deviceSubnormals = options.deviceSubnormals;
+  settings.compiler.deviceSubnormals = options.deviceSubnormals;
+  settings.compiler.fuses = !options.noFusion;
   TILE_TRY(checkPrintBytes(options.printBytes));
-  settings.printBytes = options.printBytes;
+  settings.compiler.printBytes = options.printBytes;
   if (llvm::StringRef(options.device).split(':').first != "cpu")
     TILE_TRY(refuse({&options.threads},
                     concat("is for cpu, not for ", options.device)));
   if (options.threads.isGiven())
     settings.threads = options.threads.getValue();
-  TILE_ASSIGN(settings.schedule, parseSchedule(options.schedule));
+  TILE_ASSIGN(settings.compiler.schedule, parseSchedule(options.schedule));
   TILE_ASSIGN(Job job, prepare(options));
   Printout printout;
   Result<std::vector<HostView>> outcome = execute(job, settings, printout);

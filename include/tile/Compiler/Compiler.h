@@ -34,6 +34,8 @@ struct CompileOptions {
   /// Lets a device that flushes subnormals do so in sums and products to
   /// nearest, which are then its own instructions.
   bool deviceSubnormals = false;
+  /// Without it, each op is a pass over memory of its own.
+  bool fuses = true;
   /// Puts all of a description's kernels in one module, instead of one module
   /// per set of features.
   bool singleModule = false;

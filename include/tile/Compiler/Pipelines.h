@@ -4,18 +4,15 @@
 #define TILE_COMPILER_PIPELINES_H
 
 #include "mlir/Pass/PassManager.h"
-#include "tile/Dialect/TileAttrs.h"
+#include "tile/Conversion/Passes.h"
 
 namespace tile {
 
-/// From a module with a `tile.target` to launch plans and the thread code that
-/// the target can run as it is. `printBytes` is as in `CompileOptions`.
-void buildThreadCodePipeline(mlir::OpPassManager &pm, llvm::StringRef schedule,
-                             bool singleModule, int64_t printBytes);
-
-/// The same for a target with vectors, whose workgroup is one thread.
-void buildVectorCodePipeline(mlir::OpPassManager &pm, llvm::StringRef schedule,
-                             int64_t printBytes);
+/// From a module with a `tile.target` to launch plans, and the
+/// thread code or vector code that the target can run as it is.
+void buildSharedPipeline(mlir::OpPassManager &pm, bool hasVectors,
+                         const SchedulePassOptions &scheduling,
+                         int64_t printBytes, bool singleModule = false);
 
 /// Registers `tile-to-host`, `tile-to-nvvm`, `tile-to-spirv` and
 /// `tile-to-wgsl`.

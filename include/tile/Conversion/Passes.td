@@ -5,6 +5,21 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ImportLinalgPass : Pass<"tile-import-linalg"> {
+  let summary = "Turns linalg on tensors into reductions and element-wise ops";
+  let description = [{
+    It takes `linalg.softmax`, and each structured op whose operands' axes follow
+    its loops: `linalg.generic`, `linalg.reduce`, `linalg.map` and the like.
+    Initial values are respected. Any other op of that dialect is an error.
+    [Fusion](../fusion.md#importing-linalg) has the rules.
+
+    ```
+    tile-opt --tile-import-linalg
+    ```
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect", "::tile::TileDialect"];
+}
+
 def DifferentiatePass : Pass<"tile-differentiate", "::mlir::ModuleOp"> {
   let summary = "Adds the adjoint of each function and kernel";
   let description = [{
@@ -80,10 +95,9 @@ def BufferPrintsPass : Pass<"tile-buffer-prints", "::mlir::ModuleOp"> {
 def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
   let summary = "Turns each function into tile kernels and a launch plan";
   let description = [{
-    Each `tile.reduce` becomes a step with guarded variants: tuned ones for
-    dense operands, and a general one behind them. Only the variants whose
-    guards don't fold to false get a kernel. Element-wise ops before a
-    reduction are applied as its operands are loaded.
+    Ops are [fused](../fusion.md) into passes over memory. Each pass becomes a
+    step with guarded variants: tuned ones for dense operands, and a general one
+    behind them. Only the variants whose guards don't fold to false get a kernel.
 
     ```
     tile-opt --tile-attach-target --tile-schedule='schedule=block'
@@ -91,7 +105,9 @@ def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"schedule", "schedule", "std::string", "\"auto\"",
-           "auto, thread, subgroup, block or split">];
+           "auto, thread, subgroup, block or split">,
+    Option<"fuse", "fuse", "bool", "true",
+           "whether ops share passes over memory">];
   let dependentDialects = ["::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect", "::tile::TileDialect"];
 }
@@ -203,6 +219,20 @@ def SimplifyOpsPass : Pass<"tile-simplify-ops", "::mlir::gpu::GPUModuleOp"> {
     ```
   }];
   let dependentDialects = ["::tile::TileDialect"];
+}
+
+def ExpandMathPass : Pass<"tile-expand-math", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Turns exponentials and logarithms into arithmetic";
+  let description = [{
+    It takes `exp`, `exp2`, `expm1`, `log`, `log2`, `log1p` and `tanh`, unless the
+    target has `math_library`. A GPU keeps its own `exp`, `log` and `log2`, but
+    for `f64`. [Numerics](../numerics.md#math-functions) has the accuracy.
+
+    ```
+    tile-opt --tile-expand-math
+    ```
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect", "::tile::TileDialect"];
 }
 
 def EmulateAtomicsPass : Pass<"tile-emulate-atomics", "::mlir::gpu::GPUModuleOp"> {

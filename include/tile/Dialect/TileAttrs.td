@@ -70,7 +70,9 @@ def Tile_Native : I32BitEnum<"Native", "what a target does without emulation", [
   I32BitEnumCaseBit<"RoundingControl", 12, "rounding_control">,
   I32BitEnumCaseBit<"OwnSubnormals", 13, "own_subnormals">,
   I32BitEnumCaseBit<"Atomics64", 14, "atomics64">,
-  I32BitEnumCaseBit<"FloatAtomics", 15, "float_atomics">]>;
+  I32BitEnumCaseBit<"FloatAtomics", 15, "float_atomics">,
+  I32BitEnumCaseBit<"Fma", 16, "fma">,
+  I32BitEnumCaseBit<"MathLibrary", 17, "math_library">]>;
 
 } // cppNamespace
 
@@ -132,6 +134,8 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `f16` | Widening of an `f16`, and stores to a buffer that is accessed as nothing else. |
     | `atomics64` | An atomic addition and a compare-and-exchange of `i64`. |
     | `float_atomics` | An atomic addition of `f64`, and one of `f32` that may flush subnormals. |
+    | `fma` | A multiplication and addition in one instruction. Only CPUs say so. |
+    | `math_library` | Exponentials and logarithms that are accurate for every argument, in `f64` too. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,
@@ -166,7 +170,9 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     DefaultValuedParameter<"unsigned", "0",
         "the width of a thread's vectors: 16, 32 or 64, or 0 for none">:$vector_bytes,
     StringRefParameter<"a CPU's: `sse2`, `avx2`, `avx512` or `neon`", [{""}]>
-        :$instruction_set);
+        :$instruction_set,
+    DefaultValuedParameter<"unsigned", "8",
+        "the buffers that fusion may give one kernel">:$max_buffers);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -87,7 +87,8 @@ private:
 
   TargetAttr target;
   SmallVector<Value> tiles;
-  DenseSet<Value> gatherIndices, scatterIndices;
+  /// With the elements that each moves.
+  DenseMap<Value, uint64_t> gatherIndices, scatterIndices;
   llvm::EquivalenceClasses<Value> classes;
   std::vector<Relation> relations;
   DenseMap<Value, std::optional<Layout>> layouts;
@@ -140,12 +141,13 @@ LogicalResult Assigner::collectOp(Operation *op) {
   bool isKnown = true;
   TypeSwitch<Operation *>(op)
       .Case([&](GatherOp gather) {
-        gatherIndices.insert(gather.getIndices());
+        gatherIndices[gather.getIndices()] = countElements(gather);
         relateAccess(gather.getIndices(), gather.getMask(), gather);
       })
       .Case([&](TransposeOp transpose) { relate(transpose); })
       .Case([&](ScatterOp scatter) {
-        scatterIndices.insert(scatter.getIndices());
+        scatterIndices[scatter.getIndices()] =
+            countElements(scatter.getValue());
         relateAccess(scatter.getIndices(), scatter.getMask(),
                      scatter.getValue());
       })
@@ -250,7 +252,8 @@ void Assigner::solve(int64_t workgroupSize) {
   uint64_t largest = getLargestTile();
   std::multimap<std::pair<int, uint64_t>, Value, std::greater<>> seeds;
   for (Value tile : tiles) {
-    uint64_t count = countElements(tile);
+    uint64_t count = gatherIndices.lookup_or(
+        tile, scatterIndices.lookup_or(tile, countElements(tile)));
     bool isLargeStore = scatterIndices.contains(tile) && count == largest;
     seeds.insert(
         {{gatherIndices.contains(tile) ? 2 : isLargeStore, count}, tile});

@@ -36,7 +36,7 @@ static Vals expand(Emitter &e, ReduceOp op, TargetAttr target) {
   });
   state = combiner->reduce(state, axes, op.getKeepdims());
   bool isEmpty = llvm::any_of(axes, [&](int64_t a) { return shape[a] == 0; });
-  return combiner->finish(state, e.boolean(isEmpty));
+  return combiner->finishOrEmpty(state, e.boolean(isEmpty));
 }
 
 namespace {
@@ -50,7 +50,8 @@ struct ExpandReductionsPass
       if (op.getKind() == Kind::Custom)
         return;
       if (isa<VectorType>(op.getInputType().getElementType())) {
-        op.emitOpError("expected scalar elements; expand the vectors first");
+        op.emitOpError(
+            "expected scalar elements; run --tile-unpack-vectors first");
         return signalPassFailure();
       }
       Emitter e(op.getLoc(), OpBuilder(op));

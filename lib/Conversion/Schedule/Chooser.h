@@ -59,6 +59,8 @@ private:
   void offerPackedRows(int64_t length);
   void offerStagedRows(Family &family);
   void offerRows(bool isWhole);
+  void offerHeldRows(Family &family, Tiling tiling);
+  void offerChainedRows(bool isWhole);
 
   // In ColumnRules.cpp.
   void offerColumnTiles(Family &family, Tiling tiling);

@@ -14,7 +14,7 @@ constexpr int64_t kMaxStagedElementBytes = 2;
 /// Single elements make short segments, so a thread takes several columns.
 Tiling Chooser::spread(Tiling tiling) const {
   tiling.mapping = Mapping::Columns;
-  if (problem.reduction.isBulky())
+  if (problem.isBulky())
     return tiling;
   int64_t loads = tiling.unroll;
   tiling.unroll = std::min<int64_t>(loads, 4);
@@ -90,7 +90,7 @@ void Chooser::offerColumns(bool isWhole) {
   Family aligned{suitsTuned}, others{suitsTuned};
   // A static, whole width has tiles that fit it, and one that is whole at
   // launch needs no staging.
-  bool isOdd = !isWhole && inner.hasOneReducedRun;
+  bool isOdd = !isWhole && inner.isRegular;
   offerThread(aligned, spread(vectors));
   if (isOdd)
     offerNarrowColumns(others);

@@ -40,8 +40,7 @@ private:
 State Columns::reduceInputs(Val part, Val batchesPerPart) {
   Vals starts = locateInputs(getLivePlace() + firstOutput);
   auto load = [&](Val row, Val mask) {
-    // The inputs are dense, so a row is as far into each of them.
-    return gatherInputs(starts, g.reduced.locate(row)[0], mask, tiling.vector);
+    return gatherInputs(starts, g.reduced.locate(row), mask, tiling.vector);
   };
   auto lift = [&](Val row, const Vals &loaded) {
     return liftElements(widen(row, tiling.vector), loaded);

@@ -5,9 +5,9 @@
 using namespace mlir;
 using namespace tile;
 
-void tile::buildPackedRows(Emitter &e, const Problem &problem,
-                           const Choice &choice, const Combiner &combiner,
-                           Val group) {
+void tile::buildPackedRows(Emitter &e, const Sweep &sweep, const Choice &choice,
+                           const Combiner &combiner, Val group) {
+  const Problem &problem = sweep.problem;
   const Tiling &tiling = choice.tiling;
   const Geometry &g = choice.geometry;
   int64_t length = *problem.numReduced.getConstant();
@@ -31,10 +31,11 @@ void tile::buildPackedRows(Emitter &e, const Problem &problem,
       loaded.push_back(
           e.emit<ReshapeOp>(RankedTensorType::get(shape, element), runs));
     }
-    State state = combiner.lift(problem.produce(loaded),
-                                [&] { return e.iota(shape, 2); });
-    Vals results =
-        combiner.finish(combiner.reduce(state, 2, /*keepdims=*/false));
+    State state =
+        combiner.lift(sweep.produce(loaded), [&] { return e.iota(shape, 2); });
+    Vals results = sweep.consume(
+        combiner.finish(combiner.reduce(state, 2, /*keepdims=*/false)), run,
+        mask);
     for (auto [output, offset, result] :
          llvm::zip_equal(problem.outputs, g.outputOffsets, results))
       ScatterOp::create(e, result, output.buffer, run + offset * runsPerPack,

@@ -13,15 +13,35 @@
 using namespace mlir;
 using namespace tile;
 
+bool Tensor::isFull() const {
+  return llvm::none_of(llvm::seq(sizes.size()),
+                       [&](size_t axis) { return repeats(axis); });
+}
+
 Val Tensor::isDense() const {
   Emitter &e = offset.getEmitter();
-  Val isDense = e.boolean(true), expected = e.index(1);
-  for (auto [size, stride] : llvm::reverse(llvm::zip_equal(sizes, strides))) {
-    Val isUnused = size <= 1;
-    isDense = isDense & (isUnused | eq(stride, expected));
-    expected = expected * size;
-  }
+  Val isDense = e.boolean(true);
+  auto check = [&](const Vals &extents, const Vals &steps, bool mayRepeat) {
+    Val expected = e.index(1);
+    for (auto [size, stride] : llvm::reverse(llvm::zip_equal(extents, steps))) {
+      if (mayRepeat && stride.is(0))
+        continue;
+      Val isUnused = size <= 1;
+      isDense = isDense & (isUnused | eq(stride, expected));
+      expected = expected * size;
+    }
+  };
+  check(sizes, strides, /*mayRepeat=*/true);
+  for (const Base &base : bases)
+    check(base.sizes, base.strides, /*mayRepeat=*/false);
   return isDense;
+}
+
+Val Tensor::getDenseOffset() const {
+  Val total = offset;
+  for (const Base &base : bases)
+    total = total + base.offset;
+  return total;
 }
 
 static Type getPlanType(Type type) {
@@ -99,10 +119,22 @@ Tensor PlanBuilder::getArgument(unsigned index, Type type) {
   return tensor;
 }
 
-Tensor PlanBuilder::allocate(Type type, ArrayRef<Val> sizes, bool zeroed) {
-  Tensor tensor{{}, product(sizes), e.index(0), Vals(sizes), {}};
+Vals PlanBuilder::getDenseStrides(ArrayRef<Val> sizes) {
+  Vals strides;
   for (size_t axis = 0; axis < sizes.size(); ++axis)
-    tensor.strides.push_back(product(sizes.drop_front(axis + 1)));
+    strides.push_back(product(sizes.drop_front(axis + 1)));
+  return strides;
+}
+
+Tensor PlanBuilder::getPositions(Type type, ArrayRef<Val> sizes) {
+  return {{},          product(sizes),         e.index(0),
+          Vals(sizes), getDenseStrides(sizes), type};
+}
+
+Tensor PlanBuilder::allocate(Type type, ArrayRef<Val> sizes, bool zeroed,
+                             int64_t slack) {
+  Tensor tensor = getPositions({}, sizes);
+  tensor.span = tensor.span + slack;
   tensor.buffer = ScratchOp::create(
       e, MemRefType::get(ShapedType::kDynamic, type), tensor.span, zeroed);
   return tensor;

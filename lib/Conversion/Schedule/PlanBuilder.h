@@ -15,16 +15,39 @@ constexpr int64_t kMaxCount32 = (int64_t(1) << 31) - (1 << 24);
 
 /// A tensor in device memory, as the plan's values describe it.
 struct Tensor {
-  /// A flat memref of `span` elements, which covers the tensor.
+  /// What a reshape was applied to.
+  struct Base {
+    Val offset;
+    Vals sizes, strides;
+  };
+
+  /// A flat memref of `span` elements, which covers the tensor. If it is null,
+  /// each element is its own address, as a `positionType`.
   mlir::Value buffer;
   Val span;
   /// Of the first element, within `buffer`.
   Val offset;
   Vals sizes, strides;
+  mlir::Type positionType = {};
+  /// With any, the offset and strides give a row-major index into the last,
+  /// which gives one into the one before, and so on.
+  llvm::SmallVector<Base, 0> bases = {};
+  /// Each axis's place before any transposes. Empty if there were none.
+  llvm::SmallVector<int64_t> depths = {};
 
-  mlir::Type getElementType() const { return getElementTypeOrSelf(buffer); }
-  /// Whether it is row-major, with no gaps.
+  mlir::Type getElementType() const {
+    return buffer ? getElementTypeOrSelf(buffer) : positionType;
+  }
+  /// Whether it is known to be broadcast along the axis.
+  bool repeats(size_t axis) const {
+    return strides[axis].is(0) && !sizes[axis].is(1);
+  }
+  /// Whether it repeats along none.
+  bool isFull() const;
+  /// Whether it is row-major, with no gaps, in the axes that don't repeat.
   Val isDense() const;
+  /// Of its first element, if it is dense.
+  Val getDenseOffset() const;
 };
 
 /// Text in which each `{}` stands for the next value.
@@ -49,9 +72,12 @@ public:
   Val product(llvm::ArrayRef<Val> factors);
   /// Argument `index`, bound as elements of `type`, by default its own.
   Tensor getArgument(unsigned index, mlir::Type type = {});
-  /// A dense tensor in scratch memory.
+  Vals getDenseStrides(llvm::ArrayRef<Val> sizes);
+  /// A tensor of its flat indices, which takes no memory.
+  Tensor getPositions(mlir::Type type, llvm::ArrayRef<Val> sizes);
+  /// A dense tensor in scratch memory, with `slack` elements after it.
   Tensor allocate(mlir::Type type, llvm::ArrayRef<Val> sizes,
-                  bool zeroed = false);
+                  bool zeroed = false, int64_t slack = 0);
   /// Makes `from`, a value of the source, stand for `to` in kernels.
   void map(mlir::Value from, mlir::Value to) { mapping.map(from, to); }
 

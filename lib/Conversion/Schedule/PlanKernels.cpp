@@ -39,8 +39,8 @@ LogicalResult verifySupported(KernelOp kernel) {
     if (!memref)
       continue;
     if (isa<VectorType>(memref.getElementType()))
-      return emitError(kernel.getLoc(), "vector elements can't be compiled "
-                                        "yet; the reference device runs them");
+      return emitError(kernel.getLoc(), "expected scalar elements; run "
+                                        "--tile-unpack-vectors first");
     for (Operation *user : argument.getUsers()) {
       auto dim = dyn_cast<memref::DimOp>(user);
       if (!isLoad(user) && !isStore(user) &&

@@ -4,14 +4,129 @@
 
 #include "Conversion/Support/Bits.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace tile;
 
+void Problem::setReducedAxes(PlanBuilder &plan, ArrayRef<bool> axes) {
+  isReduced.assign(axes);
+  Vals parts[2];
+  for (auto [goes, size] : llvm::zip_equal(isReduced, sizes))
+    parts[goes].push_back(size);
+  numOutputs = plan.product(parts[false]);
+  numReduced = plan.product(parts[true]);
+}
+
+unsigned Problem::addInput(Tensor tensor) {
+  tensor.sizes = sizes;
+  for (auto [place, known] : llvm::enumerate(inputs))
+    if (known.buffer == tensor.buffer &&
+        known.positionType == tensor.positionType && known.bases.empty() &&
+        tensor.bases.empty() && isSame(known.offset, tensor.offset) &&
+        llvm::equal(known.strides, tensor.strides, isSame))
+      return place;
+  inputs.push_back(std::move(tensor));
+  return inputs.size() - 1;
+}
+
+static bool repeatAlike(const Problem &problem, size_t a, size_t b) {
+  return llvm::all_of(problem.inputs, [&](const Tensor &input) {
+    return input.repeats(a) == input.repeats(b);
+  });
+}
+
+/// Undoes the first input's transposes, if no result or position then moves.
+static void untranspose(Problem &problem) {
+  ArrayRef<int64_t> depths = problem.inputs[0].depths;
+  if (depths.empty())
+    return;
+  SmallVector<int64_t> order = invertPermutationVector(depths);
+  auto keepsOrder = [&](bool goes) {
+    return llvm::is_sorted(llvm::filter_to_vector(
+        order, [&](int64_t axis) { return problem.isReduced[axis] == goes; }));
+  };
+  bool hasPositions = problem.anyReduction([](const Reduction &r) {
+    return r.kind == Kind::ArgMin || r.kind == Kind::ArgMax;
+  });
+  if (!keepsOrder(false) || (hasPositions && !keepsOrder(true)))
+    return;
+  problem.isReduced = applyPermutation(problem.isReduced, order);
+  problem.sizes = applyPermutation(problem.sizes, order);
+  for (Tensor &input : problem.inputs) {
+    input.sizes = problem.sizes;
+    input.strides = applyPermutation(input.strides, order);
+  }
+}
+
+void Problem::followMemory(PlanBuilder &plan) {
+  unsigned lead = llvm::find_if(inputs,
+                                [](const Tensor &input) {
+                                  return input.buffer && input.isFull();
+                                }) -
+                  inputs.begin();
+  if (lead == inputs.size())
+    lead = addInput(plan.getPositions(plan.getEmitter().getI32Type(), sizes));
+  std::swap(inputs[0], inputs[lead]);
+  for (Stage &stage : stages)
+    for (unsigned &input :
+         llvm::concat<unsigned>(stage.sources, stage.destinations))
+      input = input == 0 ? lead : input == lead ? 0 : input;
+  if (!stages[0].reductions.empty())
+    return untranspose(*this);
+
+  // Element-wise work is read as rows, which are as long as they can be.
+  SmallVector<bool> isInRow(sizes.size(), false);
+  std::optional<size_t> innermost;
+  for (size_t axis : llvm::reverse(llvm::seq(sizes.size()))) {
+    if (sizes[axis].is(1))
+      continue;
+    if (!repeatAlike(*this, axis, *(innermost = innermost.value_or(axis))))
+      break;
+    isInRow[axis] = true;
+  }
+  setReducedAxes(plan, isInRow);
+}
+
+bool Problem::isPlain() const {
+  return !isChain() && stages[0].destinations.empty() &&
+         llvm::all_of(inputs, [](const Tensor &input) {
+           return input.buffer && input.isFull();
+         });
+}
+
+bool Problem::anyReduction(function_ref<bool(const Reduction &)> holds) const {
+  return llvm::any_of(stages, [&](const Stage &stage) {
+    return llvm::any_of(stage.reductions, holds);
+  });
+}
+
+bool Problem::isBulky() const {
+  return anyReduction([](const Reduction &r) { return r.isBulky(); });
+}
+
+bool Problem::hasRuns(const Tensor &input) const {
+  for (size_t axis : llvm::reverse(llvm::seq(sizes.size())))
+    if (!sizes[axis].is(1))
+      return !input.repeats(axis);
+  return true;
+}
+
+int64_t Problem::countStreams() const {
+  int64_t most = 1;
+  for (const Stage &stage : stages)
+    most = std::max<int64_t>(
+        most, llvm::count_if(stage.sources, [&](unsigned source) {
+          return inputs[source].buffer && hasRuns(inputs[source]);
+        }));
+  return most;
+}
+
 int64_t Problem::getElementBytes() const {
-  int64_t bytes = 1;
+  int64_t bytes = getStorageBytes(inputs[0].getElementType());
   for (const Tensor &input : inputs)
-    bytes = std::max(bytes, getStorageBytes(input.getElementType()));
+    if (input.buffer && input.isFull())
+      bytes = std::max(bytes, getStorageBytes(input.getElementType()));
   return bytes;
 }
 
@@ -20,6 +135,16 @@ Val Problem::isDense() const {
   for (const Tensor &tensor : llvm::concat<const Tensor>(inputs, outputs))
     all = all & tensor.isDense();
   return all;
+}
+
+size_t tile::countSplitBuffers(ArrayRef<Reduction> reductions,
+                               TargetAttr target) {
+  DenseSet<Type> types;
+  for (const Reduction &reduction : reductions)
+    for (TypedAttr part :
+         Combiner::get(reduction, target, target.getIndexBits())->getNeutral())
+      types.insert(part.getType());
+  return types.size() + target.has(Native::DeviceOrdering);
 }
 
 Val tile::hasNaN(Val tile) {
@@ -56,23 +181,26 @@ namespace {
 struct Run {
   bool isReduced;
   Val size;
+  /// One of them, if there are any.
+  std::optional<size_t> axis;
 };
 } // namespace
 
 /// The runs from outermost to innermost. There is at least one.
 static SmallVector<Run> getRuns(PlanBuilder &plan, const Problem &problem) {
   SmallVector<Run> runs;
-  for (auto [isReduced, size] :
-       llvm::zip_equal(problem.isReduced, problem.inputs[0].sizes)) {
+  for (auto [axis, isReduced, size] :
+       llvm::enumerate(problem.isReduced, problem.sizes)) {
     if (size.is(1))
       continue;
-    if (!runs.empty() && runs.back().isReduced == isReduced)
+    if (!runs.empty() && runs.back().isReduced == isReduced &&
+        repeatAlike(problem, *runs.back().axis, axis))
       runs.back().size = runs.back().size * size;
     else
-      runs.push_back({isReduced, size});
+      runs.push_back({isReduced, size, axis});
   }
   if (runs.empty())
-    runs.push_back({true, plan.getEmitter().index(1)});
+    runs.push_back({true, plan.getEmitter().index(1), std::nullopt});
   return runs;
 }
 
@@ -80,8 +208,12 @@ InnerRun::InnerRun(PlanBuilder &plan, const Problem &problem) {
   SmallVector<Run> runs = getRuns(plan, problem);
   isKept = !runs.back().isReduced;
   length = runs.back().size;
-  hasOneReducedRun =
-      llvm::count_if(runs, [](Run run) { return run.isReduced; }) == 1;
+  isRegular = llvm::count_if(runs, [](Run run) { return run.isReduced; }) == 1;
+  if (!problem.isPlain())
+    isRegular &= !isKept && runs.size() <= 2 &&
+                 llvm::all_of(problem.inputs, [&](const Tensor &input) {
+                   return input.isFull() || !problem.hasRuns(input);
+                 });
 }
 
 Addressing::Addressing(const Problem &problem) {
@@ -100,13 +232,18 @@ void Addressing::addMergedAxes(PlanBuilder &plan, const Problem &problem,
   SmallVector<Run> runs = getRuns(plan, problem);
   runs.back().size = runs.back().size / unit;
 
-  Val stride = e.index(1);
-  for (Run run : llvm::reverse(runs)) {
-    Axes &axes = run.isReduced ? reduced : kept;
-    axes.sizes.insert(axes.sizes.begin(), run.size);
-    for (Vals &strides : axes.strides)
-      strides.insert(strides.begin(), stride);
-    stride = stride * run.size;
+  for (Run run : runs)
+    (run.isReduced ? reduced : kept).sizes.push_back(run.size);
+  for (auto [i, input] : llvm::enumerate(problem.inputs)) {
+    inputOffsets[i] = input.getDenseOffset();
+    Val stride = e.index(1);
+    for (Run run : llvm::reverse(runs)) {
+      Vals &strides = (run.isReduced ? reduced : kept).strides[i];
+      bool repeats = run.axis && input.repeats(*run.axis);
+      strides.insert(strides.begin(), repeats ? e.index(0) : stride);
+      if (!repeats)
+        stride = stride * run.size;
+    }
   }
   written.sizes = {plan.product(kept.sizes)};
   for (Vals &strides : written.strides)
@@ -123,6 +260,8 @@ void Addressing::addEachAxis(const Problem &problem) {
   };
   for (auto [axis, isReduced] : llvm::enumerate(problem.isReduced))
     add(isReduced ? reduced : kept, problem.inputs, axis);
+  if (problem.outputs.empty())
+    return;
   for (size_t axis : llvm::seq(problem.outputs[0].sizes.size()))
     add(written, problem.outputs, axis);
 }
@@ -138,7 +277,9 @@ static void describeDense(Geometry &g, PlanBuilder &plan,
     return;
   // One head brings every peeled input to a boundary only if they start alike.
   Val phase = tiling.peels ? g.inputOffsets[0] % tiling.vector : e.index(0);
-  for (Val &offset : g.inputOffsets) {
+  for (auto [input, offset] : llvm::zip_equal(problem.inputs, g.inputOffsets)) {
+    if (!problem.hasRuns(input))
+      continue;
     if (!tiling.peels || &offset != g.inputOffsets.begin())
       g.isAligned = g.isAligned & eq(offset % tiling.vector, phase);
     offset = offset / unit;
@@ -162,6 +303,8 @@ static void describePacked(Geometry &g, const Problem &problem,
   };
   Val rows = problem.numOutputs.like(tiling.packedRows);
   g.kept.sizes = {ceilDiv(problem.numOutputs, rows)};
+  for (auto [input, offset] : llvm::zip_equal(problem.inputs, g.inputOffsets))
+    offset = input.getDenseOffset();
   countIn(g.inputOffsets, rows * problem.numReduced);
   countIn(g.outputOffsets, rows);
 }
@@ -192,7 +335,8 @@ static void shareOutputs(Geometry &g, PlanBuilder &plan, const Tiling &tiling) {
   g.groups = plan.product(sizes.take_front(numOuter)) * g.groupsPerRun;
 }
 
-static void countUnits(Geometry &g, PlanBuilder &plan, const Tiling &tiling) {
+static void countUnits(Geometry &g, PlanBuilder &plan, const Tiling &tiling,
+                       bool isChain) {
   Val length = plan.product(g.reduced.sizes);
   g.minUnits = g.maxUnits = length;
   g.maxEdges = length.like(0);
@@ -210,12 +354,13 @@ static void countUnits(Geometry &g, PlanBuilder &plan, const Tiling &tiling) {
   g.batches = ceilDiv(g.maxUnits, g.lanes * tiling.unroll);
   g.fullBatches = g.minUnits / (g.lanes * tiling.unroll);
   g.maxBatches = g.batches.getConstant();
-  if (g.maxBatches || !tiling.maxLength)
-    return;
-  g.maxBatches = llvm::divideCeil(*tiling.maxLength,
-                                  tiling.vector * tiling.lanes * tiling.unroll);
-  // One masked batch costs less than the loops around it.
-  if (g.maxBatches == 1) {
+  if (!g.maxBatches && tiling.maxLength)
+    g.maxBatches = llvm::divideCeil(
+        *tiling.maxLength, tiling.vector * tiling.lanes * tiling.unroll);
+  // One masked batch costs less than the loops around it, and only without them
+  // can a chain's stages share their loads.
+  if (g.maxBatches == 1 && !g.fullBatches.getConstant() &&
+      (isChain || !g.batches.getConstant())) {
     g.batches = length.like(1);
     g.fullBatches = length.like(0);
   }
@@ -231,5 +376,5 @@ Geometry::Geometry(PlanBuilder &plan, const Problem &problem,
   else
     addEachAxis(problem);
   shareOutputs(*this, plan, tiling);
-  countUnits(*this, plan, tiling);
+  countUnits(*this, plan, tiling, problem.isChain());
 }

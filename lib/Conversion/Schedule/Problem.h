@@ -17,24 +17,67 @@
 
 namespace tile {
 
-struct Problem {
-  Reduction reduction;
-  /// What is loaded, all of one shape.
-  llvm::SmallVector<Tensor, 1> inputs;
-  /// Turns tiles of the inputs into tiles of the reduction's operands.
+/// One sweep over a problem's elements.
+struct Stage {
+  llvm::SmallVector<Reduction, 1> reductions;
+  /// Which of the problem's inputs it reads, and which it stores elements to.
+  llvm::SmallVector<unsigned> sources, destinations;
+  /// Turns tiles of the sources into tiles of the reductions' operands, and
+  /// then of the destinations.
   std::function<Vals(const Vals &)> produce;
-  /// Their axes are the kept ones.
-  llvm::SmallVector<Tensor, 1> outputs;
+  /// What else goes into its outputs. Their axes are the kept ones.
+  llvm::SmallVector<Tensor, 0> lateInputs;
+  /// Turns the reductions' results, and then tiles of the late inputs, into
+  /// tiles of the outputs.
+  std::function<Vals(const Vals &)> consume;
+  /// Which of the problem's those are.
+  llvm::SmallVector<unsigned> outputs;
+};
+
+/// What one step of a plan does. A later stage may read an earlier one's
+/// outputs, but each *line* of reduced elements only reads its own.
+struct Problem {
+  mlir::LocationAttr location;
+  Vals sizes;
   llvm::SmallVector<bool> isReduced;
   Val numOutputs, numReduced;
-  /// Whether the outputs are already right, but for those that are NaN.
+  llvm::SmallVector<Stage, 1> stages;
+  /// All that is addressed by the element. The first repeats along no axis.
+  llvm::SmallVector<Tensor, 1> inputs;
+  /// Their axes are the kept ones.
+  llvm::SmallVector<Tensor, 1> outputs;
+  /// Those of the outputs that no other step reads.
+  llvm::DenseSet<mlir::Value> ownBuffers;
+  /// Whether the output is already right, but where it is NaN.
   bool isRedone = false;
+  /// For `--explain`.
+  llvm::SetVector<mlir::Operation *> fusedOps;
+  std::string whyApart;
 
-  /// The bytes of the widest input element.
+  void setReducedAxes(PlanBuilder &plan, llvm::ArrayRef<bool> axes);
+  /// Gives its place, which it shares with one that is the same.
+  unsigned addInput(Tensor tensor);
+  /// Orders the inputs and the axes as the tilings expect, once it is complete.
+  void followMemory(PlanBuilder &plan);
+
+  /// Whether it only reduces, once, and reads all of each input.
+  bool isPlain() const;
+  bool isChain() const { return stages.size() > 1; }
+  bool isBulky() const;
+  bool anyReduction(llvm::function_ref<bool(const Reduction &)> holds) const;
+  /// Whether neighbours along the innermost axis are different elements of it.
+  bool hasRuns(const Tensor &input) const;
+  /// The most inputs with such runs that a stage loads, and at least one.
+  int64_t countStreams() const;
+  /// The bytes of the widest element of the full inputs.
   int64_t getElementBytes() const;
   /// Whether all the inputs and outputs are.
   Val isDense() const;
 };
+
+/// The buffers that a split of these binds for itself, at most.
+size_t countSplitBuffers(llvm::ArrayRef<Reduction> reductions,
+                         TargetAttr target);
 
 /// Whether any of a tile's floats is a NaN, as a scalar.
 Val hasNaN(Val tile);
@@ -114,7 +157,7 @@ struct Addressing {
   /// It starts with no axes.
   explicit Addressing(const Problem &problem);
   /// For dense operands, in which neighbouring axes of one role are as one. The
-  /// innermost counts in `unit` elements.
+  /// innermost counts in `unit` elements, in the inputs that have runs.
   void addMergedAxes(PlanBuilder &plan, const Problem &problem,
                      int64_t unit = 1);
   /// For any operands. The written axes then match the kept ones.
@@ -144,14 +187,16 @@ struct Geometry : Addressing {
   std::optional<int64_t> maxBatches;
 };
 
-/// The innermost run of axes that are all kept or all reduced.
+/// The innermost run of axes that are all kept or all reduced, and along which
+/// each input repeats throughout or not at all.
 struct InnerRun {
   InnerRun(PlanBuilder &plan, const Problem &problem);
 
   bool isKept;
   Val length;
-  /// Whether no kept axis lies between reduced ones.
-  bool hasOneReducedRun;
+  /// Whether each input is one stream in which the outputs' elements start at
+  /// even distances, or else has one element for each output.
+  bool isRegular;
 };
 
 } // namespace tile

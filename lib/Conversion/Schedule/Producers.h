@@ -1,30 +1,59 @@
-//===- Producers.h - Element-wise ops, done as tiles are loaded -*- C++ -*-===//
+//===- Producers.h - The work that is done as tiles are loaded --*- C++ -*-===//
+//
+// A shape op commutes with element-wise work, so it sinks to the tensors in
+// memory, where it only changes their addresses:
+//
+//   transpose(x * broadcast(w))  =  transpose(x) * transpose(broadcast(w))
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_CONVERSION_SCHEDULE_PRODUCERS_H
 #define TILE_LIB_CONVERSION_SCHEDULE_PRODUCERS_H
 
-#include "Conversion/Schedule/PlanBuilder.h"
+#include "Conversion/Support/Emitter.h"
+
+#include <map>
 
 namespace tile {
 
-/// Whether `op` can be done on tiles of its operands, as they are loaded.
-bool isFusible(mlir::Operation *op);
+/// Whether `op` computes each element from the same one of its operands.
+bool isElementwise(mlir::Operation *op);
+/// Whether it gives every element the same value.
+bool isUniform(mlir::Operation *op);
+/// Whether it only picks elements of its first operand.
+bool isView(mlir::Operation *op);
+/// Whether it is a reshape in which only extents of 1 come and go.
+bool keepsAxes(mlir::Operation *op);
 
-/// The element-wise ops between some values and the tensors in memory.
+/// The ops between some values and what they are computed from.
 class Producers {
 public:
-  Producers(mlir::ValueRange roots,
-            const llvm::DenseMap<mlir::Value, Tensor> &inMemory);
+  /// A tensor in memory or an iota, and the views of it, in order.
+  struct Leaf {
+    mlir::Value value;
+    llvm::SmallVector<mlir::Operation *, 2> views;
+  };
 
-  llvm::ArrayRef<mlir::Value> getLeaves() const { return leaves; }
-  llvm::ArrayRef<mlir::Operation *> getOps() const { return ops; }
+  Producers(mlir::ValueRange roots,
+            llvm::function_ref<bool(mlir::Value)> isInMemory);
+
+  llvm::SmallVector<Leaf> getLeaves() const;
+  /// In the function's order. One that is seen through several views repeats.
+  llvm::SmallVector<mlir::Operation *> getOps() const;
   /// Tiles of the roots, given tiles of the leaves, or of anything if there are
   /// no leaves.
   Vals operator()(const Vals &tiles) const;
 
 private:
-  llvm::SmallVector<mlir::Value> roots, leaves;
-  llvm::SmallVector<mlir::Operation *> ops;
+  /// A value, and the number of the views through which it is seen.
+  using Node = std::pair<mlir::Value, unsigned>;
+  using Path = std::pair<mlir::Operation *, unsigned>;
+
+  llvm::SmallVector<mlir::Value> roots;
+  llvm::SmallVector<Node> leaves, inner;
+  /// Each is a view and then an earlier path. The first is empty.
+  llvm::SmallVector<Path> paths{Path()};
+  std::map<Path, unsigned> pathNumbers;
 };
 
 } // namespace tile

@@ -21,6 +21,9 @@ constexpr int64_t kMinStagedGroups = 4, kMaxStagedLanes = 8;
 /// Rows are read together if there are this many, and a thread's pack of them
 /// is at most this many loads.
 constexpr int64_t kMinRowsToPack = 512, kMaxLoadsPerPack = 7;
+/// What a thread holds of a row, and the threads that still leave each enough
+/// registers for that.
+constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
 
 } // namespace
 
@@ -138,7 +141,7 @@ void Chooser::offerStagedRows(Family &family) {
 void Chooser::offerRows(bool isWhole) {
   Tiling vectors = makeTiling(getVector()), elements = makeTiling(1);
   Family aligned{suitsTuned}, others{suitsTuned};
-  if (!inner.hasOneReducedRun) {
+  if (!inner.isRegular) {
     offerThreadRows(aligned, vectors);
     offerSharedRows(aligned, vectors, vectors);
     if (isWhole)
@@ -160,15 +163,72 @@ void Chooser::offerRows(bool isWhole) {
     return offerSharedRows(aligned, vectors, peeled);
   }
   std::optional<int64_t> length = inner.length.getConstant();
-  bool stages = tuning.getStaging() && problem.inputs.size() == 1;
+  bool stages =
+      tuning.getStaging() && problem.isPlain() && problem.inputs.size() == 1;
   if (stages) {
     offerThreadRows(aligned, vectors);
     offerStagedRows(others);
-  } else if (length) {
+  } else if (length && problem.isPlain()) {
     offerPackedRows(*length);
   }
   // What staging leaves of a dynamic shape is too small to need its own kernel.
   if (!stages || length || requested == Schedule::Thread)
     offerThreadRows(others, peeled);
   offerSharedRows(others, peeled, peeled);
+}
+
+/// A row is one batch, so every stage's loads are the same, and are done once.
+void Chooser::offerHeldRows(Family &family, Tiling tiling) {
+  int64_t most = std::clamp<int64_t>(kMaxHeldValues / tiling.vector, 1, 8);
+  int64_t usual = tiling.vector == 1 ? most : std::min<int64_t>(most, 4);
+  int64_t maxLanes =
+      std::min<int64_t>(std::max(kMaxHoldingThreads, workgroupSize),
+                        llvm::bit_floor(target.getMaxWorkgroupSize()));
+  auto offerTier = [&](int64_t lanes, int64_t unroll) {
+    tiling.schedule = lanes == 1                ? Schedule::Thread
+                      : lanes <= kColumnThreads ? Schedule::Subgroup
+                                                : Schedule::Block;
+    tiling.workgroupSize = std::max(workgroupSize, lanes);
+    tiling.lanes = lanes;
+    tiling.keptThreads = tiling.workgroupSize / lanes;
+    tiling.unroll = unroll;
+    tiling.maxLength = lanes * unroll * tiling.vector;
+    offer(family, tiling,
+          [&](const Geometry &) {
+            return problem.numReduced <= *tiling.maxLength;
+          },
+          {"rows of {} elements stay in registers", {problem.numReduced}});
+  };
+  if (std::optional<int64_t> length = problem.numReduced.getConstant()) {
+    int64_t units =
+        std::max<int64_t>(llvm::divideCeil(*length, tiling.vector), 1);
+    int64_t lanes = llvm::bit_ceil<uint64_t>(llvm::divideCeil(units, usual));
+    lanes = std::min(lanes, maxLanes);
+    return offerTier(lanes,
+                     std::min<int64_t>(llvm::divideCeil(units, lanes), most));
+  }
+  // Masked loads cost as many instructions as others, so a row fills at least a
+  // quarter of its tier.
+  for (int64_t lanes = 4; lanes < maxLanes; lanes *= 4)
+    offerTier(lanes, usual);
+  offerTier(maxLanes, most);
+}
+
+void Chooser::offerChainedRows(bool isWhole) {
+  auto offerAll = [&](const Tiling &tiling) {
+    Family family{suitsTuned};
+    if (tiling.isChunked)
+      offerThreadRows(family, tiling);
+    else
+      offerHeldRows(family, tiling);
+    offerSplit(family, tiling, workgroupSize, always);
+    offerBlock(family, tiling, workgroupSize, always);
+  };
+  Val bytes = problem.numReduced * problem.getElementBytes();
+  Tiling vectors = makeTiling(getVector());
+  vectors.peels =
+      inner.isRegular && !isWhole && !(bytes <= kMaxThreadRowBytes).is(1);
+  offerAll(vectors);
+  if (!isWhole && !vectors.peels)
+    offerAll(makeTiling(1));
 }

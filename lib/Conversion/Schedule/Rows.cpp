@@ -25,17 +25,13 @@ private:
 } // namespace
 
 Vals Rows::loadUnits(Val unit, Val mask) {
-  Vals loaded;
-  for (auto [input, first, distance] :
-       llvm::zip_equal(problem.inputs, firstUnits, g.reduced.locate(unit)))
-    loaded.push_back(gather(input, first + distance, mask, tiling.vector));
-  return loaded;
+  return gatherInputs(firstUnits, g.reduced.locate(unit), mask, tiling.vector);
 }
 
 State Rows::liftUnits(Val unit, const Vals &loaded) {
   if (tiling.vector == 1)
     return liftElements(unit, loaded);
-  State state = combiner.lift(problem.produce(loaded), [&] {
+  State state = combiner.lift(sweep.produce(loaded), [&] {
     Val first = widen(unit * tiling.vector + edges.head, tiling.vector);
     return first + e.iota(cast<ShapedType>(first.getType()).getShape(), 3);
   });
@@ -46,7 +42,7 @@ State Rows::liftUnits(Val unit, const Vals &loaded) {
 /// plain `min` or `max`. Its position is the unit's.
 State Rows::liftBestOfUnits(Val unit, const Vals &loaded) {
   const Combiner &plain = *combiner.getExtremum();
-  State state = plain.lift(problem.produce(loaded), {});
+  State state = plain.lift(sweep.produce(loaded), {});
   Vals best = plain.finish(plain.reduce(state, 3, /*keepdims=*/false));
   return combiner.lift(best, [&] { return unit; });
 }
@@ -58,14 +54,16 @@ State Rows::reduceInputs(Val part, Val batchesPerPart) {
     edges.head =
         min((0 - edges.starts[0]) & (tiling.vector - 1), problem.numReduced);
     edges.units = (problem.numReduced - edges.head) / tiling.vector;
-    for (Val &first : firstUnits)
-      first = (first + edges.head) / tiling.vector;
+    for (auto [input, first] : llvm::zip_equal(problem.inputs, firstUnits))
+      if (problem.hasRuns(input))
+        first = (first + edges.head) / tiling.vector;
   }
   preload(edges, part);
 
   // On long rows, find the best unit first and its best element afterwards.
-  bool searchesLater =
-      combiner.getExtremum() && tiling.vector > 1 && tiling.lanes >= 32;
+  bool searchesLater = combiner.getExtremum() && tiling.vector > 1 &&
+                       tiling.lanes >= 32 && !problem.isChain() &&
+                       sweep.stage.destinations.empty();
   State state =
       reduceBatches(part, batchesPerPart, [&](Val batch, bool isFull) {
         return reduceUnits(

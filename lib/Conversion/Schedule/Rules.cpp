@@ -33,9 +33,13 @@ Chooser::Chooser(PlanBuilder &plan, const Problem &problem, Schedule requested)
       always(e.boolean(true)), suitsTuned(problem.isDense()) {
   // Threads may exchange all their states at once.
   int64_t stateBytes = 0;
-  for (TypedAttr part :
-       Combiner::get(problem.reduction, target, 64)->getNeutral())
-    stateBytes += 4 * getNumWords(part.getType());
+  for (const Stage &stage : problem.stages)
+    for (const Reduction &reduction : stage.reductions) {
+      int64_t bytes = 0;
+      for (TypedAttr part : Combiner::get(reduction, target, 64)->getNeutral())
+        bytes += 4 * getNumWords(part.getType());
+      stateBytes = std::max(stateBytes, bytes);
+    }
   while (workgroupSize > kColumnThreads &&
          workgroupSize * stateBytes > target.getWorkgroupMemory())
     workgroupSize /= 2;
@@ -55,13 +59,13 @@ Tiling Chooser::makeTiling(int64_t vector) const {
   tiling.vector = vector;
   tiling.workgroupSize = workgroupSize;
   // More would only multiply the code, where arithmetic is what takes the time.
-  int64_t bytes = problem.reduction.isDoneOnBits(target)
-                      ? kVectorBytes
-                      : tuning.getBytesInFlight();
+  bool isOnBits = problem.anyReduction(
+      [&](const Reduction &r) { return r.isDoneOnBits(target); });
+  int64_t bytes = isOnBits ? kVectorBytes : tuning.getBytesInFlight();
   int64_t loads =
       std::min(bytes / (vector * problem.getElementBytes()), kMaxLoadsInFlight);
-  tiling.unroll =
-      std::max<int64_t>(llvm::bit_floor(loads / problem.inputs.size()), 1);
+  tiling.unroll = std::max<int64_t>(
+      llvm::bit_floor<uint64_t>(loads / problem.countStreams()), 1);
   tiling.indexBits = indexBits;
   tiling.isChunked = tuning.getSerialBytes() > kMaxThreadRowBytes;
   return tiling;
@@ -81,7 +85,7 @@ Tiling Chooser::fit(Tiling tiling, Schedule schedule, int64_t lanes) {
   int64_t loads = tiling.unroll * tiling.repeats;
   tiling.unroll =
       std::clamp<int64_t>(llvm::divideCeil(units, lanes), 1, tiling.unroll);
-  if (tiling.isDense && !problem.reduction.isBulky() &&
+  if (tiling.isDense && !problem.isBulky() &&
       !(problem.numOutputs < kMinOutputsToRepeat).is(1))
     tiling.repeats = std::min<int64_t>(loads / tiling.unroll, kMaxRepeats);
   return tiling;
@@ -127,6 +131,10 @@ void Chooser::offer(Family &family, const Tiling &tiling,
   }
   if (isForced)
     reason = {"it was asked for", {}};
+  if (problem.isChain() && tiling.schedule == Schedule::Split)
+    reason.text += "; so each stage is a pass of its own";
+  else if (problem.isChain() && g.maxBatches != 1)
+    reason.text += "; each stage reads the line again";
   if (tiling.isStaged())
     reason.text += "; rows start anywhere, so they are staged";
   if (tiling.mapping == Mapping::NarrowColumns)
@@ -226,15 +234,22 @@ void Chooser::offerGeneral() {
     offer(family, fit(tiling, requested, 32), suits, reason);
   if (requested == Schedule::Block || (problem.numReduced < unsplit).is(1))
     offer(family, fit(tiling, Schedule::Block, workgroupSize), suits, reason);
+  // Splitting a chain takes a dispatch for each stage.
+  if (problem.isChain() && requested == Schedule::Auto) {
+    offerSplit(family, tiling, workgroupSize, always);
+    offer(family, fit(tiling, Schedule::Block, workgroupSize), suits, reason);
+  }
   offer(family, fit(tiling, Schedule::Split, workgroupSize), suits, reason);
 }
 
 std::vector<Choice> Chooser::choose() && {
   bool isWhole = (inner.length % getVector()).is(0);
-  if (problem.reduction.isBulky())
+  if (problem.isBulky())
     offerBulky();
   else if (inner.isKept)
     offerColumns(isWhole);
+  else if (problem.isChain() && requested == Schedule::Auto)
+    offerChainedRows(isWhole);
   else
     offerRows(isWhole);
   offerGeneral();

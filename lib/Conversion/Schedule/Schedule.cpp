@@ -8,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Dialect/TileOps.h"
 
 namespace tile {
 #define GEN_PASS_DEF_SCHEDULEPASS
@@ -60,15 +61,15 @@ LogicalResult verifySupported(func::FuncOp function) {
                   llvm::any_of(inner->getResultTypes(), isTensor)));
     });
     bool isScalarWork = !tensors.wasInterrupted() && isMemoryEffectFree(&op);
-    if (!isa<ReduceOp, UnroundedSumOp, IotaOp, BroadcastOp, TransposeOp,
-             ReshapeOp>(op) &&
-        !isFusible(&op) && !isScalarWork &&
+    bool isRanked =
+        llvm::none_of(op.getResultTypes(), llvm::IsaPred<UnrankedTensorType>);
+    bool isKnown = isa<ReduceOp, UnroundedSumOp, IotaOp>(op) || isView(&op) ||
+                   isElementwise(&op) || isUniform(&op);
+    if (!(isKnown && isRanked) && !isScalarWork &&
         !(dim && dim.getConstantIndex() &&
           *dim.getConstantIndex() < dim.getSource().getType().getRank()))
       return emitError(op.getLoc(), "'")
-             << op.getName()
-             << "' on whole tensors can't be compiled yet; the reference "
-                "device runs it";
+             << op.getName() << "' on whole tensors can't be compiled";
   }
   return success();
 }
@@ -97,7 +98,7 @@ struct SchedulePass : tile::impl::SchedulePassBase<SchedulePass> {
         continue;
       }
       widenIndices(function);
-      if (failed(Scheduler(function, *target, *requested).run()))
+      if (failed(scheduleFunction(function, *target, *requested, fuse)))
         signalPassFailure();
       else
         function.erase();

@@ -11,10 +11,10 @@ namespace {
 /// which for odd lengths is in different banks.
 class StagedRows {
 public:
-  StagedRows(Emitter &e, const Problem &problem, const Choice &choice,
+  StagedRows(Emitter &e, const Sweep &sweep, const Choice &choice,
              const Combiner &combiner, Val group)
-      : e(e), problem(problem), tiling(choice.tiling), g(choice.geometry),
-        combiner(combiner), length(problem.numReduced),
+      : e(e), sweep(sweep), problem(sweep.problem), tiling(choice.tiling),
+        g(choice.geometry), combiner(combiner), length(problem.numReduced),
         firstRow(group * g.groupSize) {}
   void build();
 
@@ -27,6 +27,7 @@ private:
   void reduceRows(bool isFull, Fetch fetch);
 
   Emitter &e;
+  const Sweep &sweep;
   const Problem &problem;
   const Tiling &tiling;
   const Geometry &g;
@@ -52,7 +53,7 @@ State StagedRows::reduceElements(Val starts, bool unrolls, Fetch fetch) {
     Val element =
         fetch(starts + (isRagged ? min(position, length - 1) : position));
     State state =
-        combiner.lift(problem.produce({element}), [&] { return position; });
+        combiner.lift(sweep.produce({element}), [&] { return position; });
     if (isRagged)
       for (auto [value, nothing] : llvm::zip_equal(state, neutral))
         value = select(position < length, value, nothing);
@@ -83,10 +84,12 @@ void StagedRows::reduceRows(bool isFull, Fetch fetch) {
     if (tiling.lanes > 1)
       state = combiner.reduce(state, 1, /*keepdims=*/true);
     rows = getRows(1) + first;
-    for (auto [output, offset, result] : llvm::zip_equal(
-             problem.outputs, g.outputOffsets, combiner.finish(state)))
+    Val mask = isFull ? Val() : rows < numRows;
+    Vals results = sweep.consume(combiner.finish(state), rows + firstRow, mask);
+    for (auto [output, offset, result] :
+         llvm::zip_equal(problem.outputs, g.outputOffsets, results))
       ScatterOp::create(e, result, output.buffer, rows + (firstRow + offset),
-                        isFull ? Val() : rows < numRows);
+                        mask);
     return Vals();
   };
   e.loop(e.index(0), g.groupSize, tiling.getGroupSize(), {}, reducePass);
@@ -125,8 +128,7 @@ void StagedRows::build() {
   });
 }
 
-void tile::buildStagedRows(Emitter &e, const Problem &problem,
-                           const Choice &choice, const Combiner &combiner,
-                           Val group) {
-  StagedRows(e, problem, choice, combiner, group).build();
+void tile::buildStagedRows(Emitter &e, const Sweep &sweep, const Choice &choice,
+                           const Combiner &combiner, Val group) {
+  StagedRows(e, sweep, choice, combiner, group).build();
 }

@@ -33,7 +33,8 @@ void tile::widenIndices(func::FuncOp function) {
   for (Operation *op : ops) {
     Emitter e(op->getLoc(), OpBuilder(op));
     // Extents and axes stay `index`.
-    if (isa<tensor::DimOp, tensor::SplatOp, BroadcastOp, IotaOp>(op))
+    if (isa<tensor::DimOp, tensor::ExtractSliceOp, tensor::SplatOp, BroadcastOp,
+            IotaOp>(op))
       for (OpOperand &size : op->getOpOperands().drop_front(!isa<IotaOp>(op)))
         size.set(e(size.get()).sext(e.getIndexType()));
     if (auto dim = dyn_cast<tensor::DimOp>(op)) {

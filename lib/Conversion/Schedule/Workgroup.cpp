@@ -18,9 +18,9 @@ std::unique_ptr<Workgroup> Workgroup::get(const Task &task) {
 }
 
 Workgroup::Workgroup(const Task &task)
-    : e(task.e), problem(task.problem), tiling(task.choice.tiling),
-      g(task.choice.geometry), combiner(task.combiner),
-      parts(task.choice.parts), group(task.group),
+    : e(task.e), sweep(task.sweep), problem(sweep.problem),
+      tiling(task.choice.tiling), g(task.choice.geometry),
+      combiner(task.combiner), parts(task.choice.parts), group(task.group),
       laneAxis(tiling.isColumns() ? 1 : 2), keptAxis(3 - laneAxis),
       outputsPerUnit(tiling.getOutputsPerUnit()),
       lane(e.iota(getShape(tiling.lanes), laneAxis)),
@@ -61,36 +61,42 @@ Vals Workgroup::locateInputs(Val output) {
   return starts;
 }
 
-static RankedTensorType appendExtent(Type tile, int64_t extent) {
-  auto type = cast<RankedTensorType>(tile);
-  return RankedTensorType::Builder(type).insertDim(extent, type.getRank());
-}
-
 Val Workgroup::widen(Val tile, int64_t vector) {
-  if (vector == 1)
-    return tile;
-  Val column = e.emit<ReshapeOp>(appendExtent(tile.getType(), 1), tile);
-  return e.emit<BroadcastOp>(appendExtent(tile.getType(), vector), column,
-                             ValueRange());
+  return vector == 1 ? tile : appendAxis(tile, vector);
 }
 
 Val Workgroup::gather(const Tensor &tensor, Val index, Val mask,
                       int64_t vector) {
-  Type type = index.withElements(tensor.getElementType());
-  return e.emit<GatherOp>(vector == 1 ? type : appendExtent(type, vector),
-                          tensor.buffer, index, mask);
+  auto type =
+      cast<RankedTensorType>(index.withElements(tensor.getElementType()));
+  if (vector != 1)
+    type = RankedTensorType::Builder(type).insertDim(vector, type.getRank());
+  return e.emit<GatherOp>(type, tensor.buffer, index, mask);
+}
+
+Vals Workgroup::gatherInputs(const Vals &starts, const Vals &distances,
+                             Val mask, int64_t vector) {
+  Vals indices;
+  for (auto [start, distance] : llvm::zip_equal(starts, distances))
+    indices.push_back(start + distance);
+  // The threads that repeat the last output must not store its elements again.
+  Val storeMask = mask;
+  if (!sweep.stage.destinations.empty() &&
+      !numOutputs.is(tiling.getGroupSize()))
+    storeMask = mask ? mask & (place < numOutputs) : place < numOutputs;
+  return sweep.load(indices, vector, [&](size_t) { return mask; }, storeMask);
 }
 
 Vals Workgroup::gatherInputs(const Vals &starts, Val distance, Val mask,
                              int64_t vector) {
-  Vals loaded;
-  for (auto [input, start] : llvm::zip_equal(problem.inputs, starts))
-    loaded.push_back(gather(input, start + distance, mask, vector));
-  return loaded;
+  Vals distances = llvm::map_to_vector<4>(problem.inputs, [&](const Tensor &x) {
+    return problem.hasRuns(x) ? distance : e.index(0);
+  });
+  return gatherInputs(starts, distances, mask, vector);
 }
 
 State Workgroup::liftElements(Val position, const Vals &loaded) {
-  return combiner.lift(problem.produce(loaded), [&] { return position; });
+  return combiner.lift(sweep.produce(loaded), [&] { return position; });
 }
 
 State Workgroup::getNeutral() {
@@ -218,7 +224,8 @@ int64_t Workgroup::countEdgeLoads() const {
 
 int64_t Workgroup::getEdgeUnroll() const {
   return std::min<int64_t>(
-      countEdgeLoads(), llvm::divideCeil(kMaxEdgeLoads, problem.inputs.size()));
+      countEdgeLoads(),
+      llvm::divideCeil(kMaxEdgeLoads, problem.countStreams()));
 }
 
 Val Workgroup::getPosition(const Edges &edges, Val edge) {
@@ -238,7 +245,8 @@ Workgroup::Batch Workgroup::loadEdges(const Edges &edges, Val start,
 
 void Workgroup::preload(Edges &edges, Val part) {
   if (g.maxEdges.is(0) ||
-      countEdgeLoads() * problem.inputs.size() * tiling.repeats > kMaxEdgeLoads)
+      countEdgeLoads() * problem.countStreams() * tiling.repeats >
+          kMaxEdgeLoads)
     return;
   Val count = problem.numReduced - edges.units * tiling.vector;
   edges.preloaded = loadEdges(edges, e.index(0), select(eq(part, 0), count, 0));
@@ -331,12 +339,17 @@ Val Workgroup::isUnfinished() {
                        maskBelow(reduced, numOutputs), outputsPerUnit));
 }
 
-void Workgroup::storeResults(const State &state) {
+Vals Workgroup::finish(const State &state) {
   Val reduced = getReducedPlace();
-  Val mask = maskBelow(reduced, numOutputs);
-  Vals results = combiner.finish(state, eq(problem.numReduced, 0));
-  for (auto [tensor, result, offset, distance] :
-       llvm::zip_equal(problem.outputs, results, g.outputOffsets,
-                       g.written.locate(reduced + firstOutput)))
-    ScatterOp::create(e, result, tensor.buffer, distance + offset, mask);
+  return sweep.consume(combiner.finishOrEmpty(state, eq(problem.numReduced, 0)),
+                       reduced + firstOutput, maskBelow(reduced, numOutputs));
+}
+
+void Workgroup::store(unsigned output, Val result) {
+  Val reduced = getReducedPlace();
+  Val distance = Axes{g.written.sizes, {g.written.strides[output]}}.locate(
+      reduced + firstOutput)[0];
+  ScatterOp::create(e, result, problem.outputs[output].buffer,
+                    distance + g.outputOffsets[output],
+                    maskBelow(reduced, numOutputs));
 }

@@ -15,6 +15,7 @@
 #define TILE_LIB_CONVERSION_SCHEDULE_WORKGROUP_H
 
 #include "Conversion/Schedule/Rules.h"
+#include "Conversion/Schedule/Sweep.h"
 #include "Conversion/Support/Limits.h"
 
 namespace tile {
@@ -34,7 +35,7 @@ class Workgroup {
 public:
   struct Task {
     Emitter &e;
-    const Problem &problem;
+    const Sweep &sweep;
     const Choice &choice;
     const Combiner &combiner;
     Val group;
@@ -47,7 +48,9 @@ public:
   void storePartial(llvm::ArrayRef<Partial> partials, Val part,
                     const State &state);
   State reducePartials(llvm::ArrayRef<Partial> partials);
-  void storeResults(const State &state);
+  /// Tiles of the stage's outputs.
+  Vals finish(const State &state);
+  void store(unsigned output, Val result);
   /// Whether any of its results is not yet right.
   Val isUnfinished();
 
@@ -81,6 +84,10 @@ protected:
   /// Repeats each element along a vector.
   Val widen(Val tile, int64_t vector);
   Val gather(const Tensor &tensor, Val index, Val mask, int64_t vector);
+  /// What `Sweep::produce` takes. `distances` has one for each input.
+  Vals gatherInputs(const Vals &starts, const Vals &distances, Val mask,
+                    int64_t vector);
+  /// The same, with one distance for all the inputs that have runs.
   Vals gatherInputs(const Vals &starts, Val distance, Val mask, int64_t vector);
   /// The state of a single element of each input, at `position`.
   State liftElements(Val position, const Vals &loaded);
@@ -111,6 +118,7 @@ protected:
   State mergeEdges(const State &state, const Edges &edges, Val part);
 
   Emitter &e;
+  const Sweep &sweep;
   const Problem &problem;
   const Tiling &tiling;
   const Geometry &g;

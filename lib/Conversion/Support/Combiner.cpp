@@ -441,7 +441,15 @@ private:
 
 } // namespace
 
-Reduction Reduction::get(ReduceOp op) {
+Reduction Reduction::get(Operation *reduction) {
+  if (auto op = dyn_cast<UnroundedSumOp>(reduction)) {
+    Reduction sum{Kind::Sum, op.getInput().getType().getElementType(),
+                  op.getType().getElementType()};
+    sum.flushToZero = op.getFlushToZero();
+    sum.exactness = Exactness::Unrounded;
+    return sum;
+  }
+  auto op = cast<ReduceOp>(reduction);
   Type element = op.getInputType().getElementType();
   return {op.getKind(),
           element,
@@ -453,14 +461,6 @@ Reduction Reduction::get(ReduceOp op) {
           op.getIdentityAttr(),
           &op.getBody(),
           op.getExact() ? Exactness::Rounded : Exactness::None};
-}
-
-Reduction Reduction::get(UnroundedSumOp op) {
-  Reduction sum{Kind::Sum, op.getInput().getType().getElementType(),
-                op.getType().getElementType()};
-  sum.flushToZero = op.getFlushToZero();
-  sum.exactness = Exactness::Unrounded;
-  return sum;
 }
 
 bool Reduction::isDoneOnBits(TargetAttr target) const {
@@ -528,7 +528,7 @@ State Combiner::reduce(const State &state, ArrayRef<int64_t> axes,
                     [&](auto &a, auto &b) { return merge(a, b); });
 }
 
-Vals Combiner::finish(const State &state, Val isEmpty) const {
+Vals Combiner::finishOrEmpty(const State &state, Val isEmpty) const {
   Vals results = finish(state);
   if (TypedAttr empty = getEmptyResult())
     results[0] = select(

@@ -41,8 +41,8 @@ enum class Exactness : uint8_t {
 
 /// What a `tile.reduce` does to elements, apart from shapes and axes.
 struct Reduction {
-  static Reduction get(ReduceOp op);
-  static Reduction get(UnroundedSumOp op);
+  /// Of a `tile.reduce` or a `tile.unrounded_sum`.
+  static Reduction get(mlir::Operation *reduction);
   /// Whether one state takes a good part of a thread's registers.
   bool isBulky() const { return exactness >= Exactness::Rounded; }
   /// Whether each step takes dozens of integer instructions there.
@@ -65,6 +65,10 @@ public:
   /// width on a target with vectors, where that costs nothing.
   static std::unique_ptr<Combiner> get(const Reduction &reduction,
                                        TargetAttr target, unsigned indexBits);
+  /// For any number of reductions, over the same elements.
+  static std::unique_ptr<Combiner>
+  getJoint(llvm::ArrayRef<Reduction> reductions, TargetAttr target,
+           unsigned indexBits);
   virtual ~Combiner() = default;
 
   /// The bytes of a state in memory.
@@ -90,15 +94,19 @@ public:
   /// For the arg kinds, the plain `min` or `max` whose result they point at.
   /// Their state ends with the position.
   virtual const Combiner *getExtremum() const { return nullptr; }
-  mlir::Type getPositionType() const { return getNeutral().back().getType(); }
-  /// The state with another position, if it has one.
-  State mapPosition(State state, llvm::function_ref<Val(Val)> map) const;
+  virtual bool hasPositions() const { return getExtremum() != nullptr; }
+  virtual mlir::Type getPositionType() const {
+    return getNeutral().back().getType();
+  }
+  /// The state with other positions, if it has any.
+  virtual State mapPosition(State state,
+                            llvm::function_ref<Val(Val)> map) const;
 
   State getNeutral(Emitter &e, llvm::ArrayRef<int64_t> shape) const;
   virtual State reduce(const State &state, llvm::ArrayRef<int64_t> axes,
                        bool keepdims) const;
   /// The results, given whether the input was empty.
-  Vals finish(const State &state, Val isEmpty) const;
+  virtual Vals finishOrEmpty(const State &state, Val isEmpty) const;
 };
 
 } // namespace tile

@@ -57,6 +57,11 @@ Val Val::bitcast(Type element) const {
   return emitter->emit<arith::BitcastOp>(withElements(element), value);
 }
 
+bool isSame(Val a, Val b) {
+  return Value(a) == Value(b) ||
+         (a.getConstant() && a.getConstant() == b.getConstant());
+}
+
 SmallVector<Value> toValues(ArrayRef<Val> vals) {
   return {vals.begin(), vals.end()};
 }

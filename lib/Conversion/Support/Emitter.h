@@ -57,6 +57,8 @@ private:
 };
 
 using Vals = llvm::SmallVector<Val, 4>;
+/// Whether they are one value, or equal constants.
+bool isSame(Val a, Val b);
 llvm::SmallVector<mlir::Value> toValues(llvm::ArrayRef<Val> vals);
 
 class Emitter : public mlir::ImplicitLocOpBuilder {

@@ -18,6 +18,23 @@ Type tile::getStoredType(Type element) {
                                               : element;
 }
 
+Val tile::rearrange(Val vector, ArrayRef<int64_t> shape,
+                    ArrayRef<int64_t> strides) {
+  SmallVector<int64_t> own = computeStrides(shape);
+  auto lanes =
+      llvm::map_to_vector(llvm::seq(computeProduct(shape)), [&](int64_t lane) {
+        return linearize(mlir::delinearize(lane, own), strides);
+      });
+  return vector.getEmitter().emit<vector::ShuffleOp>(vector, vector, lanes);
+}
+
+Val tile::broadcast(Val vector, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  SmallVector<int64_t> strides = computeStrides(from);
+  for (auto [stride, extent] : llvm::zip_equal(strides, from))
+    stride = extent == 1 ? 0 : stride;
+  return rearrange(vector, to, strides);
+}
+
 namespace {
 
 /// The access as contiguous rows, which it is if `isPossible`.
@@ -106,8 +123,28 @@ Rows::Rows(const VectorAccess &access) : length(access.runLength) {
                      access.runLength);
 }
 
+/// The shape without the axes along which the same elements are accessed.
+static SmallVector<int64_t> dropRepeats(const VectorAccess &access) {
+  SmallVector<int64_t> shape(access.shape);
+  if (!access.indices || !access.mask || access.runLength != 1)
+    return shape;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (access.indices->strides[axis].is(0) &&
+        llvm::all_of(access.mask->bounds, [&](const Bounds::Below &bound) {
+          return bound.index.strides[axis].is(0);
+        }))
+      extent = 1;
+  return shape;
+}
+
 Val VectorAccess::load() const {
   Emitter &e = buffer.getEmitter();
+  if (SmallVector<int64_t> fewer = dropRepeats(*this);
+      ArrayRef(fewer) != shape) {
+    VectorAccess once = *this;
+    once.shape = fewer;
+    return broadcast(once.load(), fewer, shape);
+  }
   VectorType type = getVectorType(*this);
   Rows rows(*this);
   auto loadRows = [&] {

@@ -7,6 +7,12 @@
 
 namespace tile {
 
+/// A tile of `shape`, each of whose axes steps through `vector` by its stride.
+Val rearrange(Val vector, llvm::ArrayRef<int64_t> shape,
+              llvm::ArrayRef<int64_t> strides);
+Val broadcast(Val vector, llvm::ArrayRef<int64_t> from,
+              llvm::ArrayRef<int64_t> to);
+
 /// Memory holds an `i1` as a byte and a half as its bits.
 mlir::Type getStoredType(mlir::Type element);
 

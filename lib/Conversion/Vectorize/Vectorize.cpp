@@ -52,8 +52,6 @@ private:
   void convert(Operation *op);
   void convertAlloca(memref::AllocaOp op);
   void convertIota(IotaOp op);
-  void rearrange(Operation *op, ArrayRef<int64_t> strides);
-  void convertBroadcast(BroadcastOp op);
   void convertExtract(tensor::ExtractOp op);
   void convertReduce(ReduceOp op);
   void convertTicket(TicketOp op);
@@ -125,26 +123,6 @@ void Vectorizer::convertIota(IotaOp op) {
   Val indices = e.emit<arith::ConstantOp>(
       DenseElementsAttr::get(type.clone(e.getIndexType()), elements));
   bind(op.getResult(), indices.zext(type.getElementType()));
-}
-
-/// `strides` says how far each axis of the result steps through the operand.
-void Vectorizer::rearrange(Operation *op, ArrayRef<int64_t> strides) {
-  auto type = cast<ShapedType>(op->getResult(0).getType());
-  SmallVector<int64_t> own = computeStrides(type.getShape());
-  auto lanes =
-      llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t lane) {
-        return linearize(mlir::delinearize(lane, own), strides);
-      });
-  Val input = get(op->getOperand(0));
-  bind(op->getResults(), e.emit<vector::ShuffleOp>(input, input, lanes));
-}
-
-void Vectorizer::convertBroadcast(BroadcastOp op) {
-  ArrayRef<int64_t> from = op.getInput().getType().getShape();
-  SmallVector<int64_t> strides = computeStrides(from);
-  for (auto [stride, extent] : llvm::zip_equal(strides, from))
-    stride = extent == 1 ? 0 : stride;
-  rearrange(op, strides);
 }
 
 void Vectorizer::convertExtract(tensor::ExtractOp op) {
@@ -317,11 +295,19 @@ void Vectorizer::convert(Operation *op) {
              e.splat(get(splat.getInput()), convertType(splat.getType())));
       })
       .Case([&](IotaOp iota) { convertIota(iota); })
-      .Case([&](BroadcastOp broadcast) { convertBroadcast(broadcast); })
+      .Case([&](BroadcastOp stretch) {
+        bind(stretch.getResult(),
+             broadcast(get(stretch.getInput()),
+                       stretch.getInput().getType().getShape(),
+                       stretch.getType().getShape()));
+      })
       .Case([&](TransposeOp transpose) {
         ArrayRef<int64_t> from = transpose.getInput().getType().getShape();
-        rearrange(op, applyPermutation(computeStrides(from),
-                                       transpose.getPermutation()));
+        bind(transpose.getResult(),
+             rearrange(get(transpose.getInput()),
+                       transpose.getType().getShape(),
+                       applyPermutation(computeStrides(from),
+                                        transpose.getPermutation())));
       })
       .Case([&](tensor::ExtractOp extract) { convertExtract(extract); })
       .Case([&](ClaimOp claim) {

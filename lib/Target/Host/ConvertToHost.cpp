@@ -149,7 +149,7 @@ static LogicalResult callLibrary(gpu::GPUModuleOp module) {
   ConversionTarget legal(*module.getContext());
   legal.markUnknownOpDynamicallyLegal([](Operation *op) {
     return !isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
-                math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp>(op);
+                math::ErfOp, math::ErfcOp>(op);
   });
   return applyPartialConversion(module, legal, std::move(patterns));
 }

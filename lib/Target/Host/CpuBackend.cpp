@@ -22,10 +22,11 @@ struct InstructionSet {
 constexpr StringLiteral kX86 = "x86_64-unknown-linux-gnu";
 /// Best first.
 constexpr InstructionSet kInstructionSets[] = {
-    {Feature::Avx512, kX86, "x86-64-v4", 64, Native::F16},
-    {Feature::Avx2, kX86, "x86-64-v3", 32, Native::F16},
+    {Feature::Avx512, kX86, "x86-64-v4", 64, Native::F16 | Native::Fma},
+    {Feature::Avx2, kX86, "x86-64-v3", 32, Native::F16 | Native::Fma},
     {Feature::Sse2, kX86, "x86-64", 16, Native::None},
-    {Feature::Neon, "aarch64-unknown-linux-gnu", "generic", 16, Native::F16}};
+    {Feature::Neon, "aarch64-unknown-linux-gnu", "generic", 16,
+     Native::F16 | Native::Fma}};
 
 } // namespace
 
@@ -50,7 +51,8 @@ static TargetAttr describeSet(MLIRContext *context, const InstructionSet &set) {
                          /*workgroup_memory=*/256 << 20,
                          /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
                          /*multiprocessors=*/0, TuningAttr::get(context),
-                         set.vectorBytes, toString(set.feature));
+                         set.vectorBytes, toString(set.feature),
+                         /*max_buffers=*/64);
 }
 
 static StringRef getHostSet() {

@@ -15,11 +15,11 @@ constexpr unsigned kArchitectures[] = {75,  80,  86,  87,  89, 90,
 /// The limits are the same on every architecture.
 static TargetAttr describeArch(MLIRContext *context, unsigned arch,
                                unsigned multiprocessors) {
-  Native native = Native::F64 | Native::I64 | Native::Storage8 |
-                  Native::Storage16 | Native::DeviceOrdering |
-                  Native::IeeeSpecials | Native::Subnormals |
-                  Native::NarrowTypes | Native::RoundingModes |
-                  Native::Atomics64 | Native::FloatAtomics;
+  Native native =
+      Native::F64 | Native::I64 | Native::Storage8 | Native::Storage16 |
+      Native::DeviceOrdering | Native::IeeeSpecials | Native::Subnormals |
+      Native::NarrowTypes | Native::RoundingModes | Native::Atomics64 |
+      Native::FloatAtomics | Native::MathLibrary;
   // `max.NaN` came with Ampere.
   native = bitEnumSet(native, Native::FloatMinMax, arch >= 80);
   return TargetAttr::get(context, "cuda", arch, native,
@@ -28,7 +28,8 @@ static TargetAttr describeArch(MLIRContext *context, unsigned arch,
                          /*workgroup_memory=*/48 << 10,
                          /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
                          multiprocessors, TuningAttr::get(context),
-                         /*vector_bytes=*/0, /*instruction_set=*/"");
+                         /*vector_bytes=*/0, /*instruction_set=*/"",
+                         /*max_buffers=*/64);
 }
 
 static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,

@@ -81,20 +81,6 @@ Val roundAway(Val value) {
       select(isUp, e.emit<arith::AddFOp>(whole, real(e, 1)), whole), value);
 }
 
-/// Near zero it is a series in `x / (2 + x)`. The usual correction by
-/// `(1 + x) - 1` is one that WGSL may simplify away.
-Val logOfOnePlus(Val x) {
-  Emitter &e = x.getEmitter();
-  Val ratio = e.emit<arith::DivFOp>(x, e.emit<arith::AddFOp>(x, real(e, 2)));
-  Val square = e.emit<arith::MulFOp>(ratio, ratio), series = real(e, 2.0F / 7);
-  for (float term : {2.0F / 5, 2.0F / 3, 2.0F})
-    series = e.emit<math::FmaOp>(series, square, real(e, term));
-  Val isSmall = compareOnBits(arith::CmpFPredicate::OLT,
-                              e.emit<math::AbsFOp>(x), real(e, 0.25F));
-  Val usual = e.emit<math::LogOp>(e.emit<arith::AddFOp>(x, real(e, 1)));
-  return select(isSmall, e.emit<arith::MulFOp>(series, ratio), usual);
-}
-
 /// The values that replace the results of `op`, or none to keep it.
 Vals expand(Emitter &e, Operation *op) {
   Vals operands = e(op->getOperands());
@@ -123,7 +109,6 @@ Vals expand(Emitter &e, Operation *op) {
         return {e.emit<math::CopySignOp>(root, operands[0])};
       })
       .Case([&](math::RoundOp) -> Vals { return {roundAway(operands[0])}; })
-      .Case([&](math::Log1pOp) -> Vals { return {logOfOnePlus(operands[0])}; })
       .Case([&](math::Log10Op) -> Vals {
         Val scale = real(e, std::numbers::ln2 / std::numbers::ln10);
         return {
@@ -191,9 +176,8 @@ struct LegalizeForWGSLPass
     patterns.add<Expand>(context);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     math::populateExpansionPatterns(patterns, {"fpowi"});
-    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained({"math.erf", "math.expm1"}, name);
-    });
+    populateMathPolynomialApproximationPatterns(
+        patterns, [](StringRef name) { return name == "math.erf"; });
     FrozenRewritePatternSet frozen(std::move(patterns));
     // It drops dead reads, which must not become views.
     (void)applyPatternsGreedily(module, frozen);

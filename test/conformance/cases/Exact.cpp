@@ -212,7 +212,7 @@ static void addKernels(Table &table) {
   for (Row row : {Row{F32, F32, "to_nearest_even", "64"},
                   {F16, F16, "upward", "50"},
                   {BF16, F32, "downward", "128"},
-                  {F64, F64, "toward_zero", "32"}})
+                  {F64, F64, "toward_zero", "96"}})
     for (auto [data, pattern] :
          {std::pair<const char *, Pattern>("wide", drawWide),
           {"cancelling", drawCancelling},

@@ -1,5 +1,6 @@
-//===- Random.cpp - Kernels that are made from seeds ----------------------===//
+//===- Random.cpp - Programs that are made from seeds ---------------------===//
 
+#include "random/RandomGraph.h"
 #include "random/RandomKernel.h"
 
 using namespace tile;
@@ -12,10 +13,24 @@ Table conformance::makeRandomKernels(uint64_t firstSeed, uint64_t count) {
   return table;
 }
 
+Table conformance::makeRandomGraphs(uint64_t firstSeed, uint64_t count) {
+  Table table;
+  for (uint64_t i = 0; i < count; ++i) {
+    Case test = table.emplace_back(makeRandomGraph(firstSeed + i));
+    test.name += "-unfused";
+    test.fuses = false;
+    table.push_back(std::move(test));
+  }
+  return table;
+}
+
 void conformance::addRandomCases(Table &table) {
   // A software driver takes far longer to compile a kernel than Tile does.
   llvm::append_range(table, makeRandomKernels(1, 8));
-  for (Case &test : makeRandomKernels(9, 32)) {
+  llvm::append_range(table, makeRandomGraphs(1, 6));
+  Table more = makeRandomKernels(9, 32);
+  llvm::append_range(more, makeRandomGraphs(7, 10));
+  for (Case &test : more) {
     test.onlyOn = "cpu cuda";
     table.push_back(std::move(test));
   }

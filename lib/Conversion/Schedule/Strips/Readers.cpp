@@ -32,7 +32,7 @@ private:
   void lookAhead(const Vals &starts, Val keptSteps, Val reducedSteps,
                  int64_t count) const;
   State keepWanted(State state, Val isWanted) const;
-  SmallVector<State> split(ArrayRef<Val> flat) const;
+  SmallVector<State> split(ArrayRef<Val> flat, size_t count) const;
   /// A loop that carries several states.
   SmallVector<State>
   loop(Val begin, Val end, int64_t step, ArrayRef<State> initial,
@@ -46,6 +46,7 @@ private:
 
   Emitter &e;
   const StripSource &source;
+  const Sweep &sweep;
   const Problem &problem;
   const StripTiling &t;
   StateSink sink;
@@ -59,8 +60,8 @@ private:
 } // namespace
 
 Reader::Reader(const StripSource &source, Val item, StateSink sink)
-    : e(source.e), source(source), problem(source.problem), t(source.tiling),
-      sink(sink),
+    : e(source.e), source(source), sweep(source.sweep), problem(sweep.problem),
+      t(source.tiling), sink(sink),
       layer(t.outer.reduced.sizes.empty() ? e.index(0)
                                           : item / max(t.itemsPerRun, 1)),
       stretch(t.itemsPerRun.is(1) ? e.index(0) : item - layer * t.itemsPerRun),
@@ -68,7 +69,8 @@ Reader::Reader(const StripSource &source, Val item, StateSink sink)
       narrow(getCombiner(0)) {}
 
 std::unique_ptr<Combiner> Reader::getCombiner(unsigned positionBits) const {
-  return Combiner::get(problem.reduction, source.target, positionBits);
+  return Combiner::getJoint(sweep.stage.reductions, source.target,
+                            positionBits);
 }
 
 static Vals flatten(ArrayRef<State> states) {
@@ -78,12 +80,11 @@ static Vals flatten(ArrayRef<State> states) {
   return flat;
 }
 
-SmallVector<State> Reader::split(ArrayRef<Val> flat) const {
-  SmallVector<State> states;
-  for (size_t size = combiner->getNeutral().size(); !flat.empty();
-       flat = flat.drop_front(size))
-    states.emplace_back(flat.take_front(size));
-  return states;
+SmallVector<State> Reader::split(ArrayRef<Val> flat, size_t count) const {
+  size_t size = combiner->getNeutral().size();
+  return llvm::map_to_vector(llvm::seq(count), [&](size_t i) {
+    return State(flat.slice(i * size, size));
+  });
 }
 
 Vals Reader::locateLayer(Val layer) const {
@@ -98,21 +99,35 @@ Vals Reader::locateLayer(Val layer) const {
 /// mask.
 Vals Reader::load(const Vals &starts, Val keptSteps, Val reducedSteps,
                   Val isWanted) const {
-  Vals tiles;
-  for (auto [input, start, keptStride, reducedStride] : llvm::zip_equal(
-           problem.inputs, starts, t.kept.strides, t.reduced.strides)) {
-    Val indices = keptSteps * keptStride + reducedSteps * reducedStride + start;
-    Val mask = isWanted && t.isDense ? indices < input.span : isWanted;
-    tiles.push_back(
-        e.emit<GatherOp>(indices.withElements(input.getElementType()),
-                         input.buffer, indices, mask));
+  Vals indices;
+  for (auto [start, keptStride, reducedStride] :
+       llvm::zip_equal(starts, t.kept.strides, t.reduced.strides))
+    indices.push_back(keptSteps * keptStride + reducedSteps * reducedStride +
+                      start);
+  bool isShort = t.reading == Reading::ShortRows;
+  const Vals &along =
+      t.reading == Reading::Columns ? t.kept.strides : t.reduced.strides;
+  auto getMask = [&](size_t i) {
+    const Tensor &input = problem.inputs[i];
+    if (!t.isDense)
+      return along[i].is(0) ? Val() : isWanted;
+    // Every short row runs past the end of one that they share.
+    bool mayOverrun = isWanted || (isShort && !input.isFull());
+    return mayOverrun ? indices[i] < input.span : Val();
+  };
+  Val storeMask = isWanted;
+  if (isShort && !sweep.stage.destinations.empty() &&
+      !t.reduced.size.is(t.rowLanes)) {
+    Val isInRow = reducedSteps < t.reduced.size;
+    storeMask = isWanted ? isWanted & isInRow : isInRow;
   }
-  return problem.produce(tiles);
+  return sweep.produce(sweep.load(indices, 1, getMask, storeMask));
 }
 
 /// Spare lanes are merged too, and a region's loop may never end on them.
 State Reader::keepWanted(State state, Val isWanted) const {
-  if (problem.reduction.kind != Kind::Custom || !isWanted)
+  auto isCustom = [](const Reduction &r) { return r.kind == Kind::Custom; };
+  if (llvm::none_of(sweep.stage.reductions, isCustom) || !isWanted)
     return state;
   for (auto [value, neutral] : llvm::zip_equal(state, combiner->getNeutral()))
     value = select(isWanted, value, e.constant(value.getType(), neutral));
@@ -121,21 +136,39 @@ State Reader::keepWanted(State state, Val isWanted) const {
 
 void Reader::lookAhead(const Vals &starts, Val keptSteps, Val reducedSteps,
                        int64_t count) const {
-  for (auto [input, start, keptStride, reducedStride] : llvm::zip_equal(
-           problem.inputs, starts, t.kept.strides, t.reduced.strides))
-    if (t.prefetches)
-      prefetch(input.buffer,
-               keptSteps * keptStride + reducedSteps * reducedStride + start,
-               count);
+  if (!t.prefetches)
+    return;
+  const Stage &stage = sweep.stage, &last = problem.stages.back();
+  bool isChained = problem.isChain() && t.parts.is(1);
+  for (auto [i, input, start, keptStride, reducedStride] : llvm::enumerate(
+           problem.inputs, starts, t.kept.strides, t.reduced.strides)) {
+    if (!input.buffer || !input.isFull())
+      continue;
+    Val index = keptSteps * keptStride + reducedSteps * reducedStride + start;
+    bool isFirst = !isChained || &stage == problem.stages.begin();
+    if ((isFirst && llvm::is_contained(stage.sources, i)) ||
+        llvm::is_contained(stage.destinations, i))
+      prefetch(input.buffer, index, count);
+    // Later stages read from the cache, so meanwhile memory can serve the
+    // stages that come next.
+    if (isChained && &stage + 1 == &last &&
+        llvm::is_contained(last.destinations, i))
+      prefetch(input.buffer, index, count, /*isSoon=*/false);
+    if (isChained && &stage == &last &&
+        llvm::is_contained(problem.stages[0].sources, i))
+      prefetch(input.buffer, index + t.width * keptStride, count,
+               /*isSoon=*/false);
+  }
 }
 
 SmallVector<State> Reader::loop(
     Val begin, Val end, int64_t step, ArrayRef<State> initial,
     function_ref<SmallVector<State>(Val, ArrayRef<State>)> body) const {
-  return split(
-      e.loop(begin, end, step, flatten(initial), [&](Val i, const Vals &flat) {
-        return flatten(body(i, split(flat)));
-      }));
+  return split(e.loop(begin, end, step, flatten(initial),
+                      [&](Val i, const Vals &flat) {
+                        return flatten(body(i, split(flat, initial.size())));
+                      }),
+               initial.size());
 }
 
 /// The last item of a folded matrix may be the rows that don't fill a fold.
@@ -184,10 +217,12 @@ void Reader::readColumns() {
     // A prefetcher follows each load's own addresses, so each stream has its
     // own.
     for (int64_t stream = 1; !isMasked && stream < t.streams; ++stream)
-      states = split(e.when(
-          count > stream,
-          [&] { return flatten(addRow(e.index(stream), states)); },
-          flatten(states)));
+      states =
+          split(e.when(
+                    count > stream,
+                    [&] { return flatten(addRow(e.index(stream), states)); },
+                    flatten(states)),
+                states.size());
     for (auto [i, state] : llvm::enumerate(states))
       sink(place + i * t.lanes, isMasked && !rest.is(0)
                                     ? keepFirst(*combiner, state, width - place)
@@ -354,7 +389,7 @@ void Reader::readRows() {
       return;
     }
     // Without positions, the streams can be merged lane by lane.
-    bool hasPositions = combiner->getExtremum() != nullptr;
+    bool hasPositions = combiner->hasPositions();
     for (auto [state, stream] : llvm::zip_equal(states, streams)) {
       if (hasPositions)
         state = reduceLanes(state, stream);

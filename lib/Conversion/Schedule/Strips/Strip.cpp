@@ -11,13 +11,15 @@ using namespace tile;
 
 constexpr int64_t kPrefetchDistanceBytes = 512;
 
-void tile::prefetch(Value buffer, Val first, int64_t count) {
+void tile::prefetch(Value buffer, Val first, int64_t count, bool isSoon) {
+  int64_t distance = isSoon ? kPrefetchDistanceBytes : 0;
   int64_t size = getStorageBytes(getElementTypeOrSelf(buffer));
   for (int64_t done = 0; done < count * size; done += kCacheLineBytes)
-    memref::PrefetchOp::create(
-        first.getEmitter(), buffer,
-        ValueRange{first + (kPrefetchDistanceBytes + done) / size},
-        /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
+    memref::PrefetchOp::create(first.getEmitter(), buffer,
+                               ValueRange{first + (distance + done) / size},
+                               /*isWrite=*/false,
+                               /*localityHint=*/isSoon ? 3 : 2,
+                               /*isDataCache=*/true);
 }
 
 static ArrayRef<int64_t> getShape(const State &state) {
@@ -27,6 +29,8 @@ static ArrayRef<int64_t> getShape(const State &state) {
 /// Puts the neutral state on one side of `count`.
 static State mask(const Combiner &combiner, const State &state, Val count,
                   bool keepsFirst) {
+  if (state.empty())
+    return state;
   Emitter &e = state[0].getEmitter();
   ArrayRef<int64_t> shape = getShape(state);
   count = min(max(count, 0), shape.back());

@@ -44,7 +44,8 @@ private:
 
 /// Asks for the memory that a stream reaches soon after `count` elements from
 /// `first`. The more work an element takes, the less a core looks ahead itself.
-void prefetch(mlir::Value buffer, Val first, int64_t count);
+/// Without `isSoon` it asks for those elements, and only as far as level 2.
+void prefetch(mlir::Value buffer, Val first, int64_t count, bool isSoon = true);
 
 /// The state in the first `count` places of its last axis, and the neutral one
 /// in the rest.

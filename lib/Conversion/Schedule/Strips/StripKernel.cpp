@@ -16,7 +16,7 @@ constexpr int64_t kMaxFewItems = 32;
 
 class StripKernel {
 public:
-  StripKernel(PlanBuilder &plan, Emitter &e, const Problem &problem,
+  StripKernel(PlanBuilder &plan, Emitter &e, const Sweep &sweep,
               const StripTiling &tiling, const Combiner &combiner, Val number);
   /// Whether any of its results is not yet right.
   Val isUnfinished();
@@ -26,6 +26,7 @@ private:
   Strip allocate() const {
     return Strip::allocate(e, combiner, t.lanes, t.capacity);
   }
+  std::pair<Val, Val> getItems(Val part) const;
   void readPart(const Strip &strip, Val part);
   void readFewItems();
   Val mergeParts(const Strip &strip, Val part);
@@ -34,22 +35,25 @@ private:
 
   PlanBuilder &plan;
   Emitter &e;
+  const Sweep &sweep;
   const Problem &problem;
   const StripTiling &t;
   const Combiner &combiner;
   Val number;
   StripSource source;
-  /// For each result, where the strip's first output goes.
+  /// The strip's first output, and for each result, where that goes.
+  Val firstOutput;
   Vals outputStarts;
 };
 
 } // namespace
 
-StripKernel::StripKernel(PlanBuilder &plan, Emitter &e, const Problem &problem,
+StripKernel::StripKernel(PlanBuilder &plan, Emitter &e, const Sweep &sweep,
                          const StripTiling &tiling, const Combiner &combiner,
                          Val number)
-    : plan(plan), e(e), problem(problem), t(tiling), combiner(combiner),
-      number(number), source{e, problem, t, plan.getTarget(), {}, t.width} {
+    : plan(plan), e(e), sweep(sweep), problem(sweep.problem), t(tiling),
+      combiner(combiner), number(number),
+      source{e, sweep, t, plan.getTarget(), {}, t.width} {
   Val run =
       t.outer.kept.sizes.empty() ? e.index(0) : number / max(t.stripsPerRun, 1);
   Val first = t.stripsPerRun.is(1) ? e.index(0)
@@ -59,9 +63,9 @@ StripKernel::StripKernel(PlanBuilder &plan, Emitter &e, const Problem &problem,
   for (auto [start, offset, stride] : llvm::zip_equal(
            t.outer.kept.locate(run), t.outer.inputOffsets, t.kept.strides))
     source.starts.push_back(start + offset + first * stride);
-  for (auto [start, offset] :
-       llvm::zip_equal(t.outer.written.locate(run * t.kept.size + first),
-                       t.outer.outputOffsets))
+  firstOutput = run * t.kept.size + first;
+  for (auto [start, offset] : llvm::zip_equal(
+           t.outer.written.locate(firstOutput), t.outer.outputOffsets))
     outputStarts.push_back(start + offset);
 }
 
@@ -87,10 +91,13 @@ Val StripKernel::isUnfinished() {
 }
 
 void StripKernel::storeResults(Val place, const State &state) {
-  Vals results = combiner.finish(state, eq(problem.numReduced, 0));
   Val places =
       e.iota(cast<ShapedType>(state[0].getType()).getShape(), 0) + place;
-  for (auto [i, tensor, result] : llvm::enumerate(problem.outputs, results)) {
+  Vals results =
+      sweep.consume(combiner.finishOrEmpty(state, eq(problem.numReduced, 0)),
+                    places + firstOutput, places < source.width);
+  for (auto [i, result] : llvm::zip_equal(sweep.stage.outputs, results)) {
+    const Tensor &tensor = problem.outputs[i];
     if (t.isDense)
       prefetch(tensor.buffer, outputStarts[i] + place,
                cast<ShapedType>(places.getType()).getNumElements());
@@ -99,11 +106,16 @@ void StripKernel::storeResults(Val place, const State &state) {
   }
 }
 
+/// The first of a part's items, and their number.
+std::pair<Val, Val> StripKernel::getItems(Val part) const {
+  Val share = ceilDiv(t.items, t.parts), begin = part * share;
+  return {begin, t.parts.is(1) ? t.items : min(share, t.items - begin)};
+}
+
 /// A float sum moves on to a higher strip after each `kLevelLength` items.
 void StripKernel::readPart(const Strip &strip, Val part) {
   Val share = ceilDiv(t.items, t.parts), count = source.width * t.folds;
-  Val begin = part * share;
-  Val items = t.parts.is(1) ? t.items : min(share, t.items - begin);
+  auto [begin, items] = getItems(part);
   Val isLong = combiner.needsLevels() ? share > kLevelLength : e.boolean(false);
   SmallVector<Strip> levels{strip};
   while (!isLong.is(0) && levels.size() < 3)
@@ -171,6 +183,12 @@ void StripKernel::readFewItems() {
 }
 
 void StripKernel::reduce(Val part) {
+  if (sweep.stage.outputs.empty()) {
+    auto [begin, items] = getItems(part);
+    return e.loop(e.index(0), items, 1, [&](Val item) {
+      readItem(source, begin + item, [](Val, const State &) {});
+    });
+  }
   if (t.getStep() > 1 && t.parts.is(1) && t.folds.is(1) &&
       (t.items > 0).is(1) && (t.items <= kMaxFewItems).is(1))
     return readFewItems();
@@ -186,10 +204,8 @@ void StripKernel::reduce(Val part) {
 }
 
 void tile::addStripKernel(PlanBuilder &plan, const Problem &problem,
-                          const StripTiling &t) {
+                          ArrayRef<Stage> stages, const StripTiling &t) {
   plan.requireLevels(ceilDiv(t.items, t.parts));
-  std::unique_ptr<Combiner> combiner =
-      Combiner::get(problem.reduction, plan.getTarget(), t.positionBits);
   Val groups = ceilDiv(t.strips, t.stripsPerGroup);
   plan.addDispatch(groups * t.parts, [&](Emitter &e, Val id) {
     Val first = id / t.parts * t.stripsPerGroup;
@@ -197,8 +213,13 @@ void tile::addStripKernel(PlanBuilder &plan, const Problem &problem,
                     ? e.index(1)
                     : min(t.strips - first, t.stripsPerGroup);
     e.loop(e.index(0), count, 1, [&](Val i) {
-      StripKernel kernel(plan, e, problem, t, *combiner, first + i);
-      e.when(kernel.isUnfinished(), [&] { kernel.reduce(id % t.parts); });
+      for (const Stage &stage : stages) {
+        Sweep sweep{problem, stage, t.isDense};
+        std::unique_ptr<Combiner> combiner = Combiner::getJoint(
+            stage.reductions, plan.getTarget(), t.positionBits);
+        StripKernel kernel(plan, e, sweep, t, *combiner, first + i);
+        e.when(kernel.isUnfinished(), [&] { kernel.reduce(id % t.parts); });
+      }
     });
   });
 }

@@ -34,6 +34,11 @@ constexpr int64_t kMaxUnroll = 4, kSegmentVectors = 512,
 
 /// Digits are carried once a batch.
 constexpr int64_t kBulkyUnroll = 4;
+/// What a chain reads in a strip, which its later stages find in the cache.
+constexpr int64_t kChainedRowBytes = 64 << 10, kChainedColumnBytes = 256 << 10;
+/// Splitting a chain makes each stage a pass over memory. That only pays if its
+/// strips are few, and too long for a core's cache anyway.
+constexpr int64_t kEnoughChainedStrips = 32, kMinSplitChainBytes = 1 << 20;
 
 class StripChooser {
 public:
@@ -43,6 +48,7 @@ public:
 private:
   StripTiling makeTiling(Reading reading, bool isDense) const;
   int64_t getStateBytes(unsigned positionBits) const;
+  Val getLineBytes() const { return max(problem.numReduced, 1) * elementBytes; }
   void sizeColumns(StripTiling &t) const;
   void sizeRows(StripTiling &t) const;
   void shareOut(StripTiling &t) const;
@@ -55,7 +61,9 @@ private:
   Emitter &e;
   const Problem &problem;
   Schedule requested;
-  int64_t elementBytes, keyBytes;
+  int64_t elementBytes;
+  /// The widest part of a state, in the stages where that is most and least.
+  int64_t keyBytes = 1, leastKeyBytes = 8;
   bool isSettled = false;
 };
 
@@ -81,15 +89,26 @@ int64_t StripTiling::getStep() const {
 StripChooser::StripChooser(PlanBuilder &plan, const Problem &problem,
                            Schedule requested)
     : plan(plan), e(plan.getEmitter()), problem(problem), requested(requested),
-      elementBytes(problem.getElementBytes()), keyBytes(1) {
-  for (TypedAttr part :
-       Combiner::get(problem.reduction, plan.getTarget(), 0)->getNeutral())
-    keyBytes = std::max(keyBytes, getStorageBytes(part.getType()));
+      elementBytes(problem.getElementBytes()) {
+  for (const Stage &stage : problem.stages) {
+    int64_t widest = 1;
+    for (TypedAttr part :
+         Combiner::getJoint(stage.reductions, plan.getTarget(), 0)
+             ->getNeutral())
+      widest = std::max(widest, getStorageBytes(part.getType()));
+    keyBytes = std::max(keyBytes, widest);
+    if (!stage.reductions.empty())
+      leastKeyBytes = std::min(leastKeyBytes, widest);
+  }
 }
 
 int64_t StripChooser::getStateBytes(unsigned positionBits) const {
-  return Combiner::get(problem.reduction, plan.getTarget(), positionBits)
-      ->getStateBytes();
+  int64_t bytes = 1;
+  for (const Stage &stage : problem.stages)
+    bytes = std::max(bytes, Combiner::getJoint(stage.reductions,
+                                               plan.getTarget(), positionBits)
+                                ->getStateBytes());
+  return bytes;
 }
 
 StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
@@ -101,10 +120,16 @@ StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
   StripTiling::Axis kept = takeInner(e, outer.kept),
                     reduced = takeInner(e, outer.reduced);
   StripTiling t{reading, isDense, outer, kept, reduced};
-  t.streams =
-      (isDense && !problem.reduction.isBulky()) || reading == Reading::Columns
-          ? kStreams
-          : 1;
+  t.streams = (isDense && !problem.isBulky()) || reading == Reading::Columns
+                  ? kStreams
+                  : 1;
+  // A load waits for a store that is a multiple of 4 KiB away, as another
+  // stream's often is.
+  if (reading != Reading::Columns &&
+      llvm::any_of(problem.stages, [](const Stage &stage) {
+        return !stage.destinations.empty();
+      }))
+    t.streams = 1;
   t.lanes =
       plan.getTarget().getVectorBytes() / std::max(elementBytes, keyBytes);
   if (!isDense)
@@ -113,9 +138,10 @@ StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
     if ((problem.numReduced <= llvm::maxIntN(bits)).is(1))
       t.positionBits = bits;
   // With one instruction a vector, the core is already far enough ahead.
-  const Reduction &r = problem.reduction;
-  bool isLight =
-      r.kind == Kind::Sum && !r.flushToZero && keyBytes == elementBytes;
+  bool isLight = problem.isPlain() && keyBytes == elementBytes &&
+                 !problem.anyReduction([](const Reduction &r) {
+                   return r.kind != Kind::Sum || r.flushToZero;
+                 });
   t.prefetches = isDense && !isLight;
   t.folds = t.itemsPerRun = e.index(1);
   return t;
@@ -126,7 +152,7 @@ void StripChooser::sizeColumns(StripTiling &t) const {
   if (t.isDense) {
     t.folds = min(kFoldedBytes / elementBytes / max(t.kept.size, 1),
                   t.reduced.size / kMinFoldedRows);
-    t.folds = max(t.folds, 1);
+    t.folds = problem.isPlain() ? max(t.folds, 1) : e.index(1);
     int64_t room = kColumnVectors * plan.getTarget().getVectorBytes();
     t.unroll = llvm::bit_floor<uint64_t>(
         std::clamp<int64_t>(room / (t.lanes * stateBytes), 1, kColumnVectors));
@@ -137,6 +163,9 @@ void StripChooser::sizeColumns(StripTiling &t) const {
   t.itemsPerRun = t.spacing + min(t.reduced.size % t.folds, 1);
   t.capacity = std::max(kStripBytes / stateBytes, kFoldedBytes / elementBytes);
   t.width = e.index(t.capacity);
+  if (problem.isChain())
+    t.width =
+        min(t.width, max(kChainedColumnBytes / getLineBytes(), t.getStep()));
 }
 
 void StripChooser::sizeRows(StripTiling &t) const {
@@ -145,6 +174,8 @@ void StripChooser::sizeRows(StripTiling &t) const {
   t.width = ceilDiv(kGroupBytes, rowBytes * t.streams) * t.streams;
   if (t.reading == Reading::LongRows)
     t.width = ceilDiv(kGroupBytes, rowBytes);
+  if (problem.isChain())
+    t.width = ceilDiv(kChainedRowBytes, getLineBytes());
   // Short rows that have no other item never use the strip's memory.
   if (t.reading != Reading::ShortRows || !t.outer.reduced.sizes.empty() ||
       requested == Schedule::Split || t.getStep() == 1)
@@ -154,12 +185,13 @@ void StripChooser::sizeRows(StripTiling &t) const {
   if (t.isDense)
     t.unroll = std::clamp<int64_t>(kCacheLineBytes / (t.lanes * elementBytes),
                                    1, kMaxUnroll);
-  if (t.isDense && problem.reduction.isBulky())
+  if (t.isDense && problem.isBulky())
     t.unroll = kBulkyUnroll;
   int64_t batch = t.lanes * t.unroll;
   int64_t sharers = t.reading == Reading::LongRows ? t.streams : 1;
   t.unmasked = t.reduced.size / (batch * sharers) * batch;
-  t.segment = t.lanes * (keyBytes == 1 ? kByteSegmentVectors : kSegmentVectors);
+  t.segment =
+      t.lanes * (leastKeyBytes == 1 ? kByteSegmentVectors : kSegmentVectors);
   t.itemsPerRun = max(ceilDiv(t.unmasked, t.segment), 1);
 }
 
@@ -179,14 +211,17 @@ void StripChooser::shareOut(StripTiling &t) const {
   t.capacity = (t.width * t.folds).getConstant().value_or(t.capacity + unit) +
                std::max(t.getStep(), t.lanes);
 
-  Val outputBytes = max(problem.numReduced, 1) * elementBytes;
+  Val outputBytes = getLineBytes();
   Val stripBytes = outputBytes * t.width;
   t.stripsPerGroup = max(kGroupBytes / stripBytes, 1);
   t.parts = e.index(1);
   if (requested != Schedule::Auto && requested != Schedule::Split)
     return;
   int64_t least = requested == Schedule::Split ? 2 : 1;
-  if (t.items.is(1)) {
+  bool hasShortLines =
+      t.outer.reduced.sizes.empty() &&
+      (t.reading == Reading::ShortRows || t.reading == Reading::Rows);
+  if (t.items.is(1) || (problem.isChain() && hasShortLines)) {
     t.parts = e.index(least);
     return;
   }
@@ -194,10 +229,14 @@ void StripChooser::shareOut(StripTiling &t) const {
                 min(stripBytes / kGroupBytes, t.items));
   t.parts = min(t.parts, outputBytes / (kMinReadPerPartial *
                                         getStateBytes(t.positionBits)));
+  if (problem.isChain())
+    t.parts = select((t.strips < kEnoughChainedStrips) &
+                         (stripBytes >= kMinSplitChainBytes),
+                     t.parts, 1);
   t.parts = max(t.parts, least);
 }
 
-/// One kernel serves with one part and with several.
+/// One kernel serves with one part and with several, unless it is a chain's.
 void StripChooser::offer(StripTiling t, Val guard, Message reason) {
   if (isSettled || guard.is(0))
     return;
@@ -211,25 +250,31 @@ void StripChooser::offer(StripTiling t, Val guard, Message reason) {
     reason.text += "; general kernel, for strided operands";
 
   Val splits = requested == Schedule::Split ? e.boolean(true) : t.parts > 1;
-  bool hasKernel = false;
-  auto addKernel = [&] {
-    if (std::exchange(hasKernel, true))
-      plan.repeatPreviousVariant();
-    else
-      addStripKernel(plan, problem, t);
-  };
   if (!splits.is(0)) {
     Message shared = reason;
     shared.text += "; {} workgroups share each output";
+    if (problem.isChain())
+      shared.text += ", so each stage is a pass of its own";
     shared.values.push_back(t.parts);
-    plan.addVariant("split", guard & splits, shared, addKernel);
+    plan.addVariant("split", guard & splits, shared, [&] {
+      for (const Stage &stage : problem.stages)
+        addStripKernel(plan, problem, stage, t);
+    });
+  }
+  if (splits.is(1))
+    return;
+  if (problem.isChain()) {
+    reason.text += "; later stages read them from the cache";
+    t.parts = e.index(1);
   }
   // A workgroup is one thread, so the other schedules are all the same.
-  if (!splits.is(1))
-    plan.addVariant(stringifySchedule(requested == Schedule::Auto
-                                          ? Schedule::Thread
-                                          : requested),
-                    guard, reason, addKernel);
+  Schedule name = requested == Schedule::Auto ? Schedule::Thread : requested;
+  plan.addVariant(stringifySchedule(name), guard, reason, [&] {
+    if (splits.is(0) || problem.isChain())
+      addStripKernel(plan, problem, problem.stages, t);
+    else
+      plan.repeatPreviousVariant();
+  });
 }
 
 void StripChooser::offerColumns(bool isDense, Val guard) {
@@ -248,7 +293,7 @@ void StripChooser::offerColumns(bool isDense, Val guard) {
 void StripChooser::offerRows(Val isDense) {
   // Arithmetic takes the time there, so one stream is enough, and the general
   // kernel is as quick on short rows.
-  if (problem.reduction.isBulky()) {
+  if (problem.isBulky()) {
     StripTiling t = makeTiling(Reading::LongRows, /*isDense=*/true);
     return offer(
         t, isDense & (t.reduced.size >= t.lanes),

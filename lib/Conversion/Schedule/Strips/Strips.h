@@ -16,7 +16,7 @@
 #ifndef TILE_LIB_CONVERSION_SCHEDULE_STRIPS_STRIPS_H
 #define TILE_LIB_CONVERSION_SCHEDULE_STRIPS_STRIPS_H
 
-#include "Conversion/Schedule/Problem.h"
+#include "Conversion/Schedule/Sweep.h"
 
 namespace tile {
 
@@ -79,13 +79,15 @@ struct StripTiling {
 /// Adds the open step's variants.
 void addStripVariants(PlanBuilder &plan, const Problem &problem,
                       Schedule requested);
+/// A workgroup takes each of its strips through all of `stages`. Several stages
+/// need a tiling with one part.
 void addStripKernel(PlanBuilder &plan, const Problem &problem,
-                    const StripTiling &tiling);
+                    llvm::ArrayRef<Stage> stages, const StripTiling &tiling);
 
 /// One strip, as its items see it.
 struct StripSource {
   Emitter &e;
-  const Problem &problem;
+  const Sweep &sweep;
   const StripTiling &tiling;
   TargetAttr target;
   /// For each input, where its first output's elements start.
