@@ -27,11 +27,14 @@ PEERS = {"numpy": "NumPy", "torch": "PyTorch", "jax": "JAX"}
 CONTENDERS = [*OWN, *PEERS, WARP]
 # The groups of each contender that doesn't take them all.
 GROUPS = {
-    PLAIN: ["modes", "exact"],
+    PLAIN: ["modes", "exact", "fused"],
     SERIAL: ["kernels"],
-    DYNAMIC: ["main", "rows", "columns"],
+    DYNAMIC: ["main", "fused", "rows", "columns"],
     WARP: ["kernels"],
-} | {peer: ["main"] for peer in PEERS}
+    "numpy": ["main"],
+    "torch": ["main", "fused"],
+    "jax": ["main", "fused"],
+}
 
 SIZE = "small"
 PATIENCE = 120

@@ -8,7 +8,7 @@ from statistics import median
 
 from results import CEILING, Json
 
-from cpu.contenders import PEERS, PLAIN, SERIAL, TENFOLD, TILE, WARP
+from cpu.contenders import PEERS, PLAIN, SERIAL, TENFOLD, TILE, WARP, takes
 
 # Each is one contender's time over another's.
 RATIOS = {
@@ -50,7 +50,7 @@ def describe_case(case: Json) -> Json:
             name: describe_timing(got, timed.get(CEILING)) if name in timed else got[-1]
             for name, got in rounds.items()
         },
-        "missing_peers": [peer for peer in PEERS if peer not in timed],
+        "missing_peers": [p for p in PEERS if p not in timed and takes(p, case)],
     }
     if TILE not in timed:
         return figures

@@ -9,6 +9,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
+from fused_torch import get_fused_calls, join_results
 from results import Json
 
 Array = Any
@@ -100,6 +101,9 @@ class PyTorch:
         return flat[case["offset"] :].view(case["shape"])
 
     def get_calls(self, case: Json) -> dict[str, Binder]:
+        if case["group"] == "fused":
+            fused = get_fused_calls(case)
+            return {name: partial(partial, call) for name, call in fused.items()}
         kind = case["kind"]
         name = "amax" if kind == "max" else kind
         arguments = get_axis(case), case["keepdims"]
@@ -115,13 +119,13 @@ class PyTorch:
         return calls
 
     def read(self, case: Json, x: Array, result: Array) -> bytes:
+        result = join_results(result)
         if (case["kind"], case["type"], result.ndim) == ("sum", "bf16", 0):
             # It rounds each thread's part to bf16, which is no reason to reject it.
             exact = x.sum(dtype=self.torch.float32).to(x.dtype)
             if self.torch.isclose(result, exact, rtol=2**-5):
                 result = exact
-        dense = result.contiguous()
-        return ctypes.string_at(dense.data_ptr(), dense.nbytes)
+        return ctypes.string_at(result.data_ptr(), result.nbytes)
 
 
 class Jax:
@@ -140,7 +144,21 @@ class Jax:
         view = view_with_numpy(case, buffer, copy=False)
         return self.jax.numpy.array(view, copy=True).block_until_ready()
 
+    def compute_fused(self, case: Json, given: Array) -> list[Array]:
+        nn, axis, x = self.jax.nn, get_axis(case), given.astype("float32")
+        formulas: dict[str, Callable[[], list[Array]]] = {
+            "min_max_squares": lambda: [x.min(), x.max(), (x * x).sum()],
+            "mean_var": lambda: [x.mean(axis), x.var(axis)],
+            "layer_norm": lambda: [nn.standardize(x, axis, epsilon=1e-5)],
+            "softmax": lambda: [nn.softmax(x, axis)],
+            "logsumexp": lambda: [nn.logsumexp(x, axis)],
+        }
+        return [result.astype(given.dtype) for result in formulas[case["kind"]]()]
+
     def get_calls(self, case: Json) -> dict[str, Binder]:
+        if case["group"] == "fused":
+            fused = self.jax.jit(partial(self.compute_fused, case))
+            return {"jit": lambda x: lambda: self.jax.block_until_ready(fused(x))}
         reduce = getattr(self.jax.numpy, case["kind"])
         compiled = self.jax.jit(
             partial(reduce, axis=get_axis(case), keepdims=case["keepdims"])
@@ -150,6 +168,8 @@ class Jax:
     def read(self, case: Json, x: Array, result: Array) -> bytes:
         import numpy
 
+        if isinstance(result, list):
+            return b"".join(numpy.asarray(one).tobytes() for one in result)
         # Its positions have 32 bits.
         dtype = "int64" if case["kind"] == "argmax" else None
         return bytes(numpy.asarray(result, dtype).tobytes())

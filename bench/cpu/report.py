@@ -114,6 +114,21 @@ def describe_main(cases: list[Json]) -> list[str]:
     return ["### Against the peers", chart, make_table(rows), "\n".join(notes)]
 
 
+def describe_fused(cases: list[Json]) -> list[str]:
+    columns = {TILE: "Tile", DYNAMIC: "Dynamic", "torch": "PyTorch", "jax": "JAX"}
+    rows = [
+        name_case(case)
+        | {f"{n}, ms": show(case, c, "seconds", ".2f", 1e3) for c, n in columns.items()}
+        | {
+            "Share of the ceiling": show_share(case, TILE),
+            "Time over a plain sum": show_ratio(case.get("time_over_plain")),
+            "Over best peer": show_ratio(case.get("over_best_peer")),
+        }
+        for case in cases
+    ]
+    return ["### Fused cases", make_table(rows)]
+
+
 def describe_sweeps(cases: list[Json]) -> list[str]:
     by_length: dict[int, dict[str, Json]] = {}
     for case in sorted(cases, key=lambda case: case["shape"][1]):
@@ -198,6 +213,7 @@ def to_markdown(run: Json, cases: list[Json]) -> str:
     parts += describe_problems({"problems": list_problems(cases)})
     for describe, chosen in [
         (describe_main, choose(cases, "main")),
+        (describe_fused, choose(cases, "fused")),
         (describe_sweeps, choose(cases, "rows", "columns")),
         (describe_modes, choose(cases, "modes", "exact")),
         (describe_kernels, choose(cases, "kernels")),

@@ -9,6 +9,7 @@ from results import EXACT_CASE, Json
 
 from cpu.contenders import DYNAMIC, TILE
 
+THREE_AT_ONCE_CASE = 4
 LAUNCH_CASE = 6
 WIDE_RANGE_CASE = 311
 LEAST_SHARE = 0.8
@@ -100,6 +101,20 @@ TARGETS = [
             ("normal", EXACT_CASE, 2),
             ("wide-range", WIDE_RANGE_CASE, 8),
         ]
+    ),
+    Target(
+        f"Time of case {THREE_AT_ONCE_CASE} over a plain sum's",
+        *(is_case(THREE_AT_ONCE_CASE), named("time_over_plain"), max, "at most", 1.25),
+    ),
+    Target(
+        "Lowest speed of a fused case over the best peer's",
+        *(in_group("fused"), named("over_best_peer"), min, "at least", 1),
+        needs_peers=True,
+    ),
+    Target(
+        "Geometric mean over the fused cases",
+        *(in_group("fused"), named("over_best_peer"), geometric_mean, "at least", 1.5),
+        needs_peers=True,
     ),
     Target(
         "Lowest speed of a row-sum kernel over Warp's",

@@ -78,7 +78,8 @@ Result<std::vector<CubCall>> findCalls(const Case &benchmark) {
     isMatrix &= isColumn || matrix.columns == 1;
     (isColumn ? matrix.columns : matrix.rows) *= reduction.shape[d];
   }
-  if (!isMatrix || (!matrix.isByRow && matrix.columns > kMaxCubColumns))
+  if (!isMatrix || reduction.isComposed() ||
+      (!matrix.isByRow && matrix.columns > kMaxCubColumns))
     return unsupported("no such call");
   // A single column lies in memory as a single row does.
   if (!matrix.isByRow && matrix.columns == 1) {

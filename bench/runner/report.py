@@ -8,6 +8,7 @@ from results import DEFAULT, FIRST_GROUPS, Json
 
 GROUPS = {
     "main": "Main cases",
+    "fused": "Fused cases",
     "exact": "Exact sums",
     "rows": "Row lengths",
     "columns": "Column counts",

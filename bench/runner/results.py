@@ -14,7 +14,7 @@ Json = dict[str, Any]
 CEILING = "ceiling"
 DEFAULT = "default"
 # The groups that a run times first, and that its brief report has.
-FIRST_GROUPS = ("main", "exact")
+FIRST_GROUPS = ("main", "fused", "exact")
 # The sum of a whole tensor, and the exact sum of as much normal data.
 PLAIN_CASE = 1
 EXACT_CASE = 24

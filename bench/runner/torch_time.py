@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from fused_torch import get_fused_calls, join_results
 from results import Json, Outcome, Status, Suite, get_job
 from workloads import Workload, load_library, take_median
 
@@ -24,7 +25,7 @@ except ImportError as missing:
     report("device", Outcome(Status.ABSENT, f"{sys.executable}: {missing}"))
     sys.exit(1)
 
-Function = Callable[[torch.Tensor], torch.Tensor]
+Function = Callable[[torch.Tensor], torch.Tensor | tuple[torch.Tensor, ...]]
 
 TYPES = {
     "i8": torch.int8,
@@ -39,6 +40,8 @@ CYCLES_PER_CALL = 200_000
 
 def get_function(case: Json) -> Function | None:
     axes, keep = tuple(case["axes"]), case["keepdims"]
+    if case["group"] == "fused":
+        return next(iter(get_fused_calls(case).values()))
     if case["kind"] == "sum":
         return lambda x: torch.sum(x, axes, keepdim=keep)
     if case["kind"] == "max":
@@ -128,7 +131,7 @@ class Session:
             function = compile_afresh(function, inputs[0])
         # Each copy keeps its result, so that results rotate too.
         outputs = [function(x) for x in inputs]
-        result = outputs[0].cpu().contiguous()
+        result = join_results(outputs[0]).cpu()
         workload.check_result(result.data_ptr(), result.nbytes)
 
         def time_batch(first: int, count: int) -> float:

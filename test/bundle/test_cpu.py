@@ -273,7 +273,7 @@ class Command(unittest.TestCase):
         self.assertIn("stale", self.publish(1, run))
 
     def test_bad_options(self):
-        self.assertIn("there is no case 4", self.call(1, "--cases=4"))
+        self.assertIn("there is no case 25", self.call(1, "--cases=25"))
         self.assertIn("unknown name 'tile'", self.call(2, "--skip=tile"))
         self.assertIn("whole run", self.call(2, "--docs", "--cases=1"))
         self.call(2, "--threads=0")

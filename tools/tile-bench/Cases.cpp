@@ -2,6 +2,7 @@
 
 #include "Cases.h"
 #include "ExactTotal.h"
+#include "Formula.h"
 #include "tile/Runtime/Support.h"
 
 #include <algorithm>
@@ -19,8 +20,15 @@ Layout Case::getResult() const {
   if (isUnrounded)
     return Layout::dense(ElementType::I64,
                          {ExactTotal::countStateWords(reduction.type.element)});
+  bool isFull = reduction.kind == "softmax" || reduction.kind == "layer_norm";
   return Layout::dense(reduction.getResultType().element,
-                       reduction.getResultShape());
+                       isFull ? reduction.shape : reduction.getResultShape());
+}
+
+int64_t Case::getNumResults() const {
+  return reduction.kind == "min_max_squares" ? 3
+         : reduction.kind == "mean_var"      ? 2
+                                             : 1;
 }
 
 Grid Case::getGrid() const {
@@ -28,10 +36,10 @@ Grid Case::getGrid() const {
 }
 
 int64_t Case::getBytes() const {
-  int64_t bytes = 0;
-  for (const Layout &layout : {getInput(), getResult()})
-    bytes += layout.getNumElements() * getByteWidth(layout.type);
-  return bytes;
+  auto count = [](const Layout &layout) {
+    return layout.getNumElements() * getByteWidth(layout.type);
+  };
+  return count(getInput()) + count(getResult()) * getNumResults();
 }
 
 std::string Case::describe() const {
@@ -58,9 +66,11 @@ tile.kernel @sum_rows(%x: memref<?x?xf32>, %out: memref<?xf32>) {
 )");
 }
 
-static std::string writeUnroundedSum(const Layout &terms, const Layout &words) {
-  return concat("!terms = tensor<", toString(terms), ">\n", //
-                "!state = tensor<", toString(words), R"(>
+static std::string writeUnroundedSum(const tools::Reduction &sum,
+                                     const Layout &words) {
+  return concat(
+      "!terms = ", tools::getTensorType(sum.shape, toString(sum.type.element)),
+      "\n!state = tensor<", toString(words), R"(>
 func.func @unrounded_sum(%x: !terms) -> !state {
   %state = tile.unrounded_sum %x : !terms -> !state
   return %state : !state
@@ -68,18 +78,37 @@ func.func @unrounded_sum(%x: !terms) -> !state {
 )");
 }
 
+/// The kinds that `tile-run` lacks are composed as its own are.
+static Result<std::string> writeFunction(const tools::Reduction &reduction) {
+  if (std::ranges::count(tools::kComposedKinds, reduction.kind) > 0 ||
+      !reduction.isComposed())
+    return reduction.toMlir();
+  tools::Formula f(reduction);
+  tools::Formula::Term x = f.getInput();
+  if (reduction.kind == "min_max_squares")
+    return f.finish({f.reduce("min", x), f.reduce("max", x),
+                     f.reduce("sum", f.apply("arith.mulf", x, x))});
+  if (reduction.kind == "mean_var") {
+    auto [mean, variance] = f.getMoments(x);
+    return f.finish({mean, variance});
+  }
+  tools::Formula::Term centred = f.apply("arith.subf", x, f.mean(x));
+  tools::Formula::Term variance =
+      f.mean(f.apply("arith.mulf", centred, centred));
+  tools::Formula::Term scale = f.apply(
+      "math.rsqrt", f.apply("arith.addf", variance, f.constant(kNormEpsilon)));
+  return f.finish({f.apply("arith.mulf", centred, scale)});
+}
+
 Result<std::string> Case::toMlir() const {
   if (tileRows != 0)
     return writeRowSumKernel(tileRows, reduction.shape[1]);
-  Case known = *this;
+  tools::Reduction known = reduction;
   if (isDynamic)
-    std::ranges::fill(known.reduction.shape, -1);
-  TILE_ASSIGN(std::string text,
-              isUnrounded ? writeUnroundedSum(known.getInput(), getResult())
-                          : known.reduction.toMlir());
-  for (size_t at = 0; (at = text.find("-1x", at)) != std::string::npos;)
-    text.replace(at, 2, "?");
-  return text;
+    std::ranges::fill(known.shape, -1);
+  if (isUnrounded)
+    return writeUnroundedSum(known, getResult());
+  return writeFunction(known);
 }
 
 void Case::grow(int64_t factor) {
@@ -90,6 +119,8 @@ void Case::makePlain() {
   reduction.rounding.clear();
   reduction.flushToZero = reduction.exact = isUnrounded = false;
   terms = Terms::Integers;
+  if (reduction.isComposed())
+    reduction.kind = "sum";
 }
 
 std::vector<Case> getCases(Size size) {
@@ -113,6 +144,7 @@ std::vector<Case> getCases(Size size) {
     { 1, "whole tensor",      "sum",    F32,  {},     {{256 * m},            {16 * m},          {8 * m}}},
     { 2, "off alignment",     "sum",    BF16, {},     {{512 * m - 1},        {32 * m - 1},      {16 * m - 1}}, /*offset=*/1},
     { 3, "bytes",             "argmax", I8,   {},     {{1024 * m},           {64 * m},          {32 * m}}},
+    { 4, "three at once",     "min_max_squares", F32, {}, {{256 * m},       {16 * m},          {8 * m}}},
     { 5, "mid-size",          "sum",    F32,  {},     {{4 * m},              {256 * k},         {128 * k}}},
     { 6, "tiny",              "sum",    F32,  {1},    {{32, 128},            {32, 128},         {32, 128}}, 0, /*keepDims=*/true},
     { 7, "short rows",        "sum",    F32,  {1},    {{64 * m, 3},          {4 * m, 3},        {2 * m, 3}}},
@@ -126,7 +158,11 @@ std::vector<Case> getCases(Size size) {
     {15, "odd width",         "sum",    BF16, {0},    {{8 * k, 50257},       {640, 50257},      {8 * k, 1569}}},
     {16, "middle axis",       "sum",    F32,  {1},    {{1024, 512, 512},     {64, 512, 512},    {32, 512, 512}}},
     {17, "channels",          "argmax", F16,  {1},    {{64, 21, 513, 513},   {6, 21, 513, 513}, {2, 21, 513, 513}}},
+    {18, "batch statistics",  "mean_var", F32, {0, 2, 3}, {{256, 256, 56, 56}, {20, 256, 56, 56}, {256, 8, 56, 56}}},
     {19, "non-adjacent axes", "sum",    F32,  {1, 3}, {{128, 128, 128, 128}, {64, 64, 64, 64},  {4, 128, 128, 128}}},
+    {20, "layer norm",        "layer_norm", BF16, {1}, {{256 * k, 768},      {32 * k, 768},     {8 * k, 768}}},
+    {21, "softmax",           "softmax", F32, {1},    {{2 * k, 128 * k},     {128, 128 * k},    {64, 128 * k}}},
+    {22, "log-sum-exp",       "logsumexp", BF16, {1}, {{4 * k, 128256},      {256, 128256},     {128, 128256}}},
   };
   // clang-format on
 
@@ -139,9 +175,15 @@ std::vector<Case> getCases(Size size) {
     if (!row.axes.empty())
       reduction.axes = row.axes;
     cases.push_back({row.number, row.label, std::move(reduction), row.offset});
-    cases.back().isLarge =
-        row.number != 5 && row.number != 6 && row.number != 11;
+    Case &added = cases.back();
+    if (added.reduction.isComposed())
+      added.group = "fused";
+    added.isLarge = added.group == "main" && row.number != 5 &&
+                    row.number != 6 && row.number != 11;
   }
+  std::ranges::sort(cases, {}, [](const Case &one) {
+    return std::pair(one.group != "main", one.number);
+  });
   return cases;
 }
 

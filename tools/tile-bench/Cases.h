@@ -18,6 +18,8 @@ enum class Size {
 };
 
 constexpr int64_t kScale = 32;
+/// What layer norm adds to the variance.
+constexpr double kNormEpsilon = 1e-5;
 
 /// What a sum's input holds.
 enum class Terms {
@@ -39,8 +41,8 @@ struct Case {
   tools::Reduction reduction;
   /// Elements before the input's first, which put it off alignment.
   int64_t offset = 0;
-  /// "main", "modes" for the other ways to round, "exact", "rows" or "columns"
-  /// for the cases that scan the lengths, or "kernels".
+  /// "main", "fused", "modes" for the other ways to round, "exact", "rows" or
+  /// "columns" for the cases that scan the lengths, or "kernels".
   std::string group = "main";
   /// Whether its GPU shape is large enough to be held to memory speed.
   bool isLarge = true;
@@ -54,7 +56,9 @@ struct Case {
   int64_t tileRows = 0;
 
   runtime::Layout getInput() const;
+  /// Each of its results has this layout.
   runtime::Layout getResult() const;
+  int64_t getNumResults() const;
   runtime::Grid getGrid() const;
   /// What must be read and written.
   int64_t getBytes() const;
@@ -64,11 +68,11 @@ struct Case {
 
   /// Multiplies the largest extent, which keeps the class of the shape.
   void grow(int64_t factor);
-  /// Keeps the type and the shape, and takes the default way to round.
+  /// Keeps the type and the shape, and sums in the default way if it sums.
   void makePlain();
 };
 
-/// The main group.
+/// The groups "main" and "fused".
 std::vector<Case> getCases(Size size);
 
 /// `selection` is numbers, groups or "all", between commas.

@@ -63,8 +63,8 @@ Result<Measurement> measureCeiling(const Device &device, int64_t bytes,
   for (size_t index = 0; index < streams.size(); ++index) {
     const Stream &stream = streams[index];
     int64_t workgroups = stream.getWorkgroups(bytes);
-    auto check = [&](const HostTensor &sums) -> Status {
-      if (addWords(std::span(sums.bytes).first(4 * workgroups)) != expected)
+    auto check = [&](std::span<const std::byte> sums) -> Status {
+      if (addWords(sums.first(4 * workgroups)) != expected)
         return fail(ErrorCode::DeviceFailure,
                     concat("wrong result with ", stream.describe()));
       return {};

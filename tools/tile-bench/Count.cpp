@@ -55,7 +55,10 @@ static Result<std::string> countCase(const Device &device, const Case &full,
   }
   TILE_ASSIGN(std::vector<HostTensor> results,
               run(device, executable, entry, inputs, scaled.getGrid()));
-  TILE_TRY(workload.check(results[0].bytes));
+  std::vector<std::byte> bytes;
+  for (const HostTensor &result : results)
+    llvm::append_range(bytes, result.bytes);
+  TILE_TRY(workload.check(bytes));
   ptxsim::Counters total;
   for (const ptxsim::Counters &launch : ptxsim::takeLaunchCounters())
     total += launch;

@@ -76,6 +76,21 @@ struct Maximum {
   }
 };
 
+/// All that the fused cases are made of. Their data is too small to overflow,
+/// or to lose its variance.
+template <bool sumsPowers>
+struct Statistics {
+  double least = HUGE_VAL, most = -HUGE_VAL, sum = 0, squares = 0, powers = 0;
+
+  void add(double x, int64_t) {
+    merge({x, x, x, x * x, sumsPowers ? std::exp(x) : 0});
+  }
+  void merge(const Statistics &other) {
+    *this = {std::min(least, other.least), std::max(most, other.most),
+             sum + other.sum, squares + other.squares, powers + other.powers};
+  }
+};
+
 template <typename Word>
 class Reader {
 public:
@@ -136,13 +151,13 @@ struct Reducer {
   }
 
   /// Threads share out the outputs if there are many, or else the positions.
-  void run(HostTensor &result) const {
+  /// `finish` gets each output's number and state.
+  template <typename Finish>
+  void run(const Finish &finish) const {
     bool hasManyOutputs = kept.count >= kPieces * kBlock;
     int64_t outputGrain = hasManyOutputs ? kBlock : kept.count;
     int64_t positionGrain =
         hasManyOutputs ? reduced.count : reduced.count / kPieces + 1;
-    ElementType type = result.layout.type;
-    int64_t width = getByteWidth(type);
     forEachPiece(kept.count, outputGrain, [&](int64_t first, int64_t last) {
       std::vector<int64_t> bases;
       kept.getOffsets(first, last, bases);
@@ -155,13 +170,47 @@ struct Reducer {
                      for (size_t o = 0; o < totals.size(); ++o)
                        totals[o].merge(states[o]);
                    });
-      for (int64_t o = first; o < last; ++o) {
-        uint64_t bits = encodeElement(type, totals[o - first].get());
-        std::memcpy(&result.bytes[o * width], &bits, width);
-      }
+      forEachPiece(last - first, 64, [&](int64_t begin, int64_t end) {
+        for (int64_t o = begin; o < end; ++o)
+          finish(first + o, totals[o]);
+      });
     });
   }
 };
+
+void store(HostTensor &result, int64_t index, double value) {
+  uint64_t bits = encodeElement(result.layout.type, value);
+  int64_t width = getByteWidth(result.layout.type);
+  std::memcpy(&result.bytes[index * width], &bits, width);
+}
+
+/// The cases with a result for each element reduce rows.
+template <bool sumsPowers, typename Word>
+void computeFused(std::string_view kind, const Reader<Word> &input,
+                  const Axes &kept, const Axes &reduced, HostTensor &result) {
+  using State = Statistics<sumsPowers>;
+  auto count = static_cast<double>(reduced.count);
+  auto finish = [&](int64_t line, const State &state) {
+    double mean = state.sum / count;
+    double variance = state.squares / count - mean * mean;
+    std::vector<double> values;
+    if (kind == "min_max_squares")
+      values = {state.least, state.most, state.squares};
+    else if (kind == "mean_var")
+      values = {mean, variance};
+    else if (kind == "logsumexp")
+      values = {std::log(state.powers)};
+    for (int64_t i = 0; i < std::ssize(values); ++i)
+      store(result, i * kept.count + line, values[i]);
+    double deviation = std::sqrt(variance + kNormEpsilon);
+    for (int64_t i = line * reduced.count;
+         values.empty() && i < (line + 1) * reduced.count; ++i)
+      store(result, i,
+            sumsPowers ? std::exp(input[i]) / state.powers
+                       : (input[i] - mean) / deviation);
+  };
+  Reducer<State, Word>{input, kept, reduced}.run(finish);
+}
 
 Result<HostTensor> sumExactly(const Case &benchmark, const HostTensor &input) {
   TILE_ASSIGN(HostTensor result, HostTensor::allocate(benchmark.getResult()));
@@ -190,13 +239,28 @@ Result<HostTensor> computeExpected(const Case &benchmark,
     axes.count *= input.layout.sizes[d];
   }
 
-  TILE_ASSIGN(HostTensor result, HostTensor::allocate(benchmark.getResult()));
+  Layout layout = benchmark.getResult();
+  TILE_ASSIGN(HostTensor result, HostTensor::allocate(Layout::dense(
+                                     layout.type, {benchmark.getNumResults(),
+                                                   layout.getNumElements()})));
   auto reduceTo = [&]<typename State>(State) {
     withWord(input.layout.type, [&]<typename Word>(Word) {
-      Reducer<State, Word>{Reader<Word>(input), kept, reduced}.run(result);
+      Reducer<State, Word>{Reader<Word>(input), kept, reduced}.run(
+          [&](int64_t line, const State &state) {
+            store(result, line, state.get());
+          });
     });
   };
-  if (reduction.kind == "sum")
+  if (reduction.isComposed())
+    withWord(input.layout.type, [&]<typename Word>(Word) {
+      bool sumsPowers =
+          reduction.kind == "softmax" || reduction.kind == "logsumexp";
+      (sumsPowers ? computeFused<true, Word>
+                  : computeFused<false, Word>)(reduction.kind,
+                                               Reader<Word>(input), kept,
+                                               reduced, result);
+    });
+  else if (reduction.kind == "sum")
     reduceTo(Sum());
   else if (reduction.kind == "max")
     reduceTo(Maximum<false>());

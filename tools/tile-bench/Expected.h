@@ -8,7 +8,8 @@
 namespace tile::bench {
 
 /// It knows sum, max and argmax of data with no NaN, which it takes in doubles,
-/// and exact sums of whole tensors.
+/// exact sums of whole tensors, and the fused cases. Several results are
+/// stacked.
 runtime::Result<runtime::HostTensor>
 computeExpected(const Case &benchmark, const runtime::HostTensor &input);
 

@@ -26,14 +26,17 @@ int64_t getCacheBytes(const DeviceInfo &device) {
 }
 
 Result<Rotation> Rotation::create(const Device &device, const HostTensor &input,
-                                  const Layout &result) {
+                                  const Layout &result, int64_t numResults) {
   Copies copies = Copies::toOverflow(getCacheBytes(device.getInfo()),
                                      std::ssize(input.bytes));
   Rotation rotation = {.fitsInCache = copies.fitInCache};
   while (std::ssize(rotation.copies) < copies.count) {
     TILE_ASSIGN(DeviceTensor in, device.upload(input));
-    TILE_ASSIGN(DeviceTensor out, device.allocate(result));
-    rotation.copies.push_back({std::move(in), std::move(out)});
+    rotation.copies.push_back({std::move(in)});
+    for (int64_t i = 0; i < numResults; ++i) {
+      TILE_ASSIGN(DeviceTensor out, device.allocate(result));
+      rotation.copies.back().push_back(std::move(out));
+    }
   }
   return rotation;
 }
@@ -64,12 +67,11 @@ static Result<double> timeCalls(const Device &device,
 Result<Measurement> measure(const Device &device, Program program, Grid grid,
                             const Rotation &rotation, const Checker &check,
                             unsigned samples) {
-  const DeviceTensor &checked = rotation.copies[0][1];
-  TILE_TRY(poison(device, checked.buffer));
   bool onHost = isHost(device.getInfo());
-  // The first write to a page takes far longer than the rest.
-  for (size_t i = 1; onHost && i < rotation.copies.size(); ++i)
-    TILE_TRY(poison(device, rotation.copies[i][1].buffer));
+  // There, the first write to a page takes far longer than the rest.
+  for (size_t i = 0; i < (onHost ? rotation.copies.size() : 1); ++i)
+    for (const DeviceTensor &result : std::span(rotation.copies[i]).subspan(1))
+      TILE_TRY(poison(device, result.buffer));
   std::optional<Footprint> footprint;
   if (onHost)
     footprint.emplace();
@@ -77,10 +79,9 @@ Result<Measurement> measure(const Device &device, Program program, Grid grid,
   std::string entry = program.entries[0].name;
   TILE_ASSIGN(Executable executable, device.load(std::move(program)));
   std::vector<Launch> launches;
-  for (const auto &[input, result] : rotation.copies) {
-    TILE_ASSIGN(
-        Launch launch,
-        executable.record(entry, std::array<Argument, 2>{input, result}, grid));
+  for (const std::vector<DeviceTensor> &copy : rotation.copies) {
+    std::vector<Argument> arguments(copy.begin(), copy.end());
+    TILE_ASSIGN(Launch launch, executable.record(entry, arguments, grid));
     launches.push_back(std::move(launch));
   }
   auto timeBatch = [&](int64_t first, int64_t count) -> Result<double> {
@@ -101,8 +102,12 @@ Result<Measurement> measure(const Device &device, Program program, Grid grid,
     measured.costs["scratch_bytes"] =
         static_cast<double>(launches[0].getPlan().getScratchBytes());
   }
-  TILE_ASSIGN(HostTensor result, device.download(checked));
-  TILE_TRY(check(result));
+  std::vector<std::byte> results;
+  for (const DeviceTensor &result : std::span(rotation.copies[0]).subspan(1)) {
+    TILE_ASSIGN(HostTensor read, device.download(result));
+    results.insert(results.end(), read.bytes.begin(), read.bytes.end());
+  }
+  TILE_TRY(check(results));
 
   TILE_ASSIGN(measured.seconds, takeMedian(timeBatch, samples));
   for (const PlannedStep &step : launches[0].getPlan().steps)
@@ -115,8 +120,9 @@ Result<LaunchPlan> planCase(const Case &benchmark, const Program &program,
                             const DeviceInfo &device) {
   TILE_ASSIGN(View input, View::of(benchmark.getInput()));
   TILE_ASSIGN(View result, View::of(benchmark.getResult()));
-  return planLaunch(program, program.entries[0], device,
-                    std::array<ArgumentInfo, 2>{input, result},
+  std::vector<ArgumentInfo> arguments(1 + benchmark.getNumResults(), result);
+  arguments[0] = input;
+  return planLaunch(program, program.entries[0], device, arguments,
                     benchmark.getGrid());
 }
 
@@ -126,12 +132,13 @@ Result<Measurement> CaseTimer::measure(const Case &benchmark, Program program) {
   if (!resident || resident->number != benchmark.number) {
     resident.reset();
     TILE_ASSIGN(Workload workload, Workload::create(benchmark));
-    TILE_ASSIGN(Rotation rotation, Rotation::create(device, workload.input,
-                                                    benchmark.getResult()));
+    TILE_ASSIGN(Rotation rotation,
+                Rotation::create(device, workload.input, benchmark.getResult(),
+                                 benchmark.getNumResults()));
     resident = {benchmark.number, std::move(workload), std::move(rotation)};
   }
-  auto check = [&](const HostTensor &result) {
-    return resident->workload.check(result.bytes);
+  auto check = [&](std::span<const std::byte> results) {
+    return resident->workload.check(results);
   };
   TILE_ASSIGN(Measurement measured,
               bench::measure(device, std::move(program), benchmark.getGrid(),

@@ -15,17 +15,20 @@ bool isHost(const runtime::DeviceInfo &device);
 /// What the `Copies` on this device must overflow.
 int64_t getCacheBytes(const runtime::DeviceInfo &device);
 
-/// The `Copies` of an input and a result.
+/// The `Copies` of an input and its results.
 struct Rotation {
   static runtime::Result<Rotation> create(const runtime::Device &device,
                                           const runtime::HostTensor &input,
-                                          const runtime::Layout &result);
+                                          const runtime::Layout &result,
+                                          int64_t numResults = 1);
 
-  std::vector<std::array<runtime::DeviceTensor, 2>> copies;
+  /// Each is the input, and then the results.
+  std::vector<std::vector<runtime::DeviceTensor>> copies;
   bool fitsInCache = false;
 };
 
-using Checker = std::function<runtime::Status(const runtime::HostTensor &)>;
+/// Gets the bytes of the results, one after another.
+using Checker = std::function<runtime::Status(std::span<const std::byte>)>;
 
 /// Checks the result of the program's only entry, warms up, and then times it.
 /// On the host that is by the caller's clock, with a wait for each launch.

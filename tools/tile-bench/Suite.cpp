@@ -46,8 +46,9 @@ std::vector<Variant> getSweep(const Case &benchmark) {
     tune("resident_groups=", groups);
   tune("staging=false");
 
-  int64_t length = benchmark.getInput().getNumElements() /
-                   benchmark.getResult().getNumElements();
+  int64_t length = 1;
+  for (auto [axis, extent] : llvm::enumerate(benchmark.reduction.shape))
+    length *= benchmark.reduction.isReduced(axis) ? extent : 1;
   const std::pair<Schedule, int64_t> threadsPerOutput[] = {
       {Schedule::Thread, 1},
       {Schedule::Subgroup, 32},

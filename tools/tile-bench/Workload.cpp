@@ -96,11 +96,13 @@ static void fillForExactSum(HostTensor &tensor, uint64_t seed, Terms terms) {
   });
 }
 
-/// A bell curve from -120 to 120, in whose thin tail ties are rare.
-static void fillForExtremum(HostTensor &tensor, uint64_t seed) {
+/// A bell curve from -120 to 120, in whose thin tail ties are rare. It is then
+/// scaled and shifted.
+static void fillWithBell(HostTensor &tensor, uint64_t seed, double scale = 1,
+                         double shift = 0) {
   std::vector<double> values;
   for (int total = 0; total <= 4 * 0xffff; ++total)
-    values.push_back((total * 0x1p-16 - 2) * 60);
+    values.push_back((total * 0x1p-16 - 2) * 60 * scale + shift);
   fill(tensor, seed, values, [](uint64_t bits) {
     return (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) +
            (bits >> 48);
@@ -110,15 +112,17 @@ static void fillForExtremum(HostTensor &tensor, uint64_t seed) {
   const Layout &layout = tensor.layout;
   int64_t count = layout.getNumElements();
   int64_t width = getByteWidth(layout.type);
-  uint64_t peak = encodeElement(layout.type, 127);
+  uint64_t peak = encodeElement(layout.type, 127 * scale + shift);
   std::memcpy(&tensor.bytes[(layout.offset + count - 1 - count / 1000) * width],
               &peak, width);
 }
 
 Result<HostTensor> makeInput(const Case &benchmark) {
   TILE_ASSIGN(HostTensor input, HostTensor::allocate(benchmark.getInput()));
-  if (benchmark.reduction.kind != "sum")
-    fillForExtremum(input, benchmark.number);
+  if (benchmark.reduction.isComposed())
+    fillWithBell(input, benchmark.number, /*scale=*/0.05, /*shift=*/1);
+  else if (benchmark.reduction.kind != "sum")
+    fillWithBell(input, benchmark.number);
   else if (benchmark.terms == Terms::Integers)
     fillForSum(input, benchmark.number);
   else if (input.layout.type == ElementType::F32)
@@ -134,7 +138,8 @@ static std::string formatValue(double value) {
 }
 
 static Status compare(const HostTensor &expected,
-                      std::span<const std::byte> result, double tolerance = 0) {
+                      std::span<const std::byte> result, double relative,
+                      double absolute) {
   if (result.size() != expected.bytes.size())
     return fail(ErrorCode::DeviceFailure,
                 concat("wrong result: expected ",
@@ -155,7 +160,7 @@ static Status compare(const HostTensor &expected,
        ++i) {
     double right = load(expected.bytes, i);
     double got = load(result, i);
-    if (!(std::abs(got - right) <= tolerance * std::abs(right)))
+    if (!(std::abs(got - right) <= relative * std::abs(right) + absolute))
       return fail(ErrorCode::DeviceFailure,
                   concat("wrong result at element ", i, ": expected ",
                          formatValue(right), ", got ", formatValue(got)));
@@ -163,21 +168,22 @@ static Status compare(const HostTensor &expected,
   return {};
 }
 
-Status checkResult(const Case &benchmark, const HostTensor &input,
-                   const HostTensor &result) {
-  TILE_ASSIGN(HostTensor expected, computeExpected(benchmark, input));
-  return compare(expected, result.bytes);
-}
-
 Result<Workload> Workload::create(const Case &benchmark) {
   TILE_ASSIGN(HostTensor input, makeInput(benchmark));
   TILE_ASSIGN(HostTensor expected, computeExpected(benchmark, input));
-  return Workload{std::move(input), std::move(expected)};
+  Workload workload{std::move(input), std::move(expected)};
+  if (benchmark.reduction.isComposed())
+    workload.relativeError =
+        getByteWidth(benchmark.getResult().type) == 2 ? 0x1p-7 : 1e-3;
+  // An element may be as near its mean as that is to being right.
+  if (benchmark.reduction.kind == "layer_norm")
+    workload.absoluteError = 1e-4;
+  return workload;
 }
 
 Status Workload::check(std::span<const std::byte> result,
                        double tolerance) const {
-  return compare(expected, result, tolerance);
+  return compare(expected, result, relativeError + tolerance, absoluteError);
 }
 
 } // namespace tile::bench

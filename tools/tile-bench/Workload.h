@@ -18,25 +18,23 @@ constexpr std::byte kPoison{0xff};
 /// The bits at `index` of an endless random sequence.
 uint64_t getRandomBits(uint64_t seed, uint64_t index);
 
-/// Random data, the same on each call, that has only one right result.
+/// Random data, the same on each call, that has only one right result if the
+/// case is not fused.
 runtime::Result<runtime::HostTensor> makeInput(const Case &benchmark);
 
-/// Compares the dense `result` with a plain loop over `input`, exactly.
-runtime::Status checkResult(const Case &benchmark,
-                            const runtime::HostTensor &input,
-                            const runtime::HostTensor &result);
-
-/// The same two, for checking several results at the cost of one loop.
+/// A case's data, and its results by a plain loop.
 struct Workload {
   static runtime::Result<Workload> create(const Case &benchmark);
 
-  /// `result` is the bytes of a dense tensor. `tolerance` is relative, and is
-  /// for a peer that has no exact sum.
+  /// `result` is the bytes of dense tensors, one after another. `tolerance` is
+  /// relative, and is for a peer that has no exact sum.
   runtime::Status check(std::span<const std::byte> result,
                         double tolerance = 0) const;
 
   runtime::HostTensor input;
   runtime::HostTensor expected;
+  /// For a fused case, whose results are rounded in ways that differ.
+  double relativeError = 0, absoluteError = 0;
 };
 
 } // namespace tile::bench
