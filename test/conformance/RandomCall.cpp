@@ -23,7 +23,9 @@ static DeviceInfo makeDevice(Dice &dice) {
           .needsWholeSubgroups = dice.oneIn(2),
           .multiprocessors = dice.among({1, 2, 16, 132, 1 + dice.below(999)}),
           .maxWorkgroupSize = limit(256),
-          .maxWorkgroupMemoryBytes = limit(16 << 10),
+          // A plan repeats it, and a JavaScript number holds 53 bits.
+          .maxWorkgroupMemoryBytes =
+              std::min<int64_t>(limit(16 << 10), INT32_MAX),
           .maxGrid = {limit(65535), limit(65535), limit(65535)},
           .maxBuffersPerKernel = limit(8),
           .maxBindingBytes = limit(128 << 20),

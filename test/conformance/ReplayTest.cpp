@@ -124,7 +124,8 @@ TEST(ProfileTest, GivesEachDeviceTheFirstThatCoversIt) {
       .subgroupSize = 32,
       .maxWorkgroupSize = 1024,
       .maxWorkgroupMemoryBytes = 48 << 10,
-      .maxGrid = {0x7fffffff, 65535, 65535}};
+      .maxGrid = {0x7fffffff, 65535, 65535},
+      .maxBuffersPerKernel = 32};
   EXPECT_EQ(recording.describePrograms(gpu), "recorded for vulkan-subgroup-32");
   gpu.features.erase(Storage8);
   EXPECT_EQ(recording.describePrograms(gpu), "recorded for vulkan-general");

@@ -43,7 +43,8 @@ int main(int argc, char **argv) {
                          cl::init(1), cl::cat(options.category)};
 
   auto run = [&]() -> Result<bool> {
-    bool isRandom = kernels.getNumOccurrences() + graphs.getNumOccurrences() > 0;
+    bool isRandom =
+        kernels.getNumOccurrences() + graphs.getNumOccurrences() > 0;
     if (seed.getNumOccurrences() > 0 && !isRandom)
       return invalid("--seed needs --random or --graphs");
     if (isRandom && directory.getNumOccurrences() > 0)

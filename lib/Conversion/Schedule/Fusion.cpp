@@ -284,8 +284,8 @@ std::vector<Group> Grouper::run() {
                      fits(groups.back(), task);
       return std::tuple(!follows, !task.reduction, number);
     };
-    llvm::sort(
-        ready, [&](size_t a, size_t b) { return getRank(a) < getRank(b); });
+    llvm::sort(ready,
+               [&](size_t a, size_t b) { return getRank(a) < getRank(b); });
     if (!tasks[ready[0]].reduction)
       llvm::erase_if(ready,
                      [&](size_t number) { return tasks[number].reduction; });

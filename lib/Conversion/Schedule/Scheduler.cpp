@@ -227,8 +227,8 @@ void Scheduler::addProblems(const Group &group) {
 }
 
 static StringRef describe(const Reduction &reduction) {
-  constexpr StringRef sums[] = {"sum", "bounds on an exact sum",
-                                    "exact sum", "unrounded sum"};
+  constexpr StringRef sums[] = {"sum", "bounds on an exact sum", "exact sum",
+                                "unrounded sum"};
   return reduction.kind == Kind::Sum
              ? sums[llvm::to_underlying(reduction.exactness)]
              : stringifyKind(reduction.kind);
