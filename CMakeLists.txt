@@ -3,6 +3,7 @@ project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILE_BUILD_COMPILER "Build the compiler and the tools, which need MLIR" ON)
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILE_BUILD_PYTHON "Build the Python package, with the Python that has nanobind" OFF)
 option(TILE_WERROR "Treat warnings as errors" OFF)
 option(TILE_WITH_WEBGPU "Build the WebGPU driver, if its headers are found" ON)
 option(TILE_WITH_CPU "Build the CPU driver, which needs LLVM, even without the compiler" OFF)
@@ -15,6 +16,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
@@ -40,6 +42,12 @@ if(TILE_BUILD_COMPILER OR TILE_WITH_CPU)
   add_subdirectory(runtime/drivers/cpu)
   add_subdirectory(examples/mpi)
 endif()
+
+add_subdirectory(capi)
+if(TILE_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+include(TileInstall)
 
 if(TILE_BUILD_TESTS)
   include(TileTestTools)

@@ -5,9 +5,10 @@ list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 
 # Headers and libraries. The shared libraries link in under a second.
 add_library(TileMLIR INTERFACE)
-target_include_directories(TileMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(TileMLIR INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(TileMLIR SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include;${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
 target_link_libraries(TileMLIR INTERFACE MLIR LLVM)
 
 # Parsing MLIR's headers is most of a file's compile time, so every target

@@ -23,18 +23,21 @@ add_library(TileRuntime STATIC
   lib/HostTensor.cpp
   lib/LaunchPlan.cpp
   lib/Manifest.cpp
+  lib/PlanCache.cpp
   lib/PrintBuffer.cpp
   lib/Program.cpp
   lib/ProgramFile.cpp
   lib/Queue.cpp
   lib/ScratchPool.cpp
   lib/Verify.cpp)
-target_include_directories(TileRuntime PUBLIC include PRIVATE drivers lib)
+target_include_directories(TileRuntime
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE drivers lib)
+target_compile_features(TileRuntime PUBLIC cxx_std_20)
 target_include_directories(TileRuntime SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
 target_link_libraries(TileRuntime
   PUBLIC tl::expected
-  PRIVATE nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
-          ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads
+          ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_library(TileTensorIO STATIC
   io/Floats.cpp io/InlineData.cpp io/MappedFile.cpp io/Npy.cpp io/Pieces.cpp)

@@ -21,6 +21,8 @@ config.environment["PATH"] = os.pathsep.join([*paths, config.environment["PATH"]
 config.substitutions.append(("%python", config.python))
 config.substitutions.append(("%llvm_bin", config.llvm_tools_dir))
 config.substitutions.append(("%root", os.path.dirname(config.test_source_root)))
+plugin = os.path.join(config.tile_tools_dir, "libTilePlugin.so")
+config.substitutions.append(("%plugin", plugin))
 baseline = "neon" if platform.machine() == "aarch64" else "sse2"
 config.substitutions.append(("%baseline_arch", baseline))
 

@@ -80,34 +80,45 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   const Backend &backend = llvm::cantFail(findBackend(target.getBackend()));
   MLIRContext *context = module.getContext();
   TileDialect::TargetAttrHelper(context).setAttr(module, target);
+  auto run = [&](PassManager &passes, Operation *op) {
+    if (!options.reproducer.empty())
+      passes.enableCrashReproducerGeneration(options.reproducer);
+    return passes.run(op);
+  };
   PassManager shared(context);
   buildSharedPipeline(
       shared, target.hasVectors(),
       {stringifySchedule(options.schedule).str(), options.fuses},
       options.printBytes, options.singleModule);
-  if (failed(shared.run(module)))
+  if (failed(run(shared, module)))
     return failure();
 
   DenseMap<Attribute, uint32_t> kernels;
+  SmallVector<std::pair<gpu::GPUModuleOp, size_t>> firstKernels;
   for (auto code : module.getOps<gpu::GPUModuleOp>()) {
-    size_t first = program.kernels.size();
+    uint32_t number = program.modules.size() + firstKernels.size();
+    firstKernels.emplace_back(code, program.kernels.size());
     for (auto function : code.getOps<gpu::GPUFuncOp>()) {
       auto symbol =
           SymbolRefAttr::get(code.getNameAttr(), SymbolRefAttr::get(function));
       kernels[symbol] = program.kernels.size();
-      program.kernels.push_back(
-          describeKernel(function, program.modules.size()));
+      program.kernels.push_back(describeKernel(function, number));
     }
-    auto lowering = PassManager::on<gpu::GPUModuleOp>(context);
-    lowering.addPass(backend.createLowering());
-    if (failed(lowering.run(code)))
-      return failure();
+  }
+  PassManager lowering(context);
+  lowering.addNestedPass<gpu::GPUModuleOp>(backend.createLowering());
+  if (failed(run(lowering, module)))
+    return failure();
+  for (auto [index, code] : llvm::enumerate(firstKernels)) {
+    size_t end = index + 1 < firstKernels.size()
+                     ? firstKernels[index + 1].second
+                     : program.kernels.size();
     FailureOr<runtime::Module> binary =
         options.emitsText && backend.print
-            ? backend.print(code, target)
-            : backend.serialize(
-                  code, target,
-                  MutableArrayRef(program.kernels).drop_front(first));
+            ? backend.print(code.first, target)
+            : backend.serialize(code.first, target,
+                                MutableArrayRef(program.kernels)
+                                    .slice(code.second, end - code.second));
     if (failed(binary))
       return failure();
     program.modules.push_back(std::move(*binary));

@@ -1,5 +1,6 @@
 //===- TileDialect.cpp - The dialect and its generated ops ----------------===//
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -28,7 +29,32 @@ static void printElementType(OpAsmPrinter &, Operation *, Type, Value, Type) {}
 #define GET_OP_CLASSES
 #include "tile/Dialect/TileOps.cpp.inc"
 
+namespace {
+/// Raise the version when an op's meaning or encoding changes, and bring older
+/// ops up to date in `upgradeFromVersion`.
+struct Bytecode final : BytecodeDialectInterface {
+  explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
+  static constexpr uint64_t kVersion = 1;
+
+  void writeVersion(DialectBytecodeWriter &writer) const override {
+    writer.writeVarInt(kVersion);
+  }
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const override {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version <= kVersion)
+      return std::make_unique<DialectVersion>();
+    reader.emitError("expected version ")
+        << kVersion << " or less of the tile dialect, got " << version;
+    return nullptr;
+  }
+};
+} // namespace
+
 void TileDialect::initialize() {
+  addInterfaces<Bytecode>();
   registerAttributes();
   addOperations<
 #define GET_OP_LIST

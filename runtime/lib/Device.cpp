@@ -1,5 +1,6 @@
 //===- Device.cpp - Buffers, launches and submissions ---------------------===//
 
+#include "Arguments.h"
 #include "Queue.h"
 #include "tile/Runtime/Support.h"
 
@@ -9,7 +10,9 @@ namespace tile::runtime {
 
 int64_t Buffer::getSize() const { return state->bytes; }
 
-const LaunchPlan &Launch::getPlan() const { return state->plan; }
+void *Buffer::getAddress() const { return state->memory->address; }
+
+const LaunchPlan &Launch::getPlan() const { return *state->plan; }
 
 Result<SubmissionReport> Submission::wait() const { return queue->wait(state); }
 
@@ -40,8 +43,18 @@ Executable::inferResults(std::string_view name,
                          std::span<const Argument> inputs) const {
   TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
   TILE_ASSIGN(std::vector<ArgumentInfo> infos, describe(inputs));
-  return runtime::inferResults(getProgram(), *entry, state->queue->getInfo(),
-                               infos);
+  auto known = state->plans.find(*entry, infos, std::nullopt);
+  if (!known)
+    return runtime::inferResults(getProgram(), *entry, state->queue->getInfo(),
+                                 infos);
+  TILE_TRY(checkArguments(*entry, getNumInputs(*entry), infos));
+  std::vector<Layout> layouts;
+  for (const ArgumentInfo &result :
+       std::span(known->arguments).subspan(infos.size())) {
+    const Layout &layout = std::get<View>(result).layout;
+    layouts.push_back(Layout::dense(layout.type, layout.sizes));
+  }
+  return layouts;
 }
 
 Result<Launch> Executable::record(std::string_view name,
@@ -53,9 +66,21 @@ Result<Launch> Executable::record(std::string_view name,
   launch->queueId = state->queue->getId();
   launch->loaded = state->loaded;
   launch->entry = entry;
-  TILE_ASSIGN(launch->plan, planLaunch(getProgram(), *entry,
-                                       state->queue->getInfo(), infos, grid));
-  TILE_TRY(state->queue->loadKernels(*state->loaded, launch->plan));
+  auto planned = state->plans.find(*entry, infos, grid);
+  if (planned) {
+    TILE_TRY(checkArguments(*entry, entry->parameters.size(), infos));
+  } else {
+    TILE_ASSIGN(
+        LaunchPlan plan,
+        planLaunch(getProgram(), *entry, state->queue->getInfo(), infos, grid));
+    TILE_TRY(state->queue->loadKernels(*state->loaded, plan));
+    planned = std::make_shared<const detail::PlanCache::Planned>(
+        detail::PlanCache::Planned{entry, grid, std::move(infos),
+                                   std::move(plan)});
+    state->plans.add(planned);
+  }
+  launch->plan = {planned, &planned->plan};
+  launch->buffers.reserve(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     const auto *tensor = std::get_if<DeviceTensor>(&arguments[i]);
     launch->buffers.push_back(tensor ? tensor->buffer.state : nullptr);
@@ -121,6 +146,43 @@ Result<Buffer> Device::wrapReadOnly(std::span<const std::byte> memory,
                    std::move(owner)));
   buffer.state->isReadOnly = true;
   return buffer;
+}
+
+Result<Buffer> Device::adopt(uint64_t handle, int64_t bytes,
+                             std::shared_ptr<const void> owner) const {
+  TILE_ASSIGN(auto memory, queue->adopt(handle, bytes));
+  return Buffer(std::make_shared<detail::BufferState>(
+      detail::BufferState{.queueId = queue->getId(),
+                          .bytes = bytes,
+                          .memory = std::move(memory),
+                          .owner = std::move(owner)}));
+}
+
+Result<DeviceTensor>
+Device::adoptTensor(uintptr_t address, Layout layout,
+                    std::shared_ptr<const void> owner) const {
+  bool isHost = getInfo().usesHostMemory;
+  if (!isHost && getInfo().target != "cuda")
+    return unsupported(getInfo().id, " has no addresses");
+  int64_t width = getByteWidth(layout.type);
+  if (address % width != 0)
+    return invalid("an address must be a multiple of ", width, " to hold ",
+                   toString(layout.type));
+  // Halfway up leaves room for strides of either sign.
+  layout.offset = kMaxBufferBytes / 2 / width;
+  TILE_ASSIGN(ByteRange range, getByteRange(layout));
+  int64_t before = range.end == 0 ? 0 : kMaxBufferBytes / 2 - range.begin;
+  if (range.end != 0 && std::cmp_less_equal(address, before))
+    return invalid("the tensor reaches address 0");
+  int64_t spare = isHost ? 0 : static_cast<int64_t>((address - before) % 16);
+  uintptr_t start = address - before - spare;
+  int64_t bytes = range.end - range.begin + spare;
+  layout.offset = (before + spare) / width;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  std::span memory(reinterpret_cast<std::byte *>(start), bytes);
+  TILE_ASSIGN(Buffer buffer, isHost ? wrap(memory, std::move(owner))
+                                    : adopt(start, bytes, std::move(owner)));
+  return DeviceTensor{std::move(buffer), std::move(layout)};
 }
 
 Status Device::write(const Buffer &buffer, int64_t byteOffset,
@@ -190,18 +252,33 @@ Result<Executable> Device::load(Program program) const {
   loaded->modules.resize(program.modules.size());
   loaded->kernels.resize(program.kernels.size());
   loaded->program = std::move(program);
-  return Executable(std::make_shared<detail::ExecutableState>(
-      detail::ExecutableState{queue, std::move(loaded)}));
+  auto state = std::make_shared<detail::ExecutableState>();
+  state->queue = queue;
+  state->loaded = std::move(loaded);
+  return Executable(std::move(state));
 }
 
-Result<Submission> Device::submit(std::span<const Launch> launches,
-                                  const SubmitOptions &options) const {
+std::vector<std::shared_ptr<const detail::LaunchState>>
+Device::getStates(std::span<const Launch> launches) {
   std::vector<std::shared_ptr<const detail::LaunchState>> states;
   states.reserve(launches.size());
   for (const Launch &launch : launches)
     states.push_back(launch.state);
-  TILE_ASSIGN(auto state, queue->submit(states, options.timed));
+  return states;
+}
+
+Result<Submission> Device::submit(std::span<const Launch> launches,
+                                  const SubmitOptions &options) const {
+  TILE_ASSIGN(auto state, queue->submit(getStates(launches), options.timed));
   return Submission(queue, std::move(state));
+}
+
+Result<RecordedCommands>
+Device::recordInto(void *commandBuffer,
+                   std::span<const Launch> launches) const {
+  if (!commandBuffer)
+    return invalid("the command buffer is null");
+  return queue->recordInto(commandBuffer, getStates(launches));
 }
 
 ScratchStatistics Device::getScratchStatistics() const {

@@ -27,7 +27,8 @@ public:
   struct Memory : Resource {
     /// Where it starts, for a driver that `usesHostMemory`. That must be all
     /// that the driver reads of it, as the runtime makes one itself for memory
-    /// that a caller wraps. Such memory has no padding.
+    /// that a caller wraps. Such memory has no padding. Another driver may set
+    /// it so that overlaps are found.
     std::byte *address = nullptr;
   };
   /// A loaded module, which outlives its functions.
@@ -65,6 +66,12 @@ public:
 
   /// `bytes` is a positive multiple of 4.
   virtual Result<std::unique_ptr<Memory>> allocate(int64_t bytes) = 0;
+  /// Memory that it doesn't own.
+  virtual Result<std::unique_ptr<Memory>> adopt(uint64_t handle,
+                                                int64_t bytes) {
+    return fail(ErrorCode::Unsupported,
+                getInfo().id + " can't use an application's buffers");
+  }
   /// Both follow earlier submissions and block. `bytes` is not empty.
   virtual Status write(Memory &memory, int64_t offset,
                        std::span<const std::byte> bytes) = 0;
@@ -78,6 +85,12 @@ public:
   /// After a failure, nothing of `commands` is still running.
   virtual Result<std::unique_ptr<Fence>>
   submit(std::span<const Command> commands, bool timed) = 0;
+  /// Gives what the commands need until they have run.
+  virtual Result<RecordedCommands>
+  recordInto(void *commandBuffer, std::span<const Command> commands) {
+    return fail(ErrorCode::Unsupported,
+                getInfo().id + " has no command buffers");
+  }
 };
 
 struct DriverFactory {

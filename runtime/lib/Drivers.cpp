@@ -31,9 +31,9 @@ DriverFactory overCudaApi(std::string_view name, Result<cuda::Api> (*load)()) {
             return cuda::listDevices(api, name);
           },
           [=](std::optional<int> index,
-              const DeviceOptions &) -> Result<std::unique_ptr<Driver>> {
+              const DeviceOptions &options) -> Result<std::unique_ptr<Driver>> {
             TILE_ASSIGN(cuda::Api api, load());
-            return cuda::openDevice(api, name, index.value_or(0));
+            return cuda::openDevice(api, name, index.value_or(0), options.cuda);
           }};
 }
 
@@ -68,6 +68,9 @@ Result<Device> Device::open(std::string_view id, const DeviceOptions &options) {
   if (options.multiprocessors.value_or(1) < 1)
     return invalid("expected at least 1 multiprocessor, got ",
                    *options.multiprocessors);
+  if ((options.cuda && !id.starts_with("cuda")) ||
+      (options.vulkan && id != "vulkan"))
+    return invalid("the application's handles are not for '", id, "'");
   std::vector<std::string_view> names;
   for (const DriverFactory &factory : getFactories()) {
     names.push_back(factory.name);

@@ -58,6 +58,14 @@ Result<std::shared_ptr<BufferState>> Queue::allocate(int64_t bytes) {
       BufferState{id, bytes, std::move(memory)});
 }
 
+Result<std::unique_ptr<Driver::Memory>> Queue::adopt(uint64_t handle,
+                                                     int64_t bytes) {
+  if (bytes < 0 || bytes > kMaxBufferBytes)
+    return invalid("no buffer has ", bytes, " bytes");
+  std::scoped_lock lock(mutex);
+  return driver->adopt(handle, bytes);
+}
+
 Status Queue::prepareTransfer(const BufferState &buffer, int64_t offset,
                               size_t size) {
   if (buffer.queueId != id)
@@ -124,7 +132,7 @@ appendCommands(const LaunchState &launch,
                : prints;
   };
   uint64_t inputElements = launch.inputElements;
-  for (const PlannedStep &step : launch.plan.steps) {
+  for (const PlannedStep &step : launch.plan->steps) {
     for (const PlannedDispatch &dispatch : step.dispatches) {
       Driver::Command command = {launch.loaded->kernels[dispatch.kernel].get(),
                                  dispatch.grid,
@@ -158,7 +166,7 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
       submission->prints.push_back(
           {{launch->loaded, launch->entry}, std::move(buffer)});
     }
-    TILE_ASSIGN(auto buffers, scratch.acquire(*driver, launch->plan.scratch));
+    TILE_ASSIGN(auto buffers, scratch.acquire(*driver, launch->plan->scratch));
     appendCommands(*launch, buffers, prints, commands);
     submission->resources.push_back(launch);
     submission->resources.insert(submission->resources.end(), buffers.begin(),
@@ -173,6 +181,30 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
   submission->fence = std::move(*fence);
   inFlight.push_back(submission);
   return submission;
+}
+
+/// Nothing says when they run, so they have scratch memory of their own.
+Result<RecordedCommands> Queue::recordInto(
+    void *commandBuffer,
+    std::span<const std::shared_ptr<const LaunchState>> launches) {
+  std::scoped_lock lock(mutex);
+  auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
+  ScratchPool own;
+  std::vector<Driver::Command> commands;
+  for (const std::shared_ptr<const LaunchState> &launch : launches) {
+    if (launch->queueId != id)
+      return invalid("the launch was recorded for another device");
+    if (!launch->entry->prints.empty())
+      return unsupported("'", launch->entry->name,
+                         "' prints, so it must be submitted");
+    TILE_ASSIGN(auto buffers, own.acquire(*driver, launch->plan->scratch));
+    appendCommands(*launch, buffers, nullptr, commands);
+    held->push_back(launch);
+    held->insert(held->end(), buffers.begin(), buffers.end());
+  }
+  TILE_ASSIGN(held->emplace_back(),
+              driver->recordInto(commandBuffer, commands));
+  return held;
 }
 
 void Queue::collectPrints(SubmissionState &submission) {

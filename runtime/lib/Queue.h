@@ -3,6 +3,7 @@
 #ifndef TILE_RUNTIME_LIB_QUEUE_H
 #define TILE_RUNTIME_LIB_QUEUE_H
 
+#include "PlanCache.h"
 #include "ScratchPool.h"
 
 #include <deque>
@@ -32,6 +33,8 @@ struct LoadedProgram {
 struct ExecutableState {
   std::shared_ptr<Queue> queue;
   std::shared_ptr<LoadedProgram> loaded;
+  /// Their kernels are loaded.
+  PlanCache plans;
 };
 
 struct LaunchState {
@@ -41,7 +44,7 @@ struct LaunchState {
   const Entry *entry = nullptr;
   /// One per argument; null for a scalar.
   std::vector<std::shared_ptr<BufferState>> buffers;
-  LaunchPlan plan;
+  std::shared_ptr<const LaunchPlan> plan;
   /// Of all the tensors that it only reads.
   uint64_t inputElements = 0;
 };
@@ -71,6 +74,7 @@ public:
   const DeviceInfo &getInfo() const { return info; }
 
   Result<std::shared_ptr<BufferState>> allocate(int64_t bytes);
+  Result<std::unique_ptr<Driver::Memory>> adopt(uint64_t handle, int64_t bytes);
   Status write(BufferState &buffer, int64_t offset,
                std::span<const std::byte> bytes);
   Status read(BufferState &buffer, int64_t offset, std::span<std::byte> bytes);
@@ -81,6 +85,9 @@ public:
   Result<std::shared_ptr<SubmissionState>>
   submit(std::span<const std::shared_ptr<const LaunchState>> launches,
          bool timed);
+  Result<RecordedCommands>
+  recordInto(void *commandBuffer,
+             std::span<const std::shared_ptr<const LaunchState>> launches);
   Result<SubmissionReport>
   wait(const std::shared_ptr<SubmissionState> &submission);
 

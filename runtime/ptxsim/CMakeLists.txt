@@ -23,7 +23,8 @@ add_library(TilePtxSim STATIC
   SoftFloat.cpp
   SyncOps.cpp
   UnusedElements.cpp)
-target_include_directories(TilePtxSim PUBLIC ..)
+target_include_directories(TilePtxSim PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime>)
 target_link_libraries(TilePtxSim PUBLIC tl::expected)
 # Whole test suites run on it, so it is optimised in every build type. Fusing a
 # host multiply and add would change the results that it simulates.

@@ -27,5 +27,6 @@ add_custom_command(OUTPUT Embedded.cpp DEPENDS embed-programs ${programs}
 
 add_library(TileReductions STATIC
   Reductions.cpp ${CMAKE_CURRENT_BINARY_DIR}/Embedded.cpp)
-target_include_directories(TileReductions PUBLIC include PRIVATE .)
+target_include_directories(TileReductions
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(TileReductions PUBLIC TileRuntime PRIVATE ZLIB::ZLIB)

@@ -41,6 +41,9 @@ struct Options {
       cl::desc("Let a device that flushes subnormals do so, for speed")};
   Option<bool> noFusion{"no-fusion",
                         cl::desc("Give each op a pass over memory of its own")};
+  Option<std::string> reproducer{
+      "reproducer", cl::value_desc("FILE"),
+      cl::desc("If a pass fails, write a file for tile-opt --run-reproducer")};
   Option<std::string> tuning{
       "tuning", cl::value_desc("NAME=N,..."),
       cl::desc("The numbers of a #tile.tuning, such as workgroup_size=128")};
@@ -79,6 +82,7 @@ Status compileFile(const Options &options) {
               Source::parseFile(std::move(file)));
   TILE_ASSIGN(settings.tuning, source->parseTuning(options.tuning));
   settings.deviceSubnormals = options.deviceSubnormals;
+  settings.reproducer = options.reproducer;
   settings.fuses = !options.noFusion;
   TILE_TRY(checkPrintBytes(options.printBytes));
   settings.printBytes = options.printBytes;

@@ -43,6 +43,9 @@ struct CompileOptions {
   bool emitsText = false;
   /// The room for what one launch of a kernel prints.
   int64_t printBytes = runtime::kDefaultPrintBytes;
+  /// Where to write a file for `tile-opt --run-reproducer`, if a pass fails or
+  /// crashes. It makes LLVM handle the process's signals.
+  std::string reproducer = {};
 };
 
 /// Compiles `module`, which it leaves as it is. A failure is reported as a

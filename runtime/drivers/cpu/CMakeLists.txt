@@ -7,7 +7,8 @@ find_package(TBB 2021 REQUIRED CONFIG)
 add_library(TileCpuDriver STATIC
   Allocation.cpp CpuDriver.cpp Object.cpp ObjectChecks.cpp Pool.cpp Processor.cpp)
 target_include_directories(TileCpuDriver
-  PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}/runtime/lib)
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${PROJECT_SOURCE_DIR}/runtime/lib)
 target_include_directories(TileCpuDriver SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(TileCpuDriver
   PUBLIC TileRuntime PRIVATE LLVM TBB::tbb ${CMAKE_DL_LIBS})

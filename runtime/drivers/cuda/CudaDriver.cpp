@@ -3,6 +3,7 @@
 #include "CudaDriver.h"
 #include "tile/Runtime/Support.h"
 
+#include <bit>
 #include <limits>
 
 namespace tile::runtime::cuda {
@@ -24,13 +25,17 @@ Status check(const Api &api, Code code, std::string_view doing) {
                            static_cast<unsigned>(code), ')'));
 }
 
-/// A device's primary context, which CUDA's runtime and so most other
-/// libraries use too.
-struct PrimaryContext {
-  PrimaryContext(const Api &api, DeviceHandle device, Context handle)
-      : api(api), device(device), handle(handle) {}
-  PrimaryContext(const PrimaryContext &) = delete;
-  ~PrimaryContext() { api.devicePrimaryCtxRelease(device); }
+/// An application's context, or else the device's primary one, which CUDA's
+/// runtime and so most other libraries use too.
+struct ContextUse {
+  ContextUse(const Api &api, std::optional<DeviceHandle> retained,
+             Context handle)
+      : api(api), retained(retained), handle(handle) {}
+  ContextUse(const ContextUse &) = delete;
+  ~ContextUse() {
+    if (retained)
+      api.devicePrimaryCtxRelease(*retained);
+  }
 
   /// Calls `body` with this context current, and then restores the caller's.
   template <typename Body>
@@ -50,18 +55,18 @@ struct PrimaryContext {
   }
 
   const Api api;
-  const DeviceHandle device;
+  const std::optional<DeviceHandle> retained;
   const Context handle;
 };
 
-using SharedContext = std::shared_ptr<const PrimaryContext>;
+using SharedContext = std::shared_ptr<const ContextUse>;
 
 struct CudaMemory final : Driver::Memory {
   explicit CudaMemory(SharedContext context) : context(std::move(context)) {}
-  ~CudaMemory() override { context->release(context->api.memFree, pointer); }
+  ~CudaMemory() override { context->release(context->api.memFree, owned); }
 
   SharedContext context;
-  DevicePointer pointer = 0;
+  DevicePointer owned = 0;
 };
 
 struct CudaCode final : Driver::Code {
@@ -113,10 +118,14 @@ struct CudaFence final : Driver::Fence {
 
 class CudaDriver final : public Driver {
 public:
-  CudaDriver(SharedContext context, DeviceInfo info, Stream stream)
+  CudaDriver(SharedContext context, DeviceInfo info, Stream stream,
+             bool ownsStream)
       : context(std::move(context)), api(this->context->api),
-        info(std::move(info)), stream(stream) {}
-  ~CudaDriver() override { context->release(api.streamDestroy, stream); }
+        info(std::move(info)), stream(stream), ownsStream(ownsStream) {}
+  ~CudaDriver() override {
+    if (ownsStream)
+      context->release(api.streamDestroy, stream);
+  }
 
   const DeviceInfo &getInfo() const override { return info; }
 
@@ -124,9 +133,20 @@ public:
     auto memory = std::make_unique<CudaMemory>(context);
     // CUDA aligns allocations to 256 bytes, which is `kBindingAlignment`.
     TILE_TRY(context->enter([&] {
-      return check(api, api.memAlloc(&memory->pointer, bytes),
+      return check(api, api.memAlloc(&memory->owned, bytes),
                    concat("allocating ", bytes, " bytes"));
     }));
+    memory->address = std::bit_cast<std::byte *>(memory->owned);
+    return memory;
+  }
+
+  Result<std::unique_ptr<Memory>> adopt(uint64_t pointer,
+                                        int64_t bytes) override {
+    if (pointer % 16 != 0 || (pointer == 0 && bytes > 0))
+      return invalid("expected a device pointer that is a multiple of 16, got ",
+                     pointer);
+    auto memory = std::make_unique<Memory>();
+    memory->address = std::bit_cast<std::byte *>(pointer);
     return memory;
   }
 
@@ -205,7 +225,7 @@ public:
 
 private:
   static DevicePointer getAddress(Memory &memory, int64_t offset) {
-    return static_cast<CudaMemory &>(memory).pointer + offset;
+    return std::bit_cast<DevicePointer>(memory.address) + offset;
   }
 
   Status finish(cuda::Code started, std::string_view doing) {
@@ -254,6 +274,7 @@ private:
   const Api &api;
   DeviceInfo info;
   Stream stream;
+  bool ownsStream;
   /// Kept between launches for their capacity.
   std::vector<uint64_t> slots;
   std::vector<void *> parameters;
@@ -331,25 +352,31 @@ Result<std::vector<DeviceInfo>> listDevices(const Api &api,
   return devices;
 }
 
-Result<std::unique_ptr<Driver>> openDevice(const Api &api,
-                                           std::string_view name, int index) {
+Result<std::unique_ptr<Driver>>
+openDevice(const Api &api, std::string_view name, int index,
+           const std::optional<CudaHandles> &handles) {
   TILE_ASSIGN(int count, countDevices(api));
   if (index >= count)
     return fail(ErrorCode::Unavailable,
                 concat("the driver has only ", countOf(count, "device")));
   DeviceHandle device = 0;
   TILE_ASSIGN(DeviceInfo info, describe(api, name, index, device));
-  Context handle = nullptr;
-  TILE_TRY(check(api, api.devicePrimaryCtxRetain(&handle, device),
-                 "creating a context"));
-  auto context = std::make_shared<const PrimaryContext>(api, device, handle);
-  Stream stream = nullptr;
+  auto handle = static_cast<Context>(handles ? handles->context : nullptr);
+  std::optional<DeviceHandle> retained;
+  if (!handle) {
+    TILE_TRY(check(api, api.devicePrimaryCtxRetain(&handle, device),
+                   "creating a context"));
+    retained = device;
+  }
+  auto context = std::make_shared<const ContextUse>(api, retained, handle);
+  auto stream = static_cast<Stream>(handles ? handles->stream : nullptr);
   TILE_TRY(context->enter([&] {
-    return check(api, api.streamCreate(&stream, kStreamNonBlocking),
-                 "creating a stream");
+    return handles ? Status()
+                   : check(api, api.streamCreate(&stream, kStreamNonBlocking),
+                           "creating a stream");
   }));
   return std::make_unique<CudaDriver>(std::move(context), std::move(info),
-                                      stream);
+                                      stream, /*ownsStream=*/!handles);
 }
 
 } // namespace tile::runtime::cuda

@@ -14,8 +14,9 @@ Result<Api> loadSystemApi();
 /// `name` starts the devices' ids.
 Result<std::vector<DeviceInfo>> listDevices(const Api &api,
                                             std::string_view name);
-Result<std::unique_ptr<Driver>> openDevice(const Api &api,
-                                           std::string_view name, int index);
+Result<std::unique_ptr<Driver>>
+openDevice(const Api &api, std::string_view name, int index,
+           const std::optional<CudaHandles> &handles = {});
 
 } // namespace tile::runtime::cuda
 

@@ -96,6 +96,13 @@ Result<std::unique_ptr<Allocation>> Allocation::create(SharedContext context,
   return allocation;
 }
 
+std::unique_ptr<Allocation> Allocation::adopt(SharedContext context,
+                                              VkBuffer buffer, int64_t size) {
+  auto allocation = std::make_unique<Allocation>(std::move(context), size);
+  allocation->buffer = Owned<VkBuffer>(buffer, {});
+  return allocation;
+}
+
 VkMappedMemoryRange Allocation::getRange() const {
   // The whole allocation is exempt from `nonCoherentAtomSize`.
   return {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,

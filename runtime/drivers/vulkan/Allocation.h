@@ -21,6 +21,9 @@ public:
 
   static Result<std::unique_ptr<Allocation>> create(SharedContext context,
                                                     Use use, int64_t size);
+  /// An application's buffer, which it never destroys.
+  static std::unique_ptr<Allocation> adopt(SharedContext context,
+                                           VkBuffer buffer, int64_t size);
   Allocation(SharedContext context, int64_t size);
   ~Allocation() override;
 

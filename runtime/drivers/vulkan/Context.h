@@ -65,7 +65,10 @@ using Destroy = void(VKAPI_PTR *)(VkDevice, Handle,
 /// Owns an object of a device, which must outlive it.
 template <typename Handle>
 struct Deleter {
-  void operator()(Handle handle) const { destroy(device, handle, nullptr); }
+  void operator()(Handle handle) const {
+    if (destroy)
+      destroy(device, handle, nullptr);
+  }
 
   VkDevice device = VK_NULL_HANDLE;
   Destroy<Handle> destroy = nullptr;
@@ -75,18 +78,24 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Deleter<Handle>>;
 
 /// Every resource shares its context, so that it may outlive the driver.
 struct Context {
-  Context(std::shared_ptr<Instance> owner, Adapter physical, VkDevice device)
+  /// With a queue, the device is an application's.
+  Context(std::shared_ptr<Instance> owner, Adapter physical, VkDevice device,
+          VkQueue given = VK_NULL_HANDLE)
       : instance(std::move(owner)), adapter(std::move(physical)),
-        device(device) {
+        device(device), isOwned(!given), queue(given) {
 #define TILE_VULKAN_LOAD(name)                                                 \
   name = reinterpret_cast<PFN_##name>(                                         \
       instance->vkGetDeviceProcAddr(device, #name));
     TILE_VULKAN_DEVICE_CALLS(TILE_VULKAN_LOAD)
 #undef TILE_VULKAN_LOAD
-    vkGetDeviceQueue(device, adapter.queueFamily, 0, &queue);
+    if (isOwned)
+      vkGetDeviceQueue(device, adapter.queueFamily, 0, &queue);
   }
   Context(const Context &) = delete;
-  ~Context() { vkDestroyDevice(device, nullptr); }
+  ~Context() {
+    if (isOwned)
+      vkDestroyDevice(device, nullptr);
+  }
 
   Status check(VkResult result, std::string_view doing) const {
     return instance->check(result, doing);
@@ -117,7 +126,8 @@ struct Context {
   const std::shared_ptr<Instance> instance;
   const Adapter adapter;
   const VkDevice device;
-  VkQueue queue = VK_NULL_HANDLE;
+  const bool isOwned;
+  VkQueue queue;
   /// Going past `maxMemoryAllocationCount` is undefined, so it is counted.
   mutable std::atomic<uint32_t> numAllocations = 0;
   TILE_VULKAN_DEVICE_CALLS(TILE_VULKAN_MEMBER)

@@ -180,6 +180,21 @@ Status Frame::record(const Driver::Command &command, int64_t &uniformOffset) {
   return {};
 }
 
+Status Frame::recordAll(std::span<const Driver::Command> commands) {
+  TILE_TRY(reserve(commands));
+  int64_t uniformOffset = 0;
+  for (const Driver::Command &command : commands)
+    TILE_TRY(record(command, uniformOffset));
+  // Submitting makes flushed host writes visible, with no barrier.
+  return uniforms->flush();
+}
+
+Status Frame::lendDispatches(VkCommandBuffer into,
+                             std::span<const Driver::Command> commands) {
+  commandBuffer = into;
+  return recordAll(commands);
+}
+
 Status Frame::submitDispatches(std::span<const Driver::Command> commands,
                                bool timed) {
   const Context &vk = *context;
@@ -196,21 +211,16 @@ Status Frame::submitDispatches(std::span<const Driver::Command> commands,
   }
   isTimed = timed;
   TILE_TRY(begin());
-  TILE_TRY(reserve(commands));
   // The bottom of the pipe waits for earlier work, which so isn't counted.
   if (timed) {
     vk.vkCmdResetQueryPool(commandBuffer, timestamps.get(), 0, 2);
     vk.vkCmdWriteTimestamp(commandBuffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                            timestamps.get(), 0);
   }
-  int64_t uniformOffset = 0;
-  for (const Driver::Command &command : commands)
-    TILE_TRY(record(command, uniformOffset));
+  TILE_TRY(recordAll(commands));
   if (timed)
     vk.vkCmdWriteTimestamp(commandBuffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                            timestamps.get(), 1);
-  // Submitting makes flushed host writes visible, with no barrier.
-  TILE_TRY(uniforms->flush());
   return submit();
 }
 

@@ -15,6 +15,10 @@ public:
 
   Status submitDispatches(std::span<const Driver::Command> commands,
                           bool timed);
+  /// Records into an application's command buffer. The frame then serves
+  /// nothing else.
+  Status lendDispatches(VkCommandBuffer into,
+                        std::span<const Driver::Command> commands);
   /// The host may read `to` once it has waited.
   Status submitCopy(const Allocation &from, const Allocation &to,
                     const VkBufferCopy &region);
@@ -28,6 +32,7 @@ private:
   Status submit();
   void barrier(VkPipelineStageFlags stages, VkAccessFlags access);
   Status reserve(std::span<const Driver::Command> commands);
+  Status recordAll(std::span<const Driver::Command> commands);
   Status record(const Driver::Command &command, int64_t &uniformOffset);
 
   SharedContext context;

@@ -52,15 +52,34 @@ VkBool32 Instance::onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,
   return VK_TRUE;
 }
 
-Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
+static Result<PFN_vkGetInstanceProcAddr> openLoader() {
   // It is never closed, since drivers leave threads and exit handlers behind.
   void *library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   void *symbol = library ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
   if (!symbol)
     return fail(ErrorCode::Unavailable,
                 concat("no Vulkan loader was found (", dlerror(), ')'));
-  auto getAddress = reinterpret_cast<PFN_vkGetInstanceProcAddr>(symbol);
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(symbol);
+}
 
+void Instance::loadCalls(PFN_vkGetInstanceProcAddr getAddress) {
+#define TILE_VULKAN_LOAD(name)                                                 \
+  name = reinterpret_cast<PFN_##name>(getAddress(handle, #name));
+  TILE_VULKAN_INSTANCE_CALLS(TILE_VULKAN_LOAD)
+#undef TILE_VULKAN_LOAD
+}
+
+Result<std::shared_ptr<Instance>> Instance::adopt(VkInstance handle) {
+  TILE_ASSIGN(PFN_vkGetInstanceProcAddr getAddress, openLoader());
+  auto instance = std::make_shared<Instance>();
+  instance->isOwned = false;
+  instance->handle = handle;
+  instance->loadCalls(getAddress);
+  return instance;
+}
+
+Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
+  TILE_ASSIGN(PFN_vkGetInstanceProcAddr getAddress, openLoader());
   VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                    .pEngineName = "Tile",
                                    .apiVersion = VK_API_VERSION_1_1};
@@ -95,10 +114,7 @@ Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
   TILE_TRY(instance->check(createInstance(&info, nullptr, &handle),
                            "starting Vulkan"));
   instance->handle = handle;
-#define TILE_VULKAN_LOAD(name)                                                 \
-  instance->name = reinterpret_cast<PFN_##name>(getAddress(handle, #name));
-  TILE_VULKAN_INSTANCE_CALLS(TILE_VULKAN_LOAD)
-#undef TILE_VULKAN_LOAD
+  instance->loadCalls(getAddress);
 
   if (validate) {
     VkDebugUtilsMessengerCreateInfoEXT messengerInfo = {
@@ -118,7 +134,7 @@ Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
 Instance::~Instance() {
   if (messenger)
     vkDestroyDebugUtilsMessengerEXT(handle, messenger, nullptr);
-  if (handle)
+  if (handle && isOwned)
     vkDestroyInstance(handle, nullptr);
 }
 

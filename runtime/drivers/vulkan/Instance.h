@@ -34,6 +34,8 @@ namespace tile::runtime::vulkan {
 class Instance {
 public:
   static Result<std::shared_ptr<Instance>> create(bool validate);
+  /// An application's, which it never destroys.
+  static Result<std::shared_ptr<Instance>> adopt(VkInstance handle);
   Instance() = default;
   Instance(const Instance &) = delete;
   ~Instance();
@@ -51,6 +53,9 @@ private:
             VkDebugUtilsMessageTypeFlagsEXT types,
             const VkDebugUtilsMessengerCallbackDataEXT *data, void *instance);
 
+  void loadCalls(PFN_vkGetInstanceProcAddr getAddress);
+
+  bool isOwned = true;
   VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
   std::mutex mutex;
   /// The first one only, as the others tend to follow from it.

@@ -43,6 +43,15 @@ public:
     return Allocation::create(context, Allocation::Use::Storage, bytes);
   }
 
+  Result<std::unique_ptr<Memory>> adopt(uint64_t handle,
+                                        int64_t bytes) override {
+    if (handle == 0 || bytes == 0 || bytes % 4 != 0)
+      return invalid(
+          "expected a buffer of a positive multiple of 4 bytes, got ",
+          handle == 0 ? "null" : countOf(bytes, "byte"));
+    return Allocation::adopt(context, std::bit_cast<VkBuffer>(handle), bytes);
+  }
+
   Status write(Memory &memory, int64_t offset,
                std::span<const std::byte> bytes) override {
     TILE_TRY(reserveStaging(bytes.size()));
@@ -83,6 +92,14 @@ public:
     TILE_ASSIGN(std::unique_ptr<Frame> frame, takeFrame());
     TILE_TRY(frame->submitDispatches(commands, timed));
     return std::make_unique<VulkanFence>(std::move(frame), idleFrames);
+  }
+
+  Result<RecordedCommands>
+  recordInto(void *commandBuffer, std::span<const Command> commands) override {
+    TILE_ASSIGN(std::unique_ptr<Frame> frame, takeFrame());
+    TILE_TRY(frame->lendDispatches(static_cast<VkCommandBuffer>(commandBuffer),
+                                   commands));
+    return frame;
   }
 
 private:
@@ -132,6 +149,33 @@ int getRank(const Adapter &adapter) {
   }
 }
 
+Result<std::unique_ptr<Driver>> adoptDevice(const VulkanHandles &handles) {
+  if (!handles.instance || !handles.device || !handles.queue)
+    return invalid("the instance, the device or the queue is null");
+  TILE_ASSIGN(std::shared_ptr<Instance> instance,
+              Instance::adopt(static_cast<VkInstance>(handles.instance)));
+  TILE_ASSIGN(std::vector<Adapter> adapters, findAdapters(*instance));
+  auto adapter = std::ranges::find(
+      adapters, static_cast<VkPhysicalDevice>(handles.physicalDevice),
+      &Adapter::handle);
+  if (adapter == adapters.end())
+    return invalid("the instance has no such physical device with Vulkan 1.1");
+  // Ordering needs nothing to be enabled.
+  std::erase_if(adapter->info.features, [&](Feature feature) {
+    return feature != Feature::DeviceOrdering &&
+           !handles.features.contains(feature);
+  });
+  if (!handles.hasFullSubgroups)
+    adapter->info.subgroupSize = 1;
+  if (std::exchange(adapter->queueFamily, handles.queueFamily) !=
+      handles.queueFamily)
+    adapter->timestampBits = 0;
+  return std::make_unique<VulkanDriver>(
+      std::make_shared<const Context>(std::move(instance), std::move(*adapter),
+                                      static_cast<VkDevice>(handles.device),
+                                      static_cast<VkQueue>(handles.queue)));
+}
+
 } // namespace
 
 Result<std::vector<DeviceInfo>> listDevices() {
@@ -147,6 +191,8 @@ Result<std::vector<DeviceInfo>> listDevices() {
 
 Result<std::unique_ptr<Driver>> openDevice(std::optional<int> index,
                                            const DeviceOptions &options) {
+  if (options.vulkan)
+    return adoptDevice(*options.vulkan);
   const char *setting = std::getenv("TILE_VULKAN_VALIDATION");
   bool validate =
       options.validate || (setting && std::string_view(setting) == "1");

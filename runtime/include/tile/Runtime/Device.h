@@ -30,6 +30,8 @@ class Buffer {
 public:
   /// The bytes asked for. An allocation is padded to a multiple of 4.
   int64_t getSize() const;
+  /// Where it starts, in host memory or in CUDA's. Null on other devices.
+  void *getAddress() const;
 
 private:
   friend class Device;
@@ -114,6 +116,30 @@ private:
   std::shared_ptr<detail::SubmissionState> state;
 };
 
+/// Launches that are in an application's Vulkan command buffer. Keep it until
+/// that has run for the last time.
+using RecordedCommands = std::shared_ptr<const void>;
+
+/// An application's own. They must outlive all that is made of the device.
+struct CudaHandles {
+  /// A `CUcontext` of the device that is opened, or null for its primary one.
+  void *context = nullptr;
+  /// A `CUstream` of that context. Null is its default stream.
+  void *stream = nullptr;
+};
+
+/// The same, from an instance of Vulkan 1.1 or later.
+struct VulkanHandles {
+  void *instance = nullptr, *physicalDevice = nullptr, *device = nullptr;
+  /// A `VkQueue` that can compute. Nothing else may use it during a call to
+  /// `write`, `read`, `submit` or `recordInto`.
+  void *queue = nullptr;
+  uint32_t queueFamily = 0;
+  /// What the application enabled. docs/embedding.md gives Vulkan's names.
+  std::set<Feature> features = {};
+  bool hasFullSubgroups = false;
+};
+
 struct DeviceOptions {
   /// Turns on Vulkan's validation layers, with synchronization validation, as
   /// does TILE_VULKAN_VALIDATION=1. Their errors come back as `DeviceFailure`.
@@ -131,6 +157,11 @@ struct DeviceOptions {
   /// submits. By default, one for each processor that this process may use.
   /// Other drivers ignore it.
   std::optional<int64_t> threads;
+
+  /// With one of these, `cuda` or `vulkan` works on the application's objects,
+  /// and makes none of its own. Other drivers refuse them.
+  std::optional<CudaHandles> cuda;
+  std::optional<VulkanHandles> vulkan;
 
   /// How `device` looks when it is opened with these options.
   DeviceInfo disguise(DeviceInfo device) const;
@@ -172,6 +203,17 @@ public:
   Result<Buffer> wrapReadOnly(std::span<const std::byte> memory,
                               std::shared_ptr<const void> owner = {}) const;
 
+  /// A buffer that is an application's `CUdeviceptr`, which is a multiple of
+  /// 16, or its `VkBuffer`, a storage buffer of a multiple of 4 bytes. `owner`
+  /// is as for `wrap`.
+  Result<Buffer> adopt(uint64_t handle, int64_t bytes,
+                       std::shared_ptr<const void> owner = {}) const;
+  /// A tensor in host memory or in CUDA's, whose element at index zero is at
+  /// `address`. The layout's offset is ignored.
+  Result<DeviceTensor>
+  adoptTensor(uintptr_t address, Layout layout,
+              std::shared_ptr<const void> owner = {}) const;
+
   /// A new buffer that is just large enough for `layout`.
   Result<DeviceTensor> allocate(Layout layout) const;
   /// Copies all of the tensor's bytes to a new buffer, and keeps its layout.
@@ -196,9 +238,17 @@ public:
     return submit(std::span(&launch, 1), options);
   }
 
+  /// Adds the launches to a `VkCommandBuffer` that is being recorded, outside a
+  /// render pass. They follow earlier dispatches and copies; what follows them
+  /// needs the application's own barrier. None may print.
+  Result<RecordedCommands> recordInto(void *commandBuffer,
+                                      std::span<const Launch> launches) const;
+
   ScratchStatistics getScratchStatistics() const;
 
 private:
+  static std::vector<std::shared_ptr<const detail::LaunchState>>
+  getStates(std::span<const Launch> launches);
   friend Device makeDevice(std::shared_ptr<detail::Queue> queue);
   explicit Device(std::shared_ptr<detail::Queue> queue)
       : queue(std::move(queue)) {}

@@ -1,0 +1,67 @@
+//===- Arrays.h - Between DLPack's arrays and the runtime's -----*- C++ -*-===//
+
+#ifndef TILE_PYTHON_ARRAYS_H
+#define TILE_PYTHON_ARRAYS_H
+
+#include "tile/Runtime/Device.h"
+#include "tile/Runtime/TensorIO.h"
+
+#include <algorithm>
+#include <nanobind/ndarray.h>
+
+namespace tile::python {
+
+namespace nb = nanobind;
+
+/// Throws the Python exception that suits the error. It needs no GIL.
+[[noreturn]] void raise(const runtime::Error &error);
+
+template <typename T>
+T take(runtime::Result<T> result) {
+  if (!result)
+    raise(result.error());
+  if constexpr (!std::is_void_v<T>)
+    return std::move(*result);
+}
+
+/// A caller's array, which it keeps alive.
+struct Borrowed {
+  /// `source` is a NumPy array or a DLPack capsule.
+  Borrowed(nb::handle source, bool isWritten);
+
+  nb::ndarray<nb::ro> array;
+  runtime::Layout layout;
+  bool isUnsigned = false;
+
+  bool isOnHost() const {
+    return array.device_type() == nb::device::cpu::value;
+  }
+  /// The array itself, or a copy if the device can't use it where it is.
+  runtime::DeviceTensor bind(const runtime::Device &device);
+  /// Brings back what was written to such a copy.
+  void update(const runtime::Device &device,
+              const runtime::DeviceTensor &bound) const;
+
+private:
+  /// From its lowest element to its highest. Empty unless it was copied.
+  std::span<std::byte> copied;
+};
+
+/// A result that the caller can reach, in host memory or else in CUDA's.
+struct Output {
+  /// Takes a dense tensor, which it downloads if it must.
+  Output(const runtime::Device &device, const runtime::DeviceTensor &tensor,
+         bool isForHost);
+
+  /// A NumPy array, or else an object with `__dlpack__`.
+  nb::object give(bool isUnsigned, bool asNumPy) &&;
+
+  runtime::Layout layout;
+  const void *data = nullptr;
+  std::shared_ptr<const void> owner;
+  std::optional<int> cudaOrdinal;
+};
+
+} // namespace tile::python
+
+#endif // TILE_PYTHON_ARRAYS_H

@@ -1,0 +1,122 @@
+//===- Entries.cpp - A compiled function or kernel on a device ------------===//
+
+#include "Entries.h"
+#include "tile/Runtime/Floats.h"
+#include "tile/Runtime/Support.h"
+
+#include <nanobind/stl/string.h>
+
+using namespace tile::runtime;
+
+namespace tile::python {
+
+CachingCompiler &getCompiler() {
+  const char *directory = std::getenv("TILEREDUCE_CACHE");
+  static CachingCompiler compiler({.directory = directory ? directory : ""});
+  return compiler;
+}
+
+static Executable load(const Device &device, std::string_view source,
+                       const std::string &name) {
+  return take(device.load(
+      take(isProgramFile(source)
+               ? deserialize(source)
+               : getCompiler().compile(
+                     source, {.device = device.getInfo(), .entry = name}))));
+}
+
+LoadedEntry::LoadedEntry(Device device, std::string_view source,
+                         const std::string &name, bool waits)
+    : device(std::move(device)), executable(load(this->device, source, name)),
+      waits(waits) {
+  const Program &program = executable.getProgram();
+  if (name.empty() && program.entries.size() != 1) {
+    std::vector<std::string> names;
+    names.reserve(program.entries.size());
+    for (const Entry &one : program.entries)
+      names.push_back(one.name);
+    raise(invalid("choose an entry; there are ", join(names, ", ")).value());
+  }
+  entry = name.empty() ? program.entries.data() : take(program.findEntry(name));
+}
+
+Printout LoadedEntry::run(std::vector<Argument> &arguments, Grid grid) const {
+  for (Layout &layout : take(executable.inferResults(entry->name, arguments)))
+    arguments.emplace_back(take(device.allocate(std::move(layout))));
+  Submission submission = take(
+      device.submit(take(executable.record(entry->name, arguments, grid))));
+  return waits || !entry->prints.empty() ? take(submission.wait()).printout
+                                         : Printout();
+}
+
+static Scalar toScalar(nb::handle number, ElementType type, size_t index) {
+  double real = 0;
+  int64_t whole = 0;
+  if (isFloat(type)
+          ? !nb::try_cast(number, real)
+          : !PyIndex_Check(number.ptr()) || !nb::try_cast(number, whole))
+    throw nb::type_error(
+        concat("argument ", index, ": expected a scalar ", toString(type))
+            .c_str());
+  if (isFloat(type))
+    return {type, encodeFloat(type, real)};
+  // An integer has no sign, so either reading of its bits will do.
+  int64_t bits = type == ElementType::I1 ? 1 : 8 * getByteWidth(type);
+  if (bits < 64 && (whole >> bits > 0 || whole >> (bits - 1) < -1))
+    raise(invalid("argument ", index, ": ", whole, " doesn't fit in ",
+                  toString(type))
+              .value());
+  return {type, static_cast<uint64_t>(whole)};
+}
+
+nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
+                            bool asNumPy) const {
+  using enum Parameter::Role;
+  const std::vector<Parameter> &parameters = entry->parameters;
+  size_t count = std::ranges::find(parameters, Result, &Parameter::role) -
+                 parameters.begin();
+  if (arguments.size() != count)
+    throw nb::type_error(concat("'", entry->name, "' takes ",
+                                countOf(count, "argument"), ", got ",
+                                arguments.size())
+                             .c_str());
+  std::vector<std::variant<runtime::Scalar, Borrowed>> given;
+  for (size_t i = 0; i < count; ++i)
+    if (parameters[i].role == Scalar)
+      given.emplace_back(toScalar(arguments[i], parameters[i].type, i));
+    else
+      given.emplace_back(Borrowed(arguments[i], parameters[i].role == InOut));
+
+  std::vector<Output> outputs;
+  Printout printout;
+  {
+    nb::gil_scoped_release release;
+    std::vector<Argument> bound;
+    bool isForHost = true;
+    for (auto &argument : given) {
+      auto *array = std::get_if<Borrowed>(&argument);
+      isForHost &= !array || array->isOnHost();
+      bound.push_back(array ? Argument(array->bind(device))
+                            : std::get<runtime::Scalar>(argument));
+    }
+    printout = run(bound, grid);
+    for (size_t i = 0; i < bound.size(); ++i)
+      if (parameters[i].role == InOut)
+        std::get<Borrowed>(given[i]).update(device,
+                                            std::get<DeviceTensor>(bound[i]));
+      else if (parameters[i].role == Result)
+        outputs.emplace_back(device, std::get<DeviceTensor>(bound[i]),
+                             isForHost);
+  }
+  nb::list results, lines;
+  for (Output &output : outputs)
+    results.append(std::move(output).give(/*isUnsigned=*/false, asNumPy));
+  for (const PrintedLine &line : printout.lines)
+    lines.append(take(formatPrintedLine(line)));
+  if (printout.droppedLines > 0)
+    lines.append(concat("(no room for ",
+                        countOf(printout.droppedLines, "more line"), ')'));
+  return nb::make_tuple(results, lines);
+}
+
+} // namespace tile::python

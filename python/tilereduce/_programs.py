@@ -1,0 +1,69 @@
+"""Functions and kernels that are written in MLIR."""
+
+from collections.abc import Sequence
+from numbers import Number
+from typing import Any
+
+from tilereduce import _core
+from tilereduce._arrays import Foreign, is_numpy, open_device
+
+
+class Program:
+    """What `compile` gives. Call it with the entry's arguments.
+
+    A function gives its result, or a tuple of several, in the type of its first
+    array. A kernel writes its arrays in place, and runs on `grid`.
+    """
+
+    def __init__(self, source: bytes, entry: str, device: str | None) -> None:
+        self._source, self._entry, self._device = source, entry, device
+        self._loaded: dict[_core.Device, _core.Entry] = {}
+        self._load(open_device(device or "cpu"))
+
+    def _load(self, device: _core.Device) -> _core.Entry:
+        if device not in self._loaded:
+            self._loaded[device] = device.load(self._source, self._entry)
+        return self._loaded[device]
+
+    def __call__(self, *arguments: Any, grid: int | Sequence[int] = 1) -> Any:
+        extents = list(grid) if isinstance(grid, Sequence) else [grid]
+        if not 1 <= len(extents) <= 3:
+            raise ValueError(f"expected a grid of 1 to 3 extents, got {len(extents)}")
+        foreign = {
+            place: Foreign(x)
+            for place, x in enumerate(arguments)
+            if not isinstance(x, Number) and not is_numpy(type(x))
+        }
+        devices = {array.open(self._device) for array in foreign.values()}
+        if len(devices) > 1:
+            raise ValueError("the arrays are on different devices or streams")
+        entry = self._load(
+            devices.pop() if devices else open_device(self._device or "cpu")
+        )
+        arrays = (i for i, x in enumerate(arguments) if not isinstance(x, Number))
+        first = foreign.get(next(arrays, -1))
+        results, lines = entry.call(
+            [
+                foreign[i].export() if i in foreign else x
+                for i, x in enumerate(arguments)
+            ],
+            [*extents, 1, 1][:3],
+            first is None,
+        )
+        for line in lines:
+            print(line)
+        if first is not None:
+            results = list(map(first.get_importer(), results))
+        return results[0] if len(results) == 1 else tuple(results) or None
+
+
+def compile(
+    source: str | bytes, entry: str | None = None, *, device: str | None = None
+) -> Program:
+    """Compiles MLIR text or bytecode, or loads a program from `tile-compile`.
+
+    `entry` is needed if there are several. Without `device` it runs where its
+    arrays are. Source that is wrong raises `ValueError`, with its line and column.
+    """
+    text = source.encode() if isinstance(source, str) else bytes(source)
+    return Program(text, entry or "", device)

@@ -1,0 +1,121 @@
+//===- CApiTest.cpp - The C API -------------------------------------------===//
+
+#include "tile-c/Compiler.h"
+
+#include <gmock/gmock.h>
+
+using testing::HasSubstr;
+
+namespace {
+
+/// Empty if there is no error.
+std::string consume(TileError *error) {
+  std::string message = error ? tileErrorGetMessage(error) : "";
+  tileErrorDestroy(error);
+  return message;
+}
+
+struct CApi : testing::Test {
+  void SetUp() override {
+    ASSERT_EQ(consume(tileDeviceOpen("cpu", &device)), "");
+    ASSERT_EQ(consume(tileCompilerCreate(nullptr, &compiler)), "");
+  }
+  void TearDown() override {
+    tileProgramDestroy(program);
+    tileCompilerDestroy(compiler);
+    tileDeviceDestroy(device);
+  }
+  std::string compile(std::string_view source,
+                      TileCompileOptions options = {}) {
+    options.device = device;
+    return consume(tileCompilerCompile(compiler, source.data(), source.size(),
+                                       &options, &program));
+  }
+
+  TileDevice *device = nullptr;
+  TileCompiler *compiler = nullptr;
+  TileProgram *program = nullptr;
+};
+
+TEST_F(CApi, RunsAStoredProgramOnTheCallersMemory) {
+  ASSERT_EQ(compile(R"(
+    func.func @f(%x: tensor<2x3xi32>, %k: i32) -> tensor<3xi32> {
+      %all = tensor.splat %k : tensor<2x3xi32>
+      %p = arith.muli %x, %all : tensor<2x3xi32>
+      %s = tile.reduce sum %p axis [0] : tensor<2x3xi32> -> tensor<3xi32>
+      return %s : tensor<3xi32>
+    })"),
+            "");
+  std::string file;
+  auto keep = [](const char *bytes, size_t size, void *text) {
+    static_cast<std::string *>(text)->assign(bytes, size);
+  };
+  ASSERT_EQ(consume(tileProgramSerialize(program, keep, &file)), "");
+  tileProgramDestroy(program);
+  ASSERT_EQ(consume(tileProgramDeserialize(file.data(), file.size(), &program)),
+            "");
+  TileExecutable *executable = nullptr;
+  ASSERT_EQ(consume(tileExecutableLoad(device, program, &executable)), "");
+
+  int32_t words[] = {1, 2, 3, 4, 5, 6, 0, 0, 0};
+  TileBuffer *buffer = nullptr;
+  ASSERT_EQ(consume(tileBufferWrap(device, words, sizeof(words), &buffer)), "");
+  TileArgument arguments[3] = {{TileI32, buffer, 0, 2, {2, 3}, {3, 1}},
+                               {.type = TileI32, .bits = 10}};
+  EXPECT_THAT(consume(tileExecutableInferResults(executable, "f", arguments, 2,
+                                                 nullptr, 0)),
+              HasSubstr("has 1 result"));
+  ASSERT_EQ(consume(tileExecutableInferResults(executable, "f", arguments, 2,
+                                               &arguments[2], 1)),
+            "");
+  TileLaunch *launch = nullptr;
+  auto record = [&] {
+    return consume(
+        tileLaunchRecord(executable, "f", arguments, 3, nullptr, &launch));
+  };
+  EXPECT_THAT(record(), HasSubstr("argument 2 has no buffer"));
+  arguments[2].buffer = buffer;
+  EXPECT_THAT(record(), HasSubstr("overlaps"));
+  arguments[2].offset = 6;
+  ASSERT_EQ(record(), "");
+  tileExecutableDestroy(executable);
+  tileBufferDestroy(buffer);
+
+  TileSubmission *submission = nullptr;
+  ASSERT_EQ(consume(tileLaunchSubmit(device, launch, &submission)), "");
+  tileLaunchDestroy(launch);
+  EXPECT_EQ(consume(tileSubmissionWait(submission)), "");
+  tileSubmissionDestroy(submission);
+  EXPECT_THAT(words, testing::ElementsAre(1, 2, 3, 4, 5, 6, 50, 70, 90));
+}
+
+TEST_F(CApi, ReportsDiagnostics) {
+  std::string seen;
+  auto note = [](TileSeverity severity, unsigned line, unsigned column,
+                 const char *message, void *text) {
+    if (severity == TileSeverityError && line == 2 && column == 1)
+      *static_cast<std::string *>(text) = message;
+  };
+  EXPECT_THAT(compile("\nnonsense", {.onDiagnostic = note, .userData = &seen}),
+              HasSubstr("2:1: "));
+  EXPECT_THAT(seen, HasSubstr("'nonsense' is unknown"));
+  EXPECT_EQ(program, nullptr);
+}
+
+TEST_F(CApi, RefusesBadArguments) {
+  TileDevice *other = nullptr;
+  TileBuffer *buffer = nullptr;
+  TileError *error = tileDeviceOpen("cpu:7", &other);
+  EXPECT_EQ(tileErrorGetCode(error), TileErrorUnavailable);
+  tileErrorDestroy(error);
+  EXPECT_EQ(consume(tileDeviceOpen(nullptr, &other)), "an argument is null");
+  EXPECT_THAT(consume(tileProgramDeserialize("junk", 4, &program)),
+              HasSubstr("program"));
+  EXPECT_THAT(consume(tileBufferAdopt(device, 256, 4, &buffer)),
+              HasSubstr("can't use an application's buffers"));
+  TileVulkanHandles nothing = {};
+  EXPECT_THAT(consume(tileDeviceOpenVulkan(&nothing, &other)),
+              HasSubstr("null"));
+}
+
+} // namespace

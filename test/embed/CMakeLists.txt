@@ -1,0 +1,19 @@
+add_test(NAME embed-outside-projects
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/outside-projects.sh
+          ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} -G${CMAKE_GENERATOR}
+          -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
+          -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} --no-warn-unused-cli)
+
+add_executable(embed-test CachingCompilerTest.cpp OwnHandlesTest.cpp)
+target_include_directories(embed-test PRIVATE ../unit/runtime)
+target_include_directories(embed-test SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
+find_library(TILE_VULKAN_LOADER vulkan REQUIRED)
+target_link_libraries(embed-test PRIVATE
+  TileCompiler TileDialectC TilePtxSim GTest::gtest_main ${TILE_VULKAN_LOADER})
+add_test(NAME embed COMMAND embed-test --gtest_filter=-Vulkan*)
+tile_add_test_on_driver(embed-lavapipe ${TILE_SYSTEM_LAVAPIPE} embed-test Vulkan*)
+tile_add_test_on_driver(embed-swiftshader ${TILE_SWIFTSHADER} embed-test Vulkan*)
+
+add_executable(c-api-test CApiTest.cpp)
+target_link_libraries(c-api-test PRIVATE TileC GTest::gmock_main)
+add_test(NAME c-api COMMAND c-api-test)
