@@ -28,9 +28,7 @@ dependencies:
   - gtest
   - libvulkan-loader
   - lit=22.1
-  - mesa-lavapipe
   - mpfr
   - numpy
   - spirv-tools
   - vulkan-validation-layers
-  - zstd-static

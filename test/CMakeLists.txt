@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 
 if(TILE_BUILD_COMPILER)
   find_program(TILE_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+  # conda-forge keeps LLVM's test tools apart from the others.
+  find_program(TILE_FILECHECK FileCheck REQUIRED
+    HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
   configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
   add_test(NAME lit
     COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
