@@ -34,7 +34,8 @@ public:
     plan.checks = makeChecks();
     mayReadResults = true;
     plan.scratch = makeSome(dice, 1, 3, [&] {
-      return Scratch{makeCount(1021, 5000), dice.oneIn(2)};
+      return Scratch{dice.oneIn(50) ? constant(-1) : makeCount(1021, 5000),
+                     dice.oneIn(2)};
     });
     plan.steps = makeSome(dice, 1, 2, [&] {
       return Step{concat("step ", dice.below(100)),

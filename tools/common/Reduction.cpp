@@ -83,10 +83,18 @@ Result<std::string> Reduction::toMlir() const {
   std::string operand = "%x";
   if (isLogical && type.element != ElementType::I1) {
     bool floats = isFloat(type.element);
+    std::vector<std::string> sizes;
+    for (size_t d = 0; d < shape.size(); ++d)
+      if (shape[d] < 0)
+        text += concat("  %c", d, " = arith.constant ", d, " : index\n  ",
+                       sizes.emplace_back(concat("%n", d)),
+                       " = tensor.dim %x, %c", d, " : ", input, '\n');
     text +=
-        concat("  %zero = arith.constant dense<", floats ? "0.0" : "0",
-               "> : ", input, "\n  %set = arith.",
-               floats ? "cmpf une" : "cmpi ne", ", %x, %zero : ", input, '\n');
+        concat("  %zero = arith.constant ", floats ? "0.0" : "0", " : ",
+               toString(type.element), "\n  %zeros = tensor.splat %zero",
+               sizes.empty() ? "" : concat('[', join(sizes, ", "), ']'), " : ",
+               input, "\n  %set = arith.", floats ? "cmpf une" : "cmpi ne",
+               ", %x, %zeros : ", input, '\n');
     operand = "%set";
     input = getTensorType(ElementType::I1, shape);
   }
