@@ -29,6 +29,7 @@ add_library(TileRuntime STATIC
   lib/ProgramFile.cpp
   lib/Queue.cpp
   lib/ScratchPool.cpp
+  lib/Stepwise.cpp
   lib/Verify.cpp)
 target_include_directories(TileRuntime
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE drivers lib)

@@ -214,11 +214,18 @@ ExprId Exporter::compute(Value value) {
         return computeMetadata(metadata, value);
       })
       .Case([&](QueryOp query) {
-        if (query.getQuery() == Query::Multiprocessors)
+        switch (query.getQuery()) {
+        case Query::Multiprocessors:
           return add(ExprOp::Multiprocessors, {});
-        if (query.getQuery() == Query::MaxLoopTrips)
+        case Query::MaxLoopTrips:
           return add(ExprOp::MaxLoopTrips, {});
-        return add(ExprOp::Grid, {static_cast<int64_t>(query.getQuery())});
+        case Query::MaxBindingBytes:
+          return add(ExprOp::MaxBindingBytes, {});
+        case Query::Iteration:
+          return add(ExprOp::Iteration, {});
+        default:
+          return add(ExprOp::Grid, {static_cast<int64_t>(query.getQuery())});
+        }
       })
       .Default([&](Operation *) { return refuse(value); });
 }
@@ -245,6 +252,9 @@ runtime::Binding Exporter::exportBinding(Value buffer) {
             plan.scratch[known->second].bytes};
   }
   auto op = buffer.getDefiningOp<BindOp>();
+  if (op && op.getMemref().getDefiningOp<ScratchOp>())
+    return {Source::Scratch, exportBinding(op.getMemref()).index,
+            toBytes(op.getFirst(), buffer), toBytes(op.getCount(), buffer)};
   auto argument = op ? dyn_cast<BlockArgument>(op.getMemref()) : nullptr;
   if (!argument)
     return {Source::Parameter, 0, refuse(buffer), 0};
@@ -281,8 +291,15 @@ runtime::Variant Exporter::exportVariant(VariantOp op) {
                            {}};
   for (CheckOp check : op.getOps<CheckOp>())
     variant.checks.push_back(exportCheck(check));
-  for (DispatchOp dispatch : op.getOps<DispatchOp>())
-    variant.dispatches.push_back(exportDispatch(dispatch));
+  op.walk([&](DispatchOp dispatch) {
+    runtime::Dispatch &exported =
+        variant.dispatches.emplace_back(exportDispatch(dispatch));
+    auto loop = dyn_cast<RepeatOp>(dispatch->getParentOp());
+    if (loop && !dispatch->getPrevNode()) {
+      exported.repeat = get(loop.getCount());
+      exported.followers = loop.getBody()->getOperations().size() - 1;
+    }
+  });
   return variant;
 }
 

@@ -35,6 +35,7 @@ tile_add_library(TileConversion
   Schedule/Fusion.cpp
   Schedule/NarrowColumns.cpp
   Schedule/PackedRows.cpp
+  Schedule/Pieces.cpp
   Schedule/PlanBuilder.cpp
   Schedule/PlanKernels.cpp
   Schedule/Problem.cpp

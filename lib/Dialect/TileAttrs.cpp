@@ -24,7 +24,7 @@ void TileDialect::registerAttributes() {
 LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  unsigned workgroupSize, unsigned bytesInFlight,
                                  unsigned residentGroups, unsigned indexBits,
-                                 bool, unsigned serialBytes) {
+                                 bool, unsigned serialBytes, int64_t pieceBytes) {
   struct Range {
     StringRef name;
     unsigned value, least, most;
@@ -41,6 +41,9 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                          << (range.isPowerOfTwo ? "a power of two " : "")
                          << "from " << range.least << " to " << range.most
                          << ", got " << range.value;
+  if (pieceBytes != 0 && pieceBytes < 64)
+    return emitError() << "expected 'piece_bytes' to be 0 or at least 64, got "
+                       << pieceBytes;
   return success();
 }
 
@@ -51,7 +54,7 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  unsigned maxWorkgroupSize,
                                  unsigned workgroupMemory, unsigned maxGrid,
                                  unsigned indexBits, unsigned, TuningAttr,
-                                 unsigned vectorBytes, StringRef, unsigned) {
+                                 unsigned vectorBytes, StringRef, unsigned, int64_t) {
   if (!llvm::is_contained({"cpu", "cuda", "vulkan", "webgpu"}, backend))
     return emitError()
            << "expected the back end 'cpu', 'cuda', 'vulkan' or 'webgpu', got '"
@@ -86,7 +89,7 @@ TargetAttr TargetAttr::with(Native bits) const {
              getMinSubgroupSize(), getMaxSubgroupSize(), getMaxWorkgroupSize(),
              getWorkgroupMemory(), getMaxGrid(), getIndexBits(),
              getMultiprocessors(), getTuning(), getVectorBytes(),
-             getInstructionSet(), getMaxBuffers());
+             getInstructionSet(), getMaxBuffers(), getBindingBytes());
 }
 
 TargetAttr TargetAttr::withTuning(TuningAttr tuning) const {
@@ -94,7 +97,7 @@ TargetAttr TargetAttr::withTuning(TuningAttr tuning) const {
              getMinSubgroupSize(), getMaxSubgroupSize(), getMaxWorkgroupSize(),
              getWorkgroupMemory(), getMaxGrid(), getIndexBits(),
              getMultiprocessors(), tuning, getVectorBytes(),
-             getInstructionSet(), getMaxBuffers());
+             getInstructionSet(), getMaxBuffers(), getBindingBytes());
 }
 
 FailureOr<TargetAttr> TargetAttr::lookup(Operation *op) {

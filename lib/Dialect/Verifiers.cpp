@@ -308,10 +308,18 @@ LogicalResult StepOp::verify() {
 
 LogicalResult VariantOp::verify() {
   for (Operation &op : *getBody())
-    if (!isa<CheckOp, DispatchOp>(op))
+    if (!isa<CheckOp, DispatchOp, RepeatOp>(op))
       return emitOpError("expected only checks and dispatches, got '")
              << op.getName() << "'";
   return verifyMessage(*this, getReason(), getValues());
+}
+
+LogicalResult RepeatOp::verify() {
+  for (Operation &op : *getBody())
+    if (!isa<DispatchOp>(op))
+      return emitOpError("expected only dispatches, got '")
+             << op.getName() << "'";
+  return success();
 }
 
 LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {

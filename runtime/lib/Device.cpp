@@ -121,15 +121,20 @@ Result<Buffer> Device::allocate(int64_t bytes) const {
   return Buffer(std::move(state));
 }
 
+static Status checkHostMemory(std::span<const std::byte> memory) {
+  if (std::cmp_greater(memory.size(), kMaxBufferBytes) ||
+      (!memory.data() && !memory.empty()))
+    return invalid("can't wrap ", memory.size(), " bytes",
+                   memory.data() ? "" : " at a null address");
+  return {};
+}
+
 Result<Buffer> Device::wrap(std::span<std::byte> memory,
                             std::shared_ptr<const void> owner) const {
   if (!getInfo().usesHostMemory)
     return unsupported(getInfo().id, " can't use host memory in place; "
                                      "allocate a buffer and write to it");
-  if (std::cmp_greater(memory.size(), kMaxBufferBytes) ||
-      (!memory.data() && !memory.empty()))
-    return invalid("can't wrap ", memory.size(), " bytes",
-                   memory.data() ? "" : " at a null address");
+  TILE_TRY(checkHostMemory(memory));
   auto wrapped = std::make_unique<Driver::Memory>();
   wrapped->address = memory.data();
   return Buffer(std::make_shared<detail::BufferState>(
@@ -146,6 +151,19 @@ Result<Buffer> Device::wrapReadOnly(std::span<const std::byte> memory,
                    std::move(owner)));
   buffer.state->isReadOnly = true;
   return buffer;
+}
+
+Result<Buffer> Device::page(std::span<const std::byte> memory,
+                            std::shared_ptr<const void> owner) const {
+  TILE_TRY(checkHostMemory(memory));
+  auto paged = std::make_unique<Driver::Memory>();
+  paged->paged = memory;
+  return Buffer(std::make_shared<detail::BufferState>(
+      detail::BufferState{.queueId = queue->getId(),
+                          .bytes = std::ssize(memory),
+                          .memory = std::move(paged),
+                          .isReadOnly = true,
+                          .owner = std::move(owner)}));
 }
 
 Result<Buffer> Device::adopt(uint64_t handle, int64_t bytes,
@@ -232,7 +250,7 @@ Result<HostTensor> Device::download(const DeviceTensor &tensor) const {
 
 Result<HostView> Device::view(const DeviceTensor &tensor) const {
   TILE_ASSIGN(ByteRange range, getRangeInBuffer(tensor));
-  if (!getInfo().usesHostMemory || !tensor.layout.isDense())
+  if (!getInfo().usesHostMemory || !tensor.layout.isDense() || tensor.buffer.state->memory->paged)
     return download(tensor).map(HostView::of);
   // Reading nothing still waits, and checks whose buffer it is.
   TILE_TRY(read(tensor.buffer, 0, {}));
@@ -269,7 +287,7 @@ Device::getStates(std::span<const Launch> launches) {
 
 Result<Submission> Device::submit(std::span<const Launch> launches,
                                   const SubmitOptions &options) const {
-  TILE_ASSIGN(auto state, queue->submit(getStates(launches), options.timed));
+  TILE_ASSIGN(auto state, queue->submit(getStates(launches), options));
   return Submission(queue, std::move(state));
 }
 

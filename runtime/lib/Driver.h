@@ -30,6 +30,8 @@ public:
     /// that a caller wraps. Such memory has no padding. Another driver may set
     /// it so that overlaps are found.
     std::byte *address = nullptr;
+    /// The host's bytes, for memory that is on no device. No driver sees it.
+    std::optional<std::span<const std::byte>> paged;
   };
   /// A loaded module, which outlives its functions.
   struct Code : Resource {};
@@ -40,6 +42,12 @@ public:
     virtual bool isDone() = 0;
     /// Called once, before the fence is destroyed.
     virtual Result<SubmissionReport> wait() = 0;
+  };
+
+  struct DoneFence final : Fence {
+    bool isDone() override { return true; }
+    Result<SubmissionReport> wait() override { return std::move(report); }
+    SubmissionReport report;
   };
 
   struct Range {
@@ -58,6 +66,9 @@ public:
     /// On a launch's first dispatch, the elements of its inputs, for a driver
     /// that reports costs per element.
     uint64_t inputElements = 0;
+    /// A driver that runs it within `submit` may call this, on that thread, with
+    /// the share that is done.
+    const std::function<void(double)> *onProgress = nullptr;
   };
 
   virtual ~Driver() = default;

@@ -83,6 +83,8 @@ Result<int64_t> Evaluator::compute(const Expr &expr) const {
     return device.multiprocessors;
   case ExprOp::MaxLoopTrips:
     return device.maxLoopTrips;
+  case ExprOp::MaxBindingBytes:
+    return device.maxBindingBytes;
   case ExprOp::Iteration:
     return iteration;
   case ExprOp::Min:

@@ -6,13 +6,19 @@
 namespace tile::runtime {
 
 static Result<Buffer> makeBuffer(const Device &device, const HostView &input,
-                                 bool mayWrap) {
+                                 bool mayStay) {
+  const DeviceInfo &info = device.getInfo();
   auto address = reinterpret_cast<uintptr_t>(input.bytes.data());
-  if (mayWrap && device.getInfo().usesHostMemory &&
+  if (mayStay && info.usesHostMemory &&
       address % getByteWidth(input.layout.type) == 0)
     return device.wrapReadOnly(input.bytes, input.owner);
-  TILE_ASSIGN(Buffer buffer, device.allocate(std::ssize(input.bytes)));
-  TILE_TRY(device.write(buffer, 0, input.bytes));
+  if (mayStay && std::ssize(input.bytes) > info.maxBindingBytes)
+    return device.page(input.bytes, input.owner);
+  Result<Buffer> buffer = device.allocate(std::ssize(input.bytes));
+  if (!buffer && mayStay && buffer.error().code == ErrorCode::OutOfMemory)
+    return device.page(input.bytes, input.owner);
+  if (buffer)
+    TILE_TRY(device.write(*buffer, 0, input.bytes));
   return buffer;
 }
 

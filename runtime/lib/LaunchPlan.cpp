@@ -5,6 +5,7 @@
 #include "tile/Runtime/Support.h"
 
 #include <algorithm>
+#include <map>
 
 namespace tile::runtime {
 namespace {
@@ -119,25 +120,27 @@ private:
       TILE_TRY(evaluator.require(variant.checks));
       TILE_ASSIGN(std::string reason, evaluator.format(variant.reason));
       result.steps.push_back({step.label, variant.schedule, std::move(reason)});
-      for (const Dispatch &dispatch : variant.dispatches)
-        TILE_TRY(addRepeated(dispatch));
+      for (std::span rest = variant.dispatches; !rest.empty();
+           rest = rest.subspan(rest[0].followers + 1))
+        TILE_TRY(addRepeated(rest.first(rest[0].followers + 1)));
       return {};
     }
     return unsupported("'", entry.name, "' has no variant of '", step.label,
                        "' for these arguments");
   }
 
-  Status addRepeated(const Dispatch &dispatch) {
+  Status addRepeated(std::span<const Dispatch> loop) {
     TILE_ASSIGN(
         int64_t count,
-        dispatch.repeat ? evaluateCount(*dispatch.repeat, "repeat count") : 1);
-    if (count > kMaxDispatches - numDispatches)
+        loop[0].repeat ? evaluateCount(*loop[0].repeat, "repeat count") : 1);
+    if (count > (kMaxDispatches - numDispatches) / std::ssize(loop))
       return unsupported("'", entry.name, "' needs more than the limit of ",
                          kMaxDispatches, " dispatches");
-    numDispatches += count;
+    numDispatches += count * std::ssize(loop);
     for (int64_t i = 0; i < count; ++i) {
       evaluator.setIteration(i);
-      TILE_TRY(add(dispatch));
+      for (const Dispatch &dispatch : loop)
+        TILE_TRY(add(dispatch));
     }
     evaluator.setIteration(0);
     return {};
@@ -315,13 +318,20 @@ std::string explain(const Program &program, const LaunchPlan &plan) {
     text += concat("step: ", step.label, "\n  schedule: ", step.schedule, '\n');
     if (!step.reason.empty())
       text += concat("  why: ", step.reason, '\n');
+    std::map<uint32_t, int64_t> runs;
+    for (const PlannedDispatch &dispatch : step.dispatches)
+      ++runs[dispatch.kernel];
     for (const PlannedDispatch &dispatch : step.dispatches) {
+      int64_t count = std::exchange(runs[dispatch.kernel], 0);
+      if (count == 0)
+        continue;
       const Kernel &kernel = program.kernels[dispatch.kernel];
       text +=
           concat("  kernel ", kernel.name, ": grid ", join(dispatch.grid, "x"),
                  ", ", countOf(kernel.workgroupSize, "thread"), ", ",
                  kernel.workgroupMemoryBytes, " of ",
-                 plan.maxWorkgroupMemoryBytes, " bytes of workgroup memory\n");
+                 plan.maxWorkgroupMemoryBytes, " bytes of workgroup memory",
+                 count > 1 ? concat(", ", count, " runs") : "", '\n');
     }
   }
   if (plan.printBufferBytes > 0)

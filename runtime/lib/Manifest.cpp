@@ -85,6 +85,7 @@ void map(auto &&field, Is<Dispatch> auto &dispatch) {
   field("bindings", dispatch.bindings);
   field("scalars", dispatch.scalars);
   field("repeat", dispatch.repeat);
+  field("followers", dispatch.followers);
 }
 
 void map(auto &&field, Is<Variant> auto &variant) {
@@ -138,9 +139,9 @@ void map(auto &&field, Is<Program> auto &program) {
   field("entries", program.entries);
 }
 
-/// Only WebGPU has views, and only some kernels print.
+/// Only WebGPU has views, only some kernels print, and few dispatches have followers.
 bool isOptional(std::string_view key) {
-  return key == "views" || key == "prints" || key == "printBytes";
+  return key == "views" || key == "prints" || key == "printBytes" || key == "followers";
 }
 
 struct Writer {

@@ -42,7 +42,7 @@ std::span<const std::string_view> getNames<ExprOp>() {
                                                "scalar",
                                                "grid",
                                                "multiprocessors",
-                                               "max_loop_trips",
+                                               "max_loop_trips", "max_binding_bytes",
                                                "iteration",
                                                "add",
                                                "sub",

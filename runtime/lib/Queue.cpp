@@ -2,8 +2,10 @@
 
 #include "Queue.h"
 #include "PrintBuffer.h"
+#include "Stepwise.h"
 #include "tile/Runtime/Support.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace tile::runtime::detail {
@@ -95,6 +97,10 @@ Status Queue::read(BufferState &buffer, int64_t offset,
                    std::span<std::byte> bytes) {
   std::scoped_lock lock(mutex);
   TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
+  if (const auto &paged = buffer.memory->paged) {
+    std::ranges::copy(paged->subspan(offset, bytes.size()), bytes.begin());
+    return {};
+  }
   return bytes.empty() ? Status() : driver->read(*buffer.memory, offset, bytes);
 }
 
@@ -150,7 +156,7 @@ appendCommands(const LaunchState &launch,
 
 Result<std::shared_ptr<SubmissionState>>
 Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
-              bool timed) {
+              const SubmitOptions &options) {
   std::scoped_lock lock(mutex);
   retireFinished();
   auto submission = std::make_shared<SubmissionState>();
@@ -172,8 +178,12 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
     submission->resources.insert(submission->resources.end(), buffers.begin(),
                                  buffers.end());
   }
+  bool isStepwise = needsSteps(commands, options);
+  if (isStepwise)
+    retireAll();
   Result<std::unique_ptr<Driver::Fence>> fence =
-      driver->submit(commands, timed);
+      isStepwise ? runStepwise(*driver, commands, options)
+                 : driver->submit(commands, options.timed);
   if (!fence) {
     scratch.discard();
     return tl::make_unexpected(std::move(fence.error()));
@@ -202,6 +212,8 @@ Result<RecordedCommands> Queue::recordInto(
     held->push_back(launch);
     held->insert(held->end(), buffers.begin(), buffers.end());
   }
+  if (needsSteps(commands, {}))
+    return unsupported("a launch with a paged buffer must be submitted");
   TILE_ASSIGN(held->emplace_back(),
               driver->recordInto(commandBuffer, commands));
   return held;

@@ -84,7 +84,7 @@ public:
 
   Result<std::shared_ptr<SubmissionState>>
   submit(std::span<const std::shared_ptr<const LaunchState>> launches,
-         bool timed);
+         const SubmitOptions &options);
   Result<RecordedCommands>
   recordInto(void *commandBuffer,
              std::span<const std::shared_ptr<const LaunchState>> launches);

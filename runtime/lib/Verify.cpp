@@ -15,6 +15,7 @@ size_t getNumOperands(ExprOp op) {
   switch (op) {
   case ExprOp::Multiprocessors:
   case ExprOp::MaxLoopTrips:
+  case ExprOp::MaxBindingBytes:
   case ExprOp::Iteration:
     return 0;
   case ExprOp::Constant:
@@ -160,8 +161,11 @@ private:
       TILE_TRY(use(check.condition));
       TILE_TRY(use(check.message));
     }
-    for (const Dispatch &dispatch : variant.dispatches)
+    size_t left = variant.dispatches.size();
+    for (const Dispatch &dispatch : variant.dispatches) {
+      TILE_TRY(checkIndex("follower", dispatch.followers, left--));
       TILE_TRY(check(dispatch));
+    }
     return {};
   }
 

@@ -15,6 +15,7 @@ add_library(TileSuite STATIC
   cases/Linalg.cpp
   cases/Numerics.cpp
   cases/OddShapes.cpp
+  cases/Pieces.cpp
   cases/Prints.cpp
   cases/Programs.cpp
   cases/Random.cpp

@@ -59,7 +59,7 @@ Table conformance::getTable() {
         addShapeCases,   addOddShapeCases, addCustomCases, addProgramCases,
         addNumericCases, addExactCases,    addViewCases,   addDescriptionCases,
         addTuningCases,  addStripCases,    addAtomicCases, addGradientCases,
-        addRandomCases,  addVectorCases,   addPrintCases,  addFusionCases,
+        addRandomCases,  addVectorCases,   addPieceCases, addPrintCases,  addFusionCases,
         addLinalgCases})
     add(table);
   return table;

@@ -111,6 +111,7 @@ void addKernelCases(Table &table);
 void addLinalgCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);
+void addPieceCases(Table &table);
 void addPrintCases(Table &table);
 void addProgramCases(Table &table);
 void addRandomCases(Table &table);

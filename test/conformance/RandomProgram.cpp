@@ -67,7 +67,7 @@ private:
       return add(ExprOp::Grid, {dice.below(3)});
     if (dice.oneIn(4))
       return add(
-          dice.among<ExprOp>({ExprOp::Multiprocessors, ExprOp::MaxLoopTrips,
+          dice.among<ExprOp>({ExprOp::Multiprocessors, ExprOp::MaxLoopTrips, ExprOp::MaxBindingBytes,
                               ExprOp::Iteration, ExprOp::Iteration}));
     return constant(dice.getInteger());
   }
@@ -154,9 +154,13 @@ private:
   }
 
   Variant makeVariant() {
-    return {dice.among<const char *>({"thread", "subgroup", "block", "split"}),
-            makeMessage("a reason"), makeCondition(), makeChecks(),
-            makeSome(dice, 0, 2, [&] { return makeDispatch(); })};
+    Variant variant = {
+        dice.among<const char *>({"thread", "subgroup", "block", "split"}),
+        makeMessage("a reason"), makeCondition(), makeChecks(),
+        makeSome(dice, 0, 2, [&] { return makeDispatch(); })};
+    if (variant.dispatches.size() == 2)
+      variant.dispatches[0].followers = dice.below(2);
+    return variant;
   }
 
   Dice &dice;

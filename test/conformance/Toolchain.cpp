@@ -63,7 +63,7 @@ static TargetAttr resize(TargetAttr target, unsigned maxSubgroupSize,
       target.getMaxWorkgroupSize(), target.getWorkgroupMemory(),
       target.getMaxGrid(), target.getIndexBits(), target.getMultiprocessors(),
       target.getTuning(), vectorBytes, target.getInstructionSet(),
-      target.getMaxBuffers());
+      target.getMaxBuffers(), target.getBindingBytes());
 }
 
 static Result<llvm::SmallVector<TargetAttr>>

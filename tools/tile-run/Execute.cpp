@@ -11,6 +11,8 @@ using namespace tile::runtime;
 
 namespace tile::tools {
 
+constexpr int64_t kMinProgressBytes = 256 << 20, kPieceBytes = 256 << 20;
+
 using Tensors = std::vector<HostView>;
 
 static int64_t countBytes(const Tensors &tensors) {
@@ -69,9 +71,39 @@ static Result<Tensors> interpret(Job &job, const Settings &settings,
 }
 
 static Result<SubmissionReport>
-submitAndWait(const Device &device, const Launch &launch, bool timed) {
-  TILE_ASSIGN(Submission submission, device.submit(launch, {.timed = timed}));
+submitAndWait(const Device &device, const Launch &launch,
+              const SubmitOptions &options) {
+  TILE_ASSIGN(Submission submission, device.submit(launch, options));
   return submission.wait();
+}
+
+/// On a terminal, a line shows how much of large inputs has been read.
+static Result<SubmissionReport>
+runWithProgress(const Device &device, const Launch &launch, int64_t bytes) {
+  if (bytes < kMinProgressBytes || !llvm::errs().is_displayed())
+    return submitAndWait(device, launch, {});
+  int shown = -1;
+  auto show = [&](double share) {
+    int percent = static_cast<int>(share * 100);
+    if (std::exchange(shown, percent) != percent)
+      llvm::errs() << llvm::formatv("\r{0,3}% of {1} MiB", percent, bytes >> 20);
+  };
+  show(0);
+  Result<SubmissionReport> report =
+      submitAndWait(device, launch, {.onProgress = show});
+  llvm::errs() << "\r\033[K";
+  return report;
+}
+
+/// Asks for pieces where the device could bind the inputs, but not hold them.
+static std::string chooseTuning(const Device &device, int64_t bytes,
+                                llvm::StringRef given) {
+  const DeviceInfo &info = device.getInfo();
+  if (info.usesHostMemory || bytes <= kPieceBytes ||
+      bytes > info.maxBindingBytes || given.contains("piece_bytes") ||
+      device.allocate(bytes))
+    return given.str();
+  return concat(given.str(), given.empty() ? "" : ",", "piece_bytes=", kPieceBytes);
 }
 
 Result<Tensors> execute(Job &job, const Settings &settings,
@@ -85,7 +117,7 @@ Result<Tensors> execute(Job &job, const Settings &settings,
     CompileOptions options = settings.compiler;
     options.entry = job.entry;
     TILE_ASSIGN(job.program,
-                job.source->compileFor(info, options, settings.tuning));
+                job.source->compileFor(info, options, chooseTuning(device, countBytes(job.inputs), settings.tuning)));
   }
   TILE_ASSIGN(Executable executable, device.load(std::move(job.program)));
   TILE_ASSIGN(HostLaunch recorded, recordInPlace(device, executable, job.entry,
@@ -96,7 +128,7 @@ Result<Tensors> execute(Job &job, const Settings &settings,
                  << explain(executable.getProgram(), recorded.launch.getPlan());
 
   TILE_ASSIGN(SubmissionReport report,
-              submitAndWait(device, recorded.launch, /*timed=*/false));
+              runWithProgress(device, recorded.launch, countBytes(job.inputs)));
   printout = std::move(report.printout);
   // A kernel may read what it wrote, so more runs would change its outputs.
   TILE_ASSIGN(const Entry *entry, executable.getProgram().findEntry(job.entry));
@@ -115,7 +147,7 @@ Result<Tensors> execute(Job &job, const Settings &settings,
       llvm::errs() << note << '\n';
   }
   auto timeOnce = [&] {
-    return submitAndWait(device, recorded.launch, /*timed=*/true)
+    return submitAndWait(device, recorded.launch, {.timed = true})
         .map([](const SubmissionReport &timed) { return timed.seconds; });
   };
   TILE_TRY(reportTime(settings.timedRuns,

@@ -36,6 +36,9 @@ def Tile_PlanOp : Tile_FunctionOp<"plan", (ins
 def Tile_QueryOp : Tile_Op<"query", [Pure, HasParent<"PlanOp">]> {
   let summary = "A fact about the device or the caller's grid";
   let description = [{
+    `iteration` counts the trips of the `tile.repeat` whose dispatch uses it,
+    from 0, and is 0 for any other use.
+
     ```mlir
     %s = tile.query multiprocessors
     ```
@@ -92,7 +95,7 @@ def Tile_ScratchOp : Tile_Op<"scratch", [HasParent<"PlanOp">]> {
 }
 
 def Tile_BindOp : Tile_Op<"bind", [Pure, HasParent<"PlanOp">]> {
-  let summary = "A range of the buffer behind one of the plan's arguments";
+  let summary = "A range of scratch memory, or of the buffer behind an argument";
   let description = [{
     It is `count` elements from element `first`, counted from the start of the
     buffer. `first` falls on a multiple of 256 bytes. The result's elements may
@@ -131,7 +134,7 @@ def Tile_VariantOp : Tile_Op<"variant", [HasParent<"StepOp">, NoRegionArguments,
                                          NoTerminator, SingleBlock]> {
   let summary = "One way to do a step";
   let description = [{
-    It holds checks and dispatches. The schedule's name and the reason, in
+    It holds checks, dispatches and repeats. The schedule's name and the reason, in
     which each `{}` stands for the next value, are what `--explain` shows.
 
     ```mlir
@@ -148,8 +151,26 @@ def Tile_VariantOp : Tile_Op<"variant", [HasParent<"StepOp">, NoRegionArguments,
   let hasVerifier = 1;
 }
 
+def Tile_RepeatOp : Tile_Op<"repeat", [HasParent<"VariantOp">, NoRegionArguments,
+                                       NoTerminator, SingleBlock]> {
+  let summary = "Runs some dispatches in turn, several times";
+  let description = [{
+    It holds only dispatches. Their operands are worked out again for each
+    trip, with another `tile.query iteration`.
+
+    ```mlir
+    tile.repeat %pieces { tile.dispatch ... }
+    ```
+  }];
+  let arguments = (ins Index:$count);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$count attr-dict-with-keyword $region";
+  let hasVerifier = 1;
+}
+
 def Tile_DispatchOp : Tile_Op<"dispatch", [
-    HasParent<"VariantOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    ParentOneOf<["VariantOp", "RepeatOp"]>,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel on a grid";
   let description = [{
     Buffers come from `tile.bind` and `tile.scratch`. It sees all that earlier

@@ -46,7 +46,9 @@ def Tile_Query : I32EnumAttr<"Query", "a fact that is known at launch", [
   I32EnumAttrCase<"GridY", 1, "grid_y">,
   I32EnumAttrCase<"GridZ", 2, "grid_z">,
   I32EnumAttrCase<"Multiprocessors", 3, "multiprocessors">,
-  I32EnumAttrCase<"MaxLoopTrips", 4, "max_loop_trips">]>;
+  I32EnumAttrCase<"MaxLoopTrips", 4, "max_loop_trips">,
+  I32EnumAttrCase<"MaxBindingBytes", 5, "max_binding_bytes">,
+  I32EnumAttrCase<"Iteration", 6, "iteration">]>;
 
 def Tile_AtomicKind : I32EnumAttr<"AtomicKind", "an atomic update", [
   I32EnumAttrCase<"Add", 0, "add">,
@@ -105,11 +107,14 @@ def Tile_TuningAttr : AttrDef<Tile_Dialect, "Tuning"> {
         "whether odd shapes are read through workgroup memory">:$staging,
     DefaultValuedParameter<"unsigned", "64",
         "the longest row for one thread, if such rows fill the device: 64 to 2^20">
-        :$serial_bytes);
+        :$serial_bytes,
+    DefaultValuedParameter<"int64_t", "0",
+        "above this, a tensor is read in pieces though the device could bind it: 0 for never, or at least 64">
+        :$piece_bytes);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let builders = [
-    AttrBuilder<(ins), [{ return $_get($_ctxt, 256, 64, 4, 32, true, 64); }]>];
+    AttrBuilder<(ins), [{ return $_get($_ctxt, 256, 64, 4, 32, true, 64, 0); }]>];
 }
 
 def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
@@ -172,7 +177,9 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     StringRefParameter<"a CPU's: `sse2`, `avx2`, `avx512` or `neon`", [{""}]>
         :$instruction_set,
     DefaultValuedParameter<"unsigned", "8",
-        "the buffers that fusion may give one kernel">:$max_buffers);
+        "the buffers that fusion may give one kernel">:$max_buffers,
+    DefaultValuedParameter<"int64_t", "0",
+        "what each device can bind of a buffer, or 0 if all can bind any">:$binding_bytes);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -25,7 +25,10 @@ constexpr int64_t kMaxRepeats = 8;
 class Chooser {
 public:
   Chooser(PlanBuilder &plan, const Problem &problem, Schedule requested);
-  std::vector<Choice> choose() &&;
+  /// The tilings for dense operands, where `condition` holds too.
+  std::vector<Choice> chooseTuned(Val condition) &&;
+  /// Those for any operands. A chain's stages may be dispatches of their own.
+  std::vector<Choice> chooseGeneral(bool areStagesApart) &&;
 
 private:
   /// Tilings that share a precondition. Once one of them is sure to be taken,
@@ -50,7 +53,6 @@ private:
   void offerBlock(Family &family, const Tiling &tiling, int64_t lanes,
                   Val condition);
   void offerBulky();
-  void offerGeneral();
 
   // In RowRules.cpp.
   void offerThreadRows(Family &family, Tiling tiling);

@@ -140,6 +140,18 @@ Tensor PlanBuilder::allocate(Type type, ArrayRef<Val> sizes, bool zeroed,
   return tensor;
 }
 
+Tensor PlanBuilder::narrow(Value buffer, Val begin, Val end) {
+  int64_t alignment = runtime::kBindingAlignment /
+                      getStorageBytes(getElementTypeOrSelf(buffer));
+  begin = begin / alignment * alignment;
+  auto outer = buffer.getDefiningOp<BindOp>();
+  Val span = end - begin;
+  Val window =
+      e.emit<BindOp>(buffer.getType(), outer ? outer.getMemref() : buffer,
+                     outer ? e(outer.getFirst()) + begin : begin, span);
+  return {window, span, 0 - begin};
+}
+
 void PlanBuilder::addCheck(Val condition, const Message &message,
                            bool isLimit) {
   if (condition.is(1))
@@ -215,6 +227,14 @@ void PlanBuilder::repeatPreviousVariant() {
     builder.clone(op);
 }
 
+void PlanBuilder::addRepeat(Val count, function_ref<void()> addDispatches) {
+  auto builder = OpBuilder::atBlockEnd(variant.getBody());
+  repeat = RepeatOp::create(builder, e.getLoc(), count);
+  repeat.getRegion().emplaceBlock();
+  addDispatches();
+  repeat = nullptr;
+}
+
 /// A fresh name that is an identifier in every target's language.
 std::string PlanBuilder::getKernelName() {
   std::string stem =
@@ -273,7 +293,8 @@ KernelOp PlanBuilder::addDispatch(std::array<Val, 3> grid,
   buildBody(inner);
   ReturnOp::create(inner);
 
-  auto builder = OpBuilder::atBlockEnd(variant.getBody());
+  auto builder =
+      OpBuilder::atBlockEnd(repeat ? repeat.getBody() : variant.getBody());
   DispatchOp::create(builder, e.getLoc(), SymbolRefAttr::get(kernel), grid[0],
                      grid[1], grid[2], isolate(kernel));
   return kernel;

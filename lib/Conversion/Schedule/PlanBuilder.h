@@ -78,6 +78,9 @@ public:
   /// A dense tensor in scratch memory, with `slack` elements after it.
   Tensor allocate(mlir::Type type, llvm::ArrayRef<Val> sizes,
                   bool zeroed = false, int64_t slack = 0);
+  /// Binds at least the elements of `buffer` from `begin` up to `end`. The
+  /// tensor has no axes, and its offset is where the old element 0 would be.
+  Tensor narrow(mlir::Value buffer, Val begin, Val end);
   /// Makes `from`, a value of the source, stand for `to` in kernels.
   void map(mlir::Value from, mlir::Value to) { mapping.map(from, to); }
 
@@ -97,6 +100,8 @@ public:
                   llvm::function_ref<void()> addDispatches);
   /// Makes the open variant do what the one before it does.
   void repeatPreviousVariant();
+  /// Runs the dispatches that are added meanwhile in turn, `count` times.
+  void addRepeat(Val count, llvm::function_ref<void()> addDispatches);
   /// Builds a kernel and runs it in the open variant. Its body may use any of
   /// the plan's values, which become its arguments, and the source's scalars.
   KernelOp addDispatch(std::array<Val, 3> grid,
@@ -116,6 +121,7 @@ private:
   PlanOp plan;
   StepOp step;
   VariantOp variant;
+  RepeatOp repeat;
   mlir::IRMapping mapping;
 };
 

@@ -33,8 +33,9 @@ static std::optional<uint64_t> countConstantTrips(Region &region) {
 }
 
 static void checkLimits(PlanBuilder &plan, const Problem &problem,
-                        const Choice &choice, Val batchesPerPart) {
+                        const Choice &choice) {
   const Tiling &tiling = choice.tiling;
+  Val batchesPerPart = ceilDiv(choice.geometry.batches, choice.parts);
   Val largest = max(problem.numOutputs, problem.numReduced);
   auto include = [&](const Tensor &tensor) {
     largest = max(largest, tensor.span);
@@ -72,24 +73,33 @@ static void checkLimits(PlanBuilder &plan, const Problem &problem,
   plan.requireLoopTrips(trips * (1 + merges * perMerge));
 }
 
+/// Of one state type, the parts' results come first, and then what is carried
+/// from piece to piece.
 static std::vector<Partial> allocatePartials(PlanBuilder &plan,
                                              const Choice &choice,
                                              const Combiner &combiner) {
-  Val perPart =
-      choice.geometry.partialsPerGroup * choice.tiling.getOutputsPerUnit();
+  Val perPart = choice.geometry.groups * choice.geometry.partialsPerGroup *
+                choice.tiling.getOutputsPerUnit();
+  Val ofParts = choice.parts.is(1) ? perPart.like(0) : perPart * choice.parts;
+  Val pitch = choice.pieces
+                  ? select(choice.pieces->countPerOutput > 1, perPart, 0)
+                  : perPart.like(0);
   auto types = llvm::map_to_vector(
       combiner.getNeutral(), [](TypedAttr part) { return part.getType(); });
   DenseMap<Type, Partial> next;
   std::vector<Partial> partials;
   for (Type type : types) {
-    if (!next.contains(type)) {
-      next[type].tensor =
-          plan.allocate(type, {choice.geometry.groups, choice.parts,
-                               perPart * llvm::count(types, type)});
-      plan.requireIndexable(next[type].tensor.span, choice.tiling.indexBits);
+    auto [known, isNew] = next.try_emplace(type);
+    Partial &partial = known->second;
+    if (isNew) {
+      int64_t planes = llvm::count(types, type);
+      partial = {plan.allocate(type, (ofParts + pitch * 2) * planes), 0,
+                 ofParts * planes, pitch};
+      plan.requireIndexable(partial.tensor.span, choice.tiling.indexBits);
     }
-    partials.push_back(next[type]);
-    ++next[type].plane;
+    partials.push_back(partial);
+    ++partial.plane;
+    partial.carried = partial.carried + pitch * 2;
   }
   return partials;
 }
@@ -98,9 +108,12 @@ namespace {
 
 class KernelBuilder {
 public:
-  KernelBuilder(PlanBuilder &plan, const Problem &problem, const Choice &choice)
-      : plan(plan), problem(problem), choice(choice), tiling(choice.tiling),
-        groups(choice.geometry.groups), parts(choice.parts),
+  /// `largest` differs from `choice` where the problem is `piece`'s.
+  KernelBuilder(PlanBuilder &plan, const Problem &problem, const Choice &choice,
+                const Choice &largest, const Piece *piece = nullptr)
+      : plan(plan), problem(problem), choice(choice), largest(largest),
+        piece(piece), tiling(choice.tiling), groups(choice.geometry.groups),
+        parts(choice.parts),
         batchesPerPart(ceilDiv(choice.geometry.batches, parts)) {}
   void build();
 
@@ -111,11 +124,15 @@ private:
   }
   KernelOp dispatch(Val count, function_ref<void(Emitter &, Val)> body);
   void runStages(Emitter &e, Val group);
-  void split(const Stage &stage);
+  void carry(Emitter &e, Workgroup &workgroup, const Combiner &combiner,
+             ArrayRef<Partial> partials, State state,
+             function_ref<void(const State &)> finish);
+  void runAlone(const Stage &stage);
 
   PlanBuilder &plan;
   const Problem &problem;
-  const Choice &choice;
+  const Choice &choice, &largest;
+  const Piece *piece;
   const Tiling &tiling;
   Val groups, parts, batchesPerPart;
 };
@@ -156,20 +173,52 @@ void KernelBuilder::runStages(Emitter &e, Val group) {
   });
 }
 
-void KernelBuilder::split(const Stage &stage) {
+/// Merges the earlier pieces' state, and finishes it after the last.
+void KernelBuilder::carry(Emitter &e, Workgroup &workgroup,
+                          const Combiner &combiner, ArrayRef<Partial> partials,
+                          State state,
+                          function_ref<void(const State &)> finish) {
+  Val count = choice.pieces->countPerOutput;
+  if (combiner.hasPositions())
+    plan.requireIndexable(choice.pieces->whole.numReduced, tiling.indexBits);
+  if (combiner.needsLevels())
+    plan.requireLimit(count <= kLevelLength,
+                      {"a sum would take {} pieces, beyond the limit of {}",
+                       {count, count.like(kLevelLength)}});
+  state = combiner.mapPosition(state, [&](Val position) {
+    Val distance = piece->positions.locate(position.zext(e.getIndexType()))[0];
+    return (distance + piece->firstPosition).zext(position.getElementType());
+  });
+  Val copy = piece->number % 2;
+  state = e.when(
+      piece->number > 0,
+      [&] { return combiner.merge(workgroup.loadCarried(partials, copy), state); },
+      state);
+  e.when(piece->number + 1 < count,
+         [&] { workgroup.storeCarried(partials, 1 - copy, state); });
+  e.when(eq(piece->number + 1, count), [&] { finish(state); });
+}
+
+/// With dispatches of its own.
+void KernelBuilder::runAlone(const Stage &stage) {
   Sweep sweep{problem, stage, tiling.isDense};
   std::unique_ptr<Combiner> combiner = getCombiner(stage);
   std::vector<Partial> partials;
   if (!stage.outputs.empty())
-    partials = allocatePartials(plan, choice, *combiner);
+    partials = allocatePartials(plan, largest, *combiner);
   auto run = [&](Emitter &e, Val group, function_ref<void(Workgroup &)> body) {
     auto workgroup = Workgroup::get({e, sweep, choice, *combiner, group});
     e.when(workgroup->isUnfinished(), [&] { body(*workgroup); });
   };
-  auto finish = [&](Workgroup &workgroup) {
-    Vals results = workgroup.finish(workgroup.reducePartials(partials));
-    for (auto [output, result] : llvm::zip_equal(stage.outputs, results))
-      workgroup.store(output, result);
+  auto conclude = [&](Emitter &e, Workgroup &workgroup, const State &state) {
+    auto finish = [&](const State &total) {
+      for (auto [output, result] :
+           llvm::zip_equal(stage.outputs, workgroup.finish(total)))
+        workgroup.store(output, result);
+    };
+    if (!piece || choice.pieces->countPerOutput.is(1))
+      return finish(state);
+    carry(e, workgroup, *combiner, partials, state, finish);
   };
   bool isOneLaunch = plan.getTarget().has(Native::DeviceOrdering);
   dispatch(groups * parts, [&](Emitter &e, Val id) {
@@ -186,23 +235,32 @@ void KernelBuilder::split(const Stage &stage) {
       State state = workgroup.reduceInputs(part, batchesPerPart);
       if (partials.empty())
         return;
+      if (parts.is(1))
+        return conclude(e, workgroup, state);
       workgroup.storePartial(partials, part, state);
       if (!isOneLaunch)
         return;
-      Tensor tickets = plan.allocate(e.getI32Type(), groups, /*zeroed=*/true);
+      Tensor tickets = plan.allocate(e.getI32Type(), largest.geometry.groups, /*zeroed=*/true);
       e.when(e.emit<TicketOp>(tickets.buffer, group, parts),
-             [&] { finish(workgroup); });
+             [&] { conclude(e, workgroup, workgroup.reducePartials(partials)); });
     });
   });
-  if (!isOneLaunch && !partials.empty())
-    dispatch(groups, [&](Emitter &e, Val group) { run(e, group, finish); });
+  if (isOneLaunch || partials.empty() || parts.is(1))
+    return;
+  dispatch(groups, [&](Emitter &e, Val group) {
+    run(e, group, [&](Workgroup &workgroup) {
+      conclude(e, workgroup, workgroup.reducePartials(partials));
+    });
+  });
 }
 
 void KernelBuilder::build() {
-  checkLimits(plan, problem, choice, batchesPerPart);
-  if (!parts.is(1)) {
+  if (piece || !parts.is(1)) {
     for (const Stage &stage : problem.stages)
-      split(stage);
+      if (piece)
+        plan.addRepeat(choice.pieces->count, [&] { runAlone(stage); });
+      else
+        runAlone(stage);
     return;
   }
   KernelOp kernel = dispatch(groups, [&](Emitter &e, Val group) {
@@ -222,5 +280,14 @@ void KernelBuilder::build() {
 
 void tile::addReductionKernels(PlanBuilder &plan, const Problem &problem,
                                const Choice &choice) {
-  KernelBuilder(plan, problem, choice).build();
+  if (!choice.pieces) {
+    checkLimits(plan, problem, choice);
+    return KernelBuilder(plan, problem, choice, choice).build();
+  }
+  checkLimits(plan, choice.pieces->cut(plan.getEmitter().index(0)).problem,
+              choice);
+  Piece piece = choice.pieces->cut(plan.query(Query::Iteration));
+  Choice current = choice;
+  current.geometry = Geometry(plan, piece.problem, choice.tiling);
+  KernelBuilder(plan, piece.problem, current, choice, &piece).build();
 }

@@ -217,7 +217,7 @@ void Chooser::offerBulky() {
   offerBlock(family, elements, workgroupSize, always);
 }
 
-void Chooser::offerGeneral() {
+std::vector<Choice> Chooser::chooseGeneral(bool areStagesApart) && {
   Family family{always};
   Tiling tiling = makeTiling(1);
   tiling.isDense = false;
@@ -235,14 +235,16 @@ void Chooser::offerGeneral() {
   if (requested == Schedule::Block || (problem.numReduced < unsplit).is(1))
     offer(family, fit(tiling, Schedule::Block, workgroupSize), suits, reason);
   // Splitting a chain takes a dispatch for each stage.
-  if (problem.isChain() && requested == Schedule::Auto) {
+  if (problem.isChain() && !areStagesApart && requested == Schedule::Auto) {
     offerSplit(family, tiling, workgroupSize, always);
     offer(family, fit(tiling, Schedule::Block, workgroupSize), suits, reason);
   }
   offer(family, fit(tiling, Schedule::Split, workgroupSize), suits, reason);
+  return std::move(choices);
 }
 
-std::vector<Choice> Chooser::choose() && {
+std::vector<Choice> Chooser::chooseTuned(Val condition) && {
+  suitsTuned = suitsTuned & condition;
   bool isWhole = (inner.length % getVector()).is(0);
   if (problem.isBulky())
     offerBulky();
@@ -252,12 +254,28 @@ std::vector<Choice> Chooser::choose() && {
     offerChainedRows(isWhole);
   else
     offerRows(isWhole);
-  offerGeneral();
   return std::move(choices);
 }
 
 std::vector<Choice> tile::chooseTilings(PlanBuilder &plan,
                                         const Problem &problem,
-                                        Schedule requested) {
-  return Chooser(plan, problem, requested).choose();
+                                        Schedule requested,
+                                        const std::optional<Pieces> &pieces) {
+  Emitter &e = plan.getEmitter();
+  std::vector<Choice> choices =
+      Chooser(plan, problem, requested)
+          .chooseTuned(pieces ? pieces->fits : e.boolean(true));
+  if (!choices.empty() && choices.back().guard.is(1))
+    return choices;
+  Problem first = pieces ? pieces->cut(e.index(0)).problem : problem;
+  for (Choice &choice :
+       Chooser(plan, first, requested).chooseGeneral(pieces.has_value())) {
+    if (pieces) {
+      choice.pieces = &*pieces;
+      choice.reason.text += "; pieces: {}";
+      choice.reason.values.push_back(pieces->count);
+    }
+    choices.push_back(std::move(choice));
+  }
+  return choices;
 }

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_CONVERSION_SCHEDULE_RULES_H
 #define TILE_LIB_CONVERSION_SCHEDULE_RULES_H
 
-#include "Conversion/Schedule/Problem.h"
+#include "Conversion/Schedule/Pieces.h"
 
 namespace tile {
 
@@ -14,12 +14,15 @@ struct Choice {
   Val parts;
   Val guard;
   Message reason;
+  /// If it runs for each of these, all else here describes the first.
+  const Pieces *pieces = nullptr;
 };
 
 /// The tilings to try at launch, in order. None has a guard that is known to be
 /// false, and the last one's is true.
 std::vector<Choice> chooseTilings(PlanBuilder &plan, const Problem &problem,
-                                  Schedule requested);
+                                  Schedule requested,
+                                  const std::optional<Pieces> &pieces);
 
 } // namespace tile
 

@@ -273,7 +273,8 @@ void Scheduler::addStep(const Problem &described, Schedule schedule) {
   plan.addStep(describe(described), [&] {
     if (plan.getTarget().hasVectors())
       return addStripVariants(plan, problem, schedule);
-    for (const Choice &choice : chooseTilings(plan, problem, schedule))
+    std::optional<Pieces> pieces = Pieces::get(plan, problem);
+    for (const Choice &choice : chooseTilings(plan, problem, schedule, pieces))
       plan.addVariant(stringifySchedule(choice.tiling.schedule), choice.guard,
                       choice.reason,
                       [&] { addReductionKernels(plan, problem, choice); });

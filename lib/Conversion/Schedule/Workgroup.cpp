@@ -330,6 +330,24 @@ State Workgroup::reducePartials(ArrayRef<Partial> partials) {
       e.loop(e.index(0), ceilDiv(parts, perRound), 1, getNeutral(), reduceOne));
 }
 
+Val Workgroup::locateCarried(const Partial &partial, Val copy) {
+  Val start = e(Value(partial.carried + copy * partial.carriedPitch));
+  return getReducedPlace() + (start + group * g.partialsPerGroup);
+}
+
+State Workgroup::loadCarried(ArrayRef<Partial> partials, Val copy) {
+  return llvm::map_to_vector<4>(partials, [&](const Partial &partial) {
+    return gather(partial.tensor, locateCarried(partial, copy), {}, 1);
+  });
+}
+
+void Workgroup::storeCarried(ArrayRef<Partial> partials, Val copy,
+                             const State &state) {
+  for (auto [partial, value] : llvm::zip_equal(partials, state))
+    ScatterOp::create(e, value, partial.tensor.buffer,
+                      locateCarried(partial, copy), Value());
+}
+
 Val Workgroup::isUnfinished() {
   if (!problem.isRedone)
     return e.boolean(true);

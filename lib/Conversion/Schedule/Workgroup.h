@@ -29,6 +29,8 @@ constexpr int64_t kMaxValuesInFlight = 16;
 struct Partial {
   Tensor tensor;
   int64_t plane;
+  /// Where the two copies start that pieces carry it in, and their distance.
+  Val carried = {}, carriedPitch = {};
 };
 
 class Workgroup {
@@ -48,6 +50,10 @@ public:
   void storePartial(llvm::ArrayRef<Partial> partials, Val part,
                     const State &state);
   State reducePartials(llvm::ArrayRef<Partial> partials);
+  /// A piece reads one copy of the carried states, 0 or 1, and writes the other.
+  State loadCarried(llvm::ArrayRef<Partial> partials, Val copy);
+  void storeCarried(llvm::ArrayRef<Partial> partials, Val copy,
+                    const State &state);
   /// Tiles of the stage's outputs.
   Vals finish(const State &state);
   void store(unsigned output, Val result);
@@ -142,6 +148,7 @@ private:
   Val getPosition(const Edges &edges, Val edge);
   Val locatePartial(Val part, Val place);
   Val locatePlane(const Partial &partial);
+  Val locateCarried(const Partial &partial, Val copy);
 
   /// Where a chunked lane's stretch would start, if it ran from batch 0.
   Val chunk;

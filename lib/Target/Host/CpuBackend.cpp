@@ -52,7 +52,7 @@ static TargetAttr describeSet(MLIRContext *context, const InstructionSet &set) {
                          /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
                          /*multiprocessors=*/0, TuningAttr::get(context),
                          set.vectorBytes, toString(set.feature),
-                         /*max_buffers=*/64);
+                         /*max_buffers=*/64, /*binding_bytes=*/0);
 }
 
 static StringRef getHostSet() {

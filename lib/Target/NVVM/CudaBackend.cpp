@@ -29,7 +29,7 @@ static TargetAttr describeArch(MLIRContext *context, unsigned arch,
                          /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
                          multiprocessors, TuningAttr::get(context),
                          /*vector_bytes=*/0, /*instruction_set=*/"",
-                         /*max_buffers=*/64);
+                         /*max_buffers=*/64, /*binding_bytes=*/0);
 }
 
 static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,

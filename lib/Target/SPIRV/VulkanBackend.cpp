@@ -22,7 +22,7 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
                            /*workgroup_memory=*/16 << 10, /*max_grid=*/65535,
                            /*index_bits=*/32, /*multiprocessors=*/0,
                            TuningAttr::get(context), /*vector_bytes=*/0,
-                           /*instruction_set=*/"", /*max_buffers=*/8);
+                           /*instruction_set=*/"", /*max_buffers=*/8, /*binding_bytes=*/128 << 20);
   };
   Native desktop = Native::I64 | Native::Storage8 | Native::Storage16 |
                    Native::DeviceOrdering | Native::IeeeSpecials;
@@ -45,7 +45,7 @@ static TargetAttr describe(MLIRContext *context,
       clamp(device.maxGrid[0]), /*index_bits=*/32, device.multiprocessors,
       device.isSoftware ? getSoftwareTuning(context) : TuningAttr::get(context),
       /*vector_bytes=*/0, /*instruction_set=*/"",
-      std::min<int64_t>(device.maxBuffersPerKernel, 64));
+      std::min<int64_t>(device.maxBuffersPerKernel, 64), device.maxBindingBytes);
 }
 
 static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,

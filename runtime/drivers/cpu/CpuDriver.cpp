@@ -13,8 +13,10 @@
 #include "Processor.h"
 #include "tile/Runtime/Support.h"
 
+#include <atomic>
 #include <chrono>
 #include <cstring>
+#include <thread>
 
 namespace tile::runtime::cpu {
 namespace {
@@ -22,12 +24,6 @@ namespace {
 struct CpuFunction final : Driver::Function {
   CpuKernel *kernel = nullptr;
   int64_t workgroupMemoryBytes = 0;
-};
-
-struct DoneFence final : Driver::Fence {
-  bool isDone() override { return true; }
-  Result<SubmissionReport> wait() override { return SubmissionReport{seconds}; }
-  double seconds = 0;
 };
 
 class CpuDriver final : public Driver {
@@ -77,7 +73,7 @@ public:
     for (const Command &command : commands)
       TILE_TRY(dispatch(command));
     if (timed)
-      fence->seconds =
+      fence->report.seconds =
           std::chrono::duration<double>(Clock::now() - start).count();
     return fence;
   }
@@ -88,9 +84,18 @@ private:
     for (const Range &range : command.buffers)
       addresses.push_back(range.memory->address + range.offset);
     const auto &function = static_cast<const CpuFunction &>(*command.function);
-    return pool.run({function.kernel, addresses.data(), command.scalars.data(),
-                     function.workgroupMemoryBytes},
-                    command.grid);
+    Call call = {function.kernel, addresses.data(), command.scalars.data(),
+                 function.workgroupMemoryBytes};
+    std::atomic<int64_t> done = 0;
+    if (command.onProgress)
+      call.afterEach = [&, caller = std::this_thread::get_id()] {
+        auto share = static_cast<double>(++done);
+        for (int64_t extent : command.grid)
+          share /= static_cast<double>(extent);
+        if (std::this_thread::get_id() == caller)
+          (*command.onProgress)(share);
+      };
+    return pool.run(call, command.grid);
   }
 
   const DeviceInfo info;

@@ -96,6 +96,8 @@ static void runRange(const Call &call, const Grid &grid, void *memory,
   int64_t z = begin / grid[0] / grid[1];
   for (int64_t id = begin; id < end; ++id) {
     call.kernel(call.buffers, call.scalars, memory, x, y, z);
+    if (call.afterEach)
+      call.afterEach();
     if (++x < grid[0])
       continue;
     x = 0;

@@ -13,6 +13,8 @@ struct Call {
   void *const *buffers;
   const int64_t *scalars;
   int64_t workgroupMemoryBytes;
+  /// If set, the thread that has run a workgroup calls it.
+  std::function<void()> afterEach = {};
 };
 
 /// The calling thread and some of TBB's, each with its workgroup memory. It

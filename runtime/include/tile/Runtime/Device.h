@@ -13,6 +13,7 @@
 #include "tile/Runtime/LaunchPlan.h"
 #include "tile/Runtime/Printout.h"
 
+#include <functional>
 #include <memory>
 
 namespace tile::runtime {
@@ -90,6 +91,9 @@ private:
 struct SubmitOptions {
   /// Measures the submission with the device's clock.
   bool timed = false;
+  /// Gets the share that is done, up to 1, before `submit` returns. It must not
+  /// use the device.
+  std::function<void(double)> onProgress = {};
 };
 
 struct SubmissionReport {
@@ -203,6 +207,12 @@ public:
   Result<Buffer> wrapReadOnly(std::span<const std::byte> memory,
                               std::shared_ptr<const void> owner = {}) const;
 
+  /// A read-only buffer that stays in host memory, and so may be larger than the
+  /// device's. `submit` copies the range that each dispatch binds, and waits.
+  /// `owner` is as for `wrap`.
+  Result<Buffer> page(std::span<const std::byte> memory,
+                      std::shared_ptr<const void> owner = {}) const;
+
   /// A buffer that is an application's `CUdeviceptr`, which is a multiple of
   /// 16, or its `VkBuffer`, a storage buffer of a multiple of 4 bytes. `owner`
   /// is as for `wrap`.
@@ -229,8 +239,7 @@ public:
   Result<Executable> load(Program program) const;
 
   /// Queues the launches, in order, as one submission. The CPU runs them before
-  /// it returns. Other devices only wait if 256 submissions are in flight, or
-  /// if a launch prints.
+  /// it returns. Other devices only wait if 256 submissions are in flight, if a launch prints or has a paged buffer, or for `onProgress`.
   Result<Submission> submit(std::span<const Launch> launches,
                             const SubmitOptions &options = {}) const;
   Result<Submission> submit(const Launch &launch,
@@ -240,7 +249,7 @@ public:
 
   /// Adds the launches to a `VkCommandBuffer` that is being recorded, outside a
   /// render pass. They follow earlier dispatches and copies; what follows them
-  /// needs the application's own barrier. None may print.
+  /// needs the application's own barrier. None may print or page.
   Result<RecordedCommands> recordInto(void *commandBuffer,
                                       std::span<const Launch> launches) const;
 
@@ -279,8 +288,7 @@ Result<HostLaunch> recordOnHostData(const Device &device,
                                     std::span<const HostTensor> inputs,
                                     Grid grid = {1, 1, 1});
 
-/// Does the same, but on a device that `usesHostMemory` it wraps the aligned
-/// inputs that are only read. The launch holds their owners; a view without one
+/// Does the same, but of the inputs that are only read, it wraps aligned ones on a device that `usesHostMemory`, and pages those that another device can't hold or bind. The launch holds their owners; a view without one
 /// must outlast its last submission. No input is ever changed.
 Result<HostLaunch> recordInPlace(const Device &device,
                                  const Executable &executable,

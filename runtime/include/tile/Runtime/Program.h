@@ -130,6 +130,7 @@ enum class ExprOp {
   Grid,            // dimension of the grid that the caller gave a kernel
   Multiprocessors, // of the device
   MaxLoopTrips,    // of the device
+  MaxBindingBytes, // of the device
   Iteration,       // of the dispatch that is being repeated, from 0
   // Nodes, whose operands are earlier expressions.
   Add,
@@ -197,6 +198,9 @@ struct Dispatch {
   std::vector<ExprId> scalars;
   /// How often it runs; once if absent.
   std::optional<ExprId> repeat;
+  /// So many of the next dispatches run after each of its runs. Their own
+  /// `repeat` and `followers` are ignored.
+  uint32_t followers = 0;
 };
 
 struct Variant {

@@ -121,6 +121,8 @@ export class Evaluator {
         return BigInt(this.device.multiprocessors);
       case "max_loop_trips":
         return BigInt(this.device.maxLoopTrips);
+      case "max_binding_bytes":
+        return BigInt(this.device.maxBindingBytes);
       case "iteration":
         return this.iteration;
       case "min":

@@ -44,6 +44,14 @@ export type Grid = readonly (number | bigint)[];
 const maxDispatches = 65536n;
 const bindingAlignment = 256n;
 
+/** Each dispatch that follows no other, with its followers. */
+function toLoops(dispatches: Dispatch[]): Dispatch[][] {
+  const loops: Dispatch[][] = [];
+  for (let i = 0; i < dispatches.length; i += at(dispatches, i).followers + 1)
+    loops.push(dispatches.slice(i, i + at(dispatches, i).followers + 1));
+  return loops;
+}
+
 class Planner {
   private readonly plan: Plan;
   private readonly evaluator: Evaluator;
@@ -114,18 +122,17 @@ class Planner {
       label,
       schedule: variant.schedule,
       reason: this.evaluator.format(variant.reason),
-      dispatches: variant.dispatches.flatMap((dispatch) =>
-        this.planRepeated(dispatch),
+      dispatches: toLoops(variant.dispatches).flatMap((loop) =>
+        this.planRepeated(loop),
       ),
     };
   }
 
-  private planRepeated(dispatch: Dispatch): PlannedDispatch[] {
+  private planRepeated(loop: Dispatch[]): PlannedDispatch[] {
+    const { repeat } = at(loop, 0);
     const count =
-      dispatch.repeat === null
-        ? 1n
-        : this.evaluateCount(dispatch.repeat, "repeat count");
-    this.numDispatches += count;
+      repeat === null ? 1n : this.evaluateCount(repeat, "repeat count");
+    this.numDispatches += count * BigInt(loop.length);
     if (this.numDispatches > maxDispatches)
       throw unsupported(
         `'${this.entry.name}' needs more than the limit of ${maxDispatches} dispatches`,
@@ -133,10 +140,12 @@ class Planner {
     const planned: PlannedDispatch[] = [];
     for (let i = 0n; i < count; ++i) {
       this.evaluator.setIteration(i);
-      const grid = dispatch.grid.map((id) =>
-        this.evaluateCount(id, "grid extent"),
-      );
-      if (!grid.includes(0n)) planned.push(this.planDispatch(dispatch, grid));
+      for (const dispatch of loop) {
+        const grid = dispatch.grid.map((id) =>
+          this.evaluateCount(id, "grid extent"),
+        );
+        if (!grid.includes(0n)) planned.push(this.planDispatch(dispatch, grid));
+      }
     }
     this.evaluator.setIteration(0n);
     return planned;

@@ -151,7 +151,8 @@ const dispatch = struct<Dispatch>({
   bindings: list(binding),
   scalars: list(uint32),
   repeat: (json) => (json === null ? null : uint32(json)),
-});
+  followers: uint32,
+}, { followers: 0 });
 
 const variant = struct<Variant>({
   schedule: text,

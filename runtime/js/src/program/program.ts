@@ -77,6 +77,7 @@ export const leafArities = {
   grid: 1,
   multiprocessors: 0,
   max_loop_trips: 0,
+  max_binding_bytes: 0,
   iteration: 0,
 } as const;
 
@@ -137,6 +138,8 @@ export interface Dispatch {
   bindings: Binding[];
   scalars: ExprId[];
   repeat: ExprId | null;
+  /** So many of the next dispatches run after each of its runs. */
+  followers: number;
 }
 
 export interface Variant {

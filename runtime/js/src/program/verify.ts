@@ -141,7 +141,10 @@ class PlanVerifier {
     this.use([variant.guard]);
     this.useMessage(variant.reason, "launch");
     this.useChecks(variant.checks, "launch");
-    for (const dispatch of variant.dispatches) this.checkDispatch(dispatch);
+    for (const [i, dispatch] of variant.dispatches.entries()) {
+      checkIndex("follower", dispatch.followers, variant.dispatches.length - i);
+      this.checkDispatch(dispatch);
+    }
   }
 
   private checkDispatch(dispatch: Dispatch): void {
