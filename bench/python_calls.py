@@ -54,9 +54,12 @@ def time_large(server: "subprocess.Popen[str]", number: int) -> None:
         return float(json.loads(server.stdout.readline())["seconds"])
 
     def call() -> float:
-        return median(
-            time_calls(lambda: tilereduce.sum(next(copies), axis), 1) for _ in range(9)
-        )
+        def reduce() -> None:
+            tilereduce.sum(next(copies), axis)
+
+        # As tile-bench warms up.
+        time_calls(reduce, 50)
+        return median(time_calls(reduce, 1) for _ in range(9))
 
     report(f"case {number}, against tile-bench", call, ask)
 

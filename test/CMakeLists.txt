@@ -10,6 +10,7 @@ if(TILE_BUILD_COMPILER)
     COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
+add_subdirectory(fuzz)
 add_subdirectory(unit/ptxsim)
 add_subdirectory(unit/runtime)
 

@@ -14,7 +14,11 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 
-paths = [config.tile_tools_dir, config.llvm_tools_dir, os.path.dirname(config.filecheck)]
+paths = [
+    config.tile_tools_dir,
+    config.llvm_tools_dir,
+    os.path.dirname(config.filecheck),
+]
 if config.ptxas:
     paths.append(os.path.dirname(config.ptxas))
 config.environment["PATH"] = os.pathsep.join([*paths, config.environment["PATH"]])

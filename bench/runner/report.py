@@ -55,7 +55,7 @@ def show_rate(timing: Json) -> str:
 
 
 def show_conformance(outcome: Json) -> str:
-    counts = ["passed", "failed", "skipped", "pending", "unfinished"]
+    counts = ["passed", "failed", "skipped", "unfinished"]
     parts = [f"{outcome[key]} {key}" for key in counts if outcome.get(key)]
     return join(parts) or str(outcome["status"])
 

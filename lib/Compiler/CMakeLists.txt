@@ -2,6 +2,7 @@ tile_add_library(TileCompiler
   CachingCompiler.cpp
   Compiler.cpp
   ExportPlan.cpp
+  Parse.cpp
   Pipelines.cpp
   Registration.cpp
   LINKS TileConversion TileTarget)

@@ -4,8 +4,8 @@
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
-#include "mlir/Parser/Parser.h"
 #include "tile/Compiler/Compiler.h"
+#include "tile/Compiler/Parse.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Runtime/Support.h"
 #include "llvm/ADT/StringExtras.h"
@@ -13,7 +13,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SHA256.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <list>
 #include <mutex>
@@ -190,9 +189,8 @@ CachingCompiler::compile(std::string_view source, const CompileRequest &request,
   Result<Program> result =
       cache->get(getKey(source, options), [&]() -> Result<Program> {
         llvm::SourceMgr sources;
-        sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source),
-                                   SMLoc());
-        auto module = parseSourceFile<ModuleOp>(sources, &context);
+        auto module = parseModule(llvm::MemoryBuffer::getMemBufferCopy(source),
+                                  sources, &context);
         FailureOr<Program> program;
         if (module && succeeded(program = tile::compile(*module, options)))
           return std::move(*program);

@@ -5,6 +5,7 @@
 #include "Compiler/ExportPlan.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
+#include "tile/Compiler/Parse.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Target/Targets.h"
 
@@ -142,7 +143,7 @@ FailureOr<runtime::Program> tile::compile(ModuleOp module,
   };
   if (options.targets.empty() || !llvm::all_of(options.targets, isLikeFirst))
     return emitError(module.getLoc(), "expected targets of one back end");
-  if (failed(verify(module)))
+  if (failed(verifyLimits(module)) || failed(verify(module)))
     return failure();
   if (!module.getOps<gpu::GPUModuleOp>().empty())
     return emitError(module.getLoc(),

@@ -210,6 +210,11 @@ ExprId Exporter::compute(Value value) {
       .Case([&](arith::IndexCastOp cast) {
         return value.getType().isIndex() ? get(cast.getIn()) : refuse(value);
       })
+      .Case([&](arith::IndexCastUIOp cast) {
+        // A kernel gets the low bits, and the plan can't compute with it.
+        return cast.getIn().getType().isIndex() && !isFlag ? get(cast.getIn())
+                                                           : refuse(value);
+      })
       .Case([&](memref::ExtractStridedMetadataOp metadata) {
         return computeMetadata(metadata, value);
       })

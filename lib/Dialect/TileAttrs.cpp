@@ -24,7 +24,8 @@ void TileDialect::registerAttributes() {
 LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  unsigned workgroupSize, unsigned bytesInFlight,
                                  unsigned residentGroups, unsigned indexBits,
-                                 bool, unsigned serialBytes, int64_t pieceBytes) {
+                                 bool, unsigned serialBytes,
+                                 int64_t pieceBytes) {
   struct Range {
     StringRef name;
     unsigned value, least, most;
@@ -47,14 +48,13 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 StringRef backend, unsigned arch, Native,
-                                 unsigned minSubgroupSize,
-                                 unsigned maxSubgroupSize,
-                                 unsigned maxWorkgroupSize,
-                                 unsigned workgroupMemory, unsigned maxGrid,
-                                 unsigned indexBits, unsigned, TuningAttr,
-                                 unsigned vectorBytes, StringRef, unsigned, int64_t) {
+LogicalResult
+TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                   StringRef backend, unsigned arch, Native,
+                   unsigned minSubgroupSize, unsigned maxSubgroupSize,
+                   unsigned maxWorkgroupSize, unsigned workgroupMemory,
+                   unsigned maxGrid, unsigned indexBits, unsigned, TuningAttr,
+                   unsigned vectorBytes, StringRef, unsigned, int64_t) {
   if (!llvm::is_contained({"cpu", "cuda", "vulkan", "webgpu"}, backend))
     return emitError()
            << "expected the back end 'cpu', 'cuda', 'vulkan' or 'webgpu', got '"

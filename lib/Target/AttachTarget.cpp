@@ -26,7 +26,8 @@ llvm::Expected<const Backend &> tile::findBackend(StringRef name) {
 TuningAttr tile::getSoftwareTuning(MLIRContext *context) {
   return TuningAttr::get(context, /*workgroup_size=*/64, /*bytes_in_flight=*/64,
                          /*resident_groups=*/4, /*index_bits=*/32,
-                         /*staging=*/false, /*serial_bytes=*/1 << 18, /*piece_bytes=*/0);
+                         /*staging=*/false, /*serial_bytes=*/1 << 18,
+                         /*piece_bytes=*/0);
 }
 
 namespace {

@@ -250,7 +250,8 @@ Result<HostTensor> Device::download(const DeviceTensor &tensor) const {
 
 Result<HostView> Device::view(const DeviceTensor &tensor) const {
   TILE_ASSIGN(ByteRange range, getRangeInBuffer(tensor));
-  if (!getInfo().usesHostMemory || !tensor.layout.isDense() || tensor.buffer.state->memory->paged)
+  if (!getInfo().usesHostMemory || !tensor.layout.isDense() ||
+      tensor.buffer.state->memory->paged)
     return download(tensor).map(HostView::of);
   // Reading nothing still waits, and checks whose buffer it is.
   TILE_TRY(read(tensor.buffer, 0, {}));

@@ -66,8 +66,8 @@ public:
     /// On a launch's first dispatch, the elements of its inputs, for a driver
     /// that reports costs per element.
     uint64_t inputElements = 0;
-    /// A driver that runs it within `submit` may call this, on that thread, with
-    /// the share that is done.
+    /// A driver that runs it within `submit` may call this, on that thread,
+    /// with the share that is done.
     const std::function<void(double)> *onProgress = nullptr;
   };
 

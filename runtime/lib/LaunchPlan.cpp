@@ -130,9 +130,9 @@ private:
   }
 
   Status addRepeated(std::span<const Dispatch> loop) {
-    TILE_ASSIGN(
-        int64_t count,
-        loop[0].repeat ? evaluateCount(*loop[0].repeat, "repeat count") : 1);
+    TILE_ASSIGN(int64_t count,
+                loop[0].repeat ? evaluateCount(*loop[0].repeat, "repeat count")
+                               : 1);
     if (count > (kMaxDispatches - numDispatches) / std::ssize(loop))
       return unsupported("'", entry.name, "' needs more than the limit of ",
                          kMaxDispatches, " dispatches");

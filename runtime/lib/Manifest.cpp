@@ -139,9 +139,11 @@ void map(auto &&field, Is<Program> auto &program) {
   field("entries", program.entries);
 }
 
-/// Only WebGPU has views, only some kernels print, and few dispatches have followers.
+/// Only WebGPU has views, only some kernels print, and few dispatches have
+/// followers.
 bool isOptional(std::string_view key) {
-  return key == "views" || key == "prints" || key == "printBytes" || key == "followers";
+  return key == "views" || key == "prints" || key == "printBytes" ||
+         key == "followers";
 }
 
 struct Writer {

@@ -54,8 +54,14 @@ Result<std::shared_ptr<BufferState>> Queue::allocate(int64_t bytes) {
   std::scoped_lock lock(mutex);
   // Finished submissions may hold the last reference to large buffers.
   retireFinished();
-  TILE_ASSIGN(std::unique_ptr<Driver::Memory> memory,
-              driver->allocate(alignTo(std::max<int64_t>(bytes, 1), 4)));
+  int64_t padded = alignTo(std::max<int64_t>(bytes, 1), 4);
+  Result<std::unique_ptr<Driver::Memory>> made = driver->allocate(padded);
+  if (!made && made.error().code == ErrorCode::OutOfMemory) {
+    retireAll();
+    scratch.discard();
+    made = driver->allocate(padded);
+  }
+  TILE_ASSIGN(std::unique_ptr<Driver::Memory> memory, std::move(made));
   return std::make_shared<BufferState>(
       BufferState{id, bytes, std::move(memory)});
 }

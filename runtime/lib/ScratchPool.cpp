@@ -20,8 +20,11 @@ static int64_t getCapacity(int64_t bytes) {
 Status ScratchPool::grow(Driver &driver, Slot &slot, PlannedScratch request) {
   statistics.bytes -= std::exchange(slot, {}).bytes;
   int64_t capacity = getCapacity(request.bytes);
-  TILE_ASSIGN(std::shared_ptr<Driver::Memory> memory,
-              driver.allocate(capacity));
+  Result<std::unique_ptr<Driver::Memory>> made = driver.allocate(capacity);
+  // The spare room may be what the device has no memory, or no buffer, for.
+  if (!made && request.bytes > 0)
+    made = driver.allocate(capacity = request.bytes);
+  TILE_ASSIGN(std::shared_ptr<Driver::Memory> memory, std::move(made));
   ++statistics.allocations;
   if (request.zeroed) {
     TILE_ASSIGN(HostTensor zeros, HostTensor::allocate(Layout::dense(

@@ -1,6 +1,7 @@
 //===- Stepwise.cpp - Running dispatches one at a time --------------------===//
 
 #include "Stepwise.h"
+#include "tile/Runtime/Support.h"
 
 #include <algorithm>
 

@@ -14,6 +14,8 @@ tile.plan @total(%x: memref<?xf32>, %ok: i1, %n: index, %out: memref<?xf32> {til
   %s = tile.query multiprocessors
   // CHECK: tile.query max_loop_trips
   %trips = tile.query max_loop_trips
+  // CHECK: tile.query iteration
+  %i = tile.query iteration
   // CHECK: tile.check %{{.+}}, "extents {} and {} differ" (%{{.+}}, %{{.+}})
   tile.check %ok, "extents {} and {} differ" (%n, %s)
   // CHECK: tile.result_shape %{{.+}} [%{{.+}}] : memref<?xf32>
@@ -32,6 +34,11 @@ tile.plan @total(%x: memref<?xf32>, %ok: i1, %n: index, %out: memref<?xf32> {til
       tile.check limit %ok, "too long"
       // CHECK: tile.dispatch @rows grid [%{{.+}}, %{{.+}}, %{{.+}}] (%{{.+}}, %{{.+}}, %{{.+}}) : (memref<?xf32>, memref<?xi32>, index)
       tile.dispatch @rows grid [%s, %n, %n] (%from, %tickets, %n) : (memref<?xf32>, memref<?xi32>, index)
+      // CHECK: tile.repeat %{{.+}} {
+      // CHECK-NEXT: tile.dispatch @rows
+      tile.repeat %n {
+        tile.dispatch @rows grid [%s, %n, %n] (%from, %tickets, %i) : (memref<?xf32>, memref<?xi32>, index)
+      }
     }
     // CHECK: tile.variant "thread" if %{{.+}} because "nothing to do" {
     tile.variant "thread" if %ok because "nothing to do" {

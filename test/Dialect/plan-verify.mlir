@@ -80,7 +80,7 @@ tile.plan @stray_variant(%ok: i1) {
 // -----
 
 tile.plan @stray_dispatch(%n: index) {
-  // expected-error @below {{expects parent op 'tile.variant'}}
+  // expected-error @below {{expects parent op to be one of 'tile.variant, tile.repeat'}}
   tile.dispatch @kernel grid [%n, %n, %n] (%n) : (index)
   tile.return
 }
@@ -134,6 +134,20 @@ tile.plan @variant_contents(%ok: i1) {
     // expected-error @below {{expected only checks and dispatches, got 'arith.constant'}}
     tile.variant "block" if %ok because "always" {
       %c0 = arith.constant 0 : index
+    }
+  }
+  tile.return
+}
+
+// -----
+
+tile.plan @repeat_contents(%ok: i1, %n: index) {
+  tile.step "sum" {
+    tile.variant "block" if %ok because "always" {
+      // expected-error @below {{expected only dispatches, got 'tile.check'}}
+      tile.repeat %n {
+        tile.check %ok, "never"
+      }
     }
   }
   tile.return

@@ -59,8 +59,8 @@ Table conformance::getTable() {
         addShapeCases,   addOddShapeCases, addCustomCases, addProgramCases,
         addNumericCases, addExactCases,    addViewCases,   addDescriptionCases,
         addTuningCases,  addStripCases,    addAtomicCases, addGradientCases,
-        addRandomCases,  addVectorCases,   addPieceCases, addPrintCases,  addFusionCases,
-        addLinalgCases})
+        addRandomCases,  addVectorCases,   addPieceCases,  addPrintCases,
+        addFusionCases,  addLinalgCases})
     add(table);
   return table;
 }

@@ -80,20 +80,6 @@ static int64_t getLargestInput(const Case &test) {
   return largest;
 }
 
-/// A feature that the case needs, and the device doesn't have yet.
-static std::optional<std::string> findGap(const Case &test,
-                                          const DeviceInfo &device) {
-  bool runsShaders = device.target == "vulkan" || device.target == "webgpu";
-  const char *api = device.target == "webgpu" ? "WebGPU" : "Vulkan";
-  for (const Data &input : test.inputs)
-    if (countElements(input.shape) * getByteWidth(input.type) >
-        device.maxBindingBytes)
-      return "tensors beyond the largest binding";
-  if (runsShaders && getLargestInput(test) > llvm::maxIntN(32))
-    return concat("64-bit indices on ", api);
-  return std::nullopt;
-}
-
 /// Whether the compiler or the launch plan refused, and said the right thing.
 template <typename T>
 static bool isRefusal(const Result<T> &result, llvm::StringRef pattern) {
@@ -156,11 +142,11 @@ Outcome DeviceRunner::run(const Case &test, Ledger &ledger) {
   if (!device)
     return {Verdict::Failed, device.error().message, /*spoilsDevice=*/true};
 
-  if (std::optional<std::string> gap = findGap(test, *device))
-    return {Verdict::Pending, *gap};
   if (info.target == "cuda" && info.isSoftware &&
       getLargestInput(test) > 1 << 20)
     return {Verdict::Skipped, "more than 2^20 elements, on a simulator"};
+  if (info.isSoftware && getLargestInput(test) > 1 << 28)
+    return {Verdict::Skipped, "more than 2^28 elements, on a software driver"};
 
   std::optional<LaunchPlan> plan;
   Status status = runAndCheck(test, plan, ledger);

@@ -66,9 +66,9 @@ private:
     if (entry.takesGrid && dice.oneIn(8))
       return add(ExprOp::Grid, {dice.below(3)});
     if (dice.oneIn(4))
-      return add(
-          dice.among<ExprOp>({ExprOp::Multiprocessors, ExprOp::MaxLoopTrips, ExprOp::MaxBindingBytes,
-                              ExprOp::Iteration, ExprOp::Iteration}));
+      return add(dice.among<ExprOp>(
+          {ExprOp::Multiprocessors, ExprOp::MaxLoopTrips,
+           ExprOp::MaxBindingBytes, ExprOp::Iteration, ExprOp::Iteration}));
     return constant(dice.getInteger());
   }
 
@@ -126,7 +126,8 @@ private:
         dice.oneIn(20)
             ? makeValue()
             : add(ExprOp::Mul, {makeCount(0, 2), constant(kBindingAlignment)});
-    return {Binding::Source::Scratch, index, offset, makeCount(0, 512)};
+    return {Binding::Source::Scratch, index, offset,
+            dice.oneIn(100) ? constant(-1) : makeCount(0, 512)};
   }
 
   Dispatch makeDispatch() {

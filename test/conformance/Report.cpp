@@ -53,11 +53,6 @@ void Report::add(const Case &test, const Outcome &outcome) {
     skipped[outcome.detail].insert(test.name);
     word = "skipped ";
     break;
-  case Outcome::Verdict::Pending:
-    ++numPending;
-    pending[outcome.detail].insert(test.name);
-    word = "pending ";
-    break;
   }
   if (isVerbose) {
     stream << word << test.name << ": " << outcome.detail << "\n";
@@ -70,16 +65,6 @@ void Report::addTime(const std::string &activity, Tally tally) {
   ledger[activity].seconds += tally.seconds;
 }
 
-void Report::printReasons(const std::string &heading,
-                          const NamesByReason &cases) const {
-  for (const auto &[reason, names] : cases) {
-    stream << heading << reason << " (" << countOf(names.size(), "case")
-           << ")\n";
-    for (const std::string &name : names)
-      stream << "  " << name << "\n";
-  }
-}
-
 void Report::printSummary() const {
   for (const auto &[activity, tally] : ledger)
     stream << llvm::formatv("{0}: {1}, in {2:f1} s\n", activity,
@@ -90,8 +75,12 @@ void Report::printSummary() const {
       parts.push_back(concat(count, ' ', schedule));
     stream << "passed in " << group << ": " << join(parts, ", ") << "\n";
   }
-  printReasons("skipped: ", skipped);
-  printReasons("pending: ", pending);
+  for (const auto &[reason, names] : skipped) {
+    stream << "skipped: " << reason << " (" << countOf(names.size(), "case")
+           << ")\n";
+    for (const std::string &name : names)
+      stream << "  " << name << "\n";
+  }
   for (const std::string &name : llvm::make_first_range(failures))
     stream << "failed: " << name << "\n";
   if (numUnfinished != 0)
@@ -110,12 +99,9 @@ std::string Report::toJson(const std::string &device, double seconds) const {
   auto clean = [](const std::string &text) {
     return json::isUTF8(text) ? text : json::fixUTF8(text);
   };
-  auto count = [](const NamesByReason &cases) {
-    json::Object counts;
-    for (const auto &[reason, names] : cases)
-      counts[reason] = names.size();
-    return counts;
-  };
+  json::Object reasons;
+  for (const auto &[reason, names] : skipped)
+    reasons[reason] = names.size();
   json::Array failed;
   for (const auto &[name, message] : failures)
     failed.push_back(json::Object{{"name", name}, {"message", clean(message)}});
@@ -126,11 +112,10 @@ std::string Report::toJson(const std::string &device, double seconds) const {
                                  {"passed", numPassed},
                                  {"failed", failures.size()},
                                  {"skipped", numSkipped},
-                                 {"pending", numPending},
+
                                  {"unfinished", numUnfinished},
                                  {"seconds", seconds},
                                  {"failures", std::move(failed)},
-                                 {"skipped_by_reason", count(skipped)},
-                                 {"pending_by_feature", count(pending)}};
+                                 {"skipped_by_reason", std::move(reasons)}};
   return llvm::formatv("{0:2}\n", all);
 }

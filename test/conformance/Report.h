@@ -24,18 +24,16 @@ public:
   bool hasFailures() const { return !failures.empty(); }
 
 private:
-  using NamesByReason = std::map<std::string, std::set<std::string>>;
   void printFailure(const Case &test, const std::string &message) const;
-  void printReasons(const std::string &heading,
-                    const NamesByReason &cases) const;
 
   llvm::raw_ostream &stream;
   bool isVerbose;
   Setup setup;
-  int64_t numUnfinished, numPassed = 0, numSkipped = 0, numPending = 0;
+  int64_t numUnfinished, numPassed = 0, numSkipped = 0;
   /// By group, and then by the schedules that ran.
   std::map<std::string, std::map<std::string, int64_t>> passes;
-  NamesByReason skipped, pending;
+  /// The names, by the reason.
+  std::map<std::string, std::set<std::string>> skipped;
   /// The messages, by the case's name.
   std::map<std::string, std::string> failures;
   Ledger ledger;

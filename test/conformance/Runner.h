@@ -9,10 +9,10 @@
 namespace tile::conformance {
 
 struct Outcome {
-  enum class Verdict { Passed, Failed, Skipped, Pending };
+  enum class Verdict { Passed, Failed, Skipped };
   Verdict verdict;
-  /// In the order of the verdicts: what ran, what is wrong, why it didn't run,
-  /// or the feature that is missing.
+  /// In the order of the verdicts: what ran, what is wrong, or why it didn't
+  /// run.
   std::string detail;
   /// The device failed, so that later cases in this process might too.
   bool spoilsDevice = false;

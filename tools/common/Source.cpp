@@ -3,8 +3,8 @@
 #include "Source.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "tile/Compiler/Parse.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Dialect/TileOps.h"
@@ -63,8 +63,7 @@ tl::unexpected<runtime::Error> Source::takeError() {
 }
 
 runtime::Status Source::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
-  sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
-  module = parseSourceFile<ModuleOp>(sources, &context);
+  module = parseModule(std::move(buffer), sources, &context);
   if (!module)
     return takeError();
   return {};

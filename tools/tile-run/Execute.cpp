@@ -70,9 +70,9 @@ static Result<Tensors> interpret(Job &job, const Settings &settings,
   return outputs;
 }
 
-static Result<SubmissionReport>
-submitAndWait(const Device &device, const Launch &launch,
-              const SubmitOptions &options) {
+static Result<SubmissionReport> submitAndWait(const Device &device,
+                                              const Launch &launch,
+                                              const SubmitOptions &options) {
   TILE_ASSIGN(Submission submission, device.submit(launch, options));
   return submission.wait();
 }
@@ -86,7 +86,8 @@ runWithProgress(const Device &device, const Launch &launch, int64_t bytes) {
   auto show = [&](double share) {
     int percent = static_cast<int>(share * 100);
     if (std::exchange(shown, percent) != percent)
-      llvm::errs() << llvm::formatv("\r{0,3}% of {1} MiB", percent, bytes >> 20);
+      llvm::errs() << llvm::formatv("\r{0,3}% of {1} MiB", percent,
+                                    bytes >> 20);
   };
   show(0);
   Result<SubmissionReport> report =
@@ -103,7 +104,8 @@ static std::string chooseTuning(const Device &device, int64_t bytes,
       bytes > info.maxBindingBytes || given.contains("piece_bytes") ||
       device.allocate(bytes))
     return given.str();
-  return concat(given.str(), given.empty() ? "" : ",", "piece_bytes=", kPieceBytes);
+  return concat(given.str(), given.empty() ? "" : ",",
+                "piece_bytes=", kPieceBytes);
 }
 
 Result<Tensors> execute(Job &job, const Settings &settings,
@@ -116,8 +118,10 @@ Result<Tensors> execute(Job &job, const Settings &settings,
   if (job.source) {
     CompileOptions options = settings.compiler;
     options.entry = job.entry;
-    TILE_ASSIGN(job.program,
-                job.source->compileFor(info, options, chooseTuning(device, countBytes(job.inputs), settings.tuning)));
+    TILE_ASSIGN(job.program, job.source->compileFor(
+                                 info, options,
+                                 chooseTuning(device, countBytes(job.inputs),
+                                              settings.tuning)));
   }
   TILE_ASSIGN(Executable executable, device.load(std::move(job.program)));
   TILE_ASSIGN(HostLaunch recorded, recordInPlace(device, executable, job.entry,

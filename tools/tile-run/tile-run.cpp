@@ -75,9 +75,11 @@ struct Options {
   Option<std::string> schedule{
       "schedule", cl::init("auto"), cl::value_desc("NAME"),
       cl::desc("auto (default), thread, subgroup, block or split")};
-  Option<std::string> tuning{"tuning", cl::value_desc("NAME=N,..."),
-                             cl::desc("workgroup_size, bytes_in_flight, "
-                                      "resident_groups, index_bits, staging, serial_bytes, piece_bytes")};
+  Option<std::string> tuning{
+      "tuning", cl::value_desc("NAME=N,..."),
+      cl::desc(
+          "workgroup_size, bytes_in_flight, "
+          "resident_groups, index_bits, staging, serial_bytes, piece_bytes")};
   Option<bool> deviceSubnormals{
       "device-subnormals",
       cl::desc("Let a device that flushes subnormals do so, for speed")};

@@ -88,14 +88,14 @@ Pieces::Pieces(PlanBuilder &plan, const Problem &whole)
       lengths(whole.sizes) {
   TargetAttr target = plan.getTarget();
   Val limit = plan.query(Query::MaxBindingBytes) / 4 * 4;
-  room = min(limit - kSpareBytes, kMaxPieceBytes);
+  room = min(max(limit - kSpareBytes, 0), kMaxPieceBytes);
   if (int64_t asked = target.getTuning().getPieceBytes()) {
     limit = min(limit, asked);
     room = min(room, asked);
   }
-  room = room / std::max<int64_t>(
-                    llvm::count_if(whole.sizes, [](Val n) { return !n.is(1); }),
-                    1);
+  room = room /
+         std::max<int64_t>(
+             llvm::count_if(whole.sizes, [](Val n) { return !n.is(1); }), 1);
 
   forEachTensor(whole, [&](const Tensor &tensor, bool hasAllAxes) {
     if (!tensor.buffer)
@@ -113,10 +113,10 @@ Pieces::Pieces(PlanBuilder &plan, const Problem &whole)
   });
   int64_t stateBytes = 1;
   for (const Stage &stage : whole.stages)
-    stateBytes = std::max(stateBytes, Combiner::getJoint(stage.reductions,
-                                                         target,
-                                                         target.getIndexBits())
-                                          ->getStateBytes());
+    stateBytes =
+        std::max(stateBytes, Combiner::getJoint(stage.reductions, target,
+                                                target.getIndexBits())
+                                 ->getStateBytes());
   Vals keptSizes = pickAxes(whole, whole.sizes, /*reduced=*/false);
   shorten(toAllAxes(whole, plan.getDenseStrides(keptSizes)),
           kStatesPerOutput * stateBytes, fits);
@@ -145,8 +145,24 @@ static Window getWindow(const Tensor &tensor) {
     lowest = lowest + min(reach, 0);
     highest = highest + max(reach, 0);
   }
-  Val isKnown = Tensor{.offset = tensor.offset, .bases = tensor.bases}.isDense();
-  return {select(isKnown, lowest, 0), select(isKnown, highest + 1, tensor.span)};
+  Val isKnown =
+      Tensor{.offset = tensor.offset, .bases = tensor.bases}.isDense();
+  return {select(isKnown, lowest, 0),
+          select(isKnown, highest + 1, tensor.span)};
+}
+
+Val Piece::locate(Val position, Type type) const {
+  Emitter &e = position.getEmitter();
+  // The steps may be beyond the target's indices, so they multiply in `type`.
+  Axes coordinates{extents, {}};
+  for (size_t axis : llvm::seq(extents.size()))
+    coordinates.strides.emplace_back(extents.size(), e.index(0))[axis] =
+        e.index(1);
+  Val whole = e.splat(firstPosition.zext(type), position.withElements(type));
+  for (auto [coordinate, step] : llvm::zip_equal(
+           coordinates.locate(position.zext(e.getIndexType())), steps))
+    whole = whole + coordinate.zext(type) * step.zext(type);
+  return whole;
 }
 
 Piece Pieces::cut(Val index) const {
@@ -173,9 +189,9 @@ Piece Pieces::cut(Val index) const {
       distance = distance + step * stride;
     return distance;
   };
-  Vals strides = plan.getDenseStrides(pickAxes(whole, whole.sizes, true));
-  piece.positions = {pickAxes(whole, problem.sizes, true), {strides}};
-  piece.firstPosition = measure(pickAxes(whole, origin, true), strides);
+  piece.extents = pickAxes(whole, problem.sizes, true);
+  piece.steps = plan.getDenseStrides(pickAxes(whole, whole.sizes, true));
+  piece.firstPosition = measure(pickAxes(whole, origin, true), piece.steps);
 
   // Tensors that share a buffer share a window, as a kernel binds only a few.
   DenseMap<Value, Window> windows;

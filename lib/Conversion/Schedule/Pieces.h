@@ -25,9 +25,13 @@ struct Piece {
   Problem problem;
   /// Among the pieces that have the same outputs.
   Val number;
-  /// From a position among its reduced elements to one in the whole problem.
-  Axes positions;
+  /// Along each reduced axis, its extent and the whole problem's step in
+  /// position.
+  Vals extents, steps;
   Val firstPosition;
+
+  /// From a position among its reduced elements to one in the whole problem.
+  Val locate(Val position, mlir::Type type) const;
 };
 
 class Pieces {

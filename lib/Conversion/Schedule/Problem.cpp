@@ -137,13 +137,24 @@ Val Problem::isDense() const {
   return all;
 }
 
+unsigned tile::countPositionBits(ArrayRef<Reduction> reductions,
+                                 TargetAttr target) {
+  bool isWide = llvm::any_of(reductions, [](const Reduction &r) {
+    return (r.kind == Kind::ArgMin || r.kind == Kind::ArgMax) &&
+           !r.resultType.isInteger(32);
+  });
+  return isWide ? 64 : target.getIndexBits();
+}
+
 size_t tile::countSplitBuffers(ArrayRef<Reduction> reductions,
                                TargetAttr target) {
   DenseSet<Type> types;
   for (const Reduction &reduction : reductions)
-    for (TypedAttr part :
-         Combiner::get(reduction, target, target.getIndexBits())->getNeutral())
-      types.insert(part.getType());
+    for (unsigned bits :
+         {target.getIndexBits(), countPositionBits(reductions, target)})
+      for (TypedAttr part :
+           Combiner::get(reduction, target, bits)->getNeutral())
+        types.insert(part.getType());
   return types.size() + target.has(Native::DeviceOrdering);
 }
 

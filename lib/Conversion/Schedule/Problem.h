@@ -75,7 +75,12 @@ struct Problem {
   Val isDense() const;
 };
 
-/// The buffers that a split of these binds for itself, at most.
+/// The width of positions that may be beyond the target's indices.
+unsigned countPositionBits(llvm::ArrayRef<Reduction> reductions,
+                           TargetAttr target);
+
+/// The buffers that a split of these, or its pieces, bind for themselves, at
+/// most.
 size_t countSplitBuffers(llvm::ArrayRef<Reduction> reductions,
                          TargetAttr target);
 

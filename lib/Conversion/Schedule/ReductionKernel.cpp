@@ -73,38 +73,46 @@ static void checkLimits(PlanBuilder &plan, const Problem &problem,
   plan.requireLoopTrips(trips * (1 + merges * perMerge));
 }
 
-/// Of one state type, the parts' results come first, and then what is carried
-/// from piece to piece.
-static std::vector<Partial> allocatePartials(PlanBuilder &plan,
-                                             const Choice &choice,
-                                             const Combiner &combiner) {
-  Val perPart = choice.geometry.groups * choice.geometry.partialsPerGroup *
-                choice.tiling.getOutputsPerUnit();
-  Val ofParts = choice.parts.is(1) ? perPart.like(0) : perPart * choice.parts;
-  Val pitch = choice.pieces
-                  ? select(choice.pieces->countPerOutput > 1, perPart, 0)
-                  : perPart.like(0);
-  auto types = llvm::map_to_vector(
-      combiner.getNeutral(), [](TypedAttr part) { return part.getType(); });
-  DenseMap<Type, Partial> next;
-  std::vector<Partial> partials;
-  for (Type type : types) {
-    auto [known, isNew] = next.try_emplace(type);
-    Partial &partial = known->second;
-    if (isNew) {
-      int64_t planes = llvm::count(types, type);
-      partial = {plan.allocate(type, (ofParts + pitch * 2) * planes), 0,
-                 ofParts * planes, pitch};
-      plan.requireIndexable(partial.tensor.span, choice.tiling.indexBits);
-    }
-    partials.push_back(partial);
-    ++partial.plane;
-    partial.carried = partial.carried + pitch * 2;
-  }
-  return partials;
+static SmallVector<Type> getTypes(const Combiner &combiner) {
+  return llvm::map_to_vector(combiner.getNeutral(),
+                             [](TypedAttr part) { return part.getType(); });
 }
 
 namespace {
+
+/// A stage's scratch memory. Of one type, the parts' results come first.
+struct Storage {
+  Storage(PlanBuilder &plan, const Choice &choice, ArrayRef<Type> ofParts,
+          ArrayRef<Type> ofPieces) {
+    Val perPart = choice.geometry.groups * choice.geometry.partialsPerGroup *
+                  choice.tiling.getOutputsPerUnit();
+    Val pitch = ofPieces.empty()
+                    ? perPart.like(0)
+                    : select(choice.pieces->countPerOutput > 1, perPart, 0);
+    auto getStart = [&](Type type, int64_t earlier) {
+      return perPart * choice.parts * llvm::count(ofParts, type) +
+             pitch * (2 * earlier);
+    };
+    DenseMap<Type, Tensor> tensors;
+    for (Type type : llvm::concat<const Type>(ofParts, ofPieces)) {
+      if (tensors.contains(type))
+        continue;
+      tensors[type] =
+          plan.allocate(type, getStart(type, llvm::count(ofPieces, type)));
+      plan.requireIndexable(tensors[type].span, choice.tiling.indexBits);
+    }
+    for (auto [i, type] : llvm::enumerate(ofParts))
+      partials.push_back(
+          {tensors[type], llvm::count(ofParts.take_front(i), type)});
+    for (auto [i, type] : llvm::enumerate(ofPieces))
+      carried.push_back(
+          {tensors[type],
+           getStart(type, llvm::count(ofPieces.take_front(i), type)), pitch});
+  }
+
+  std::vector<Partial> partials;
+  std::vector<Carried> carried;
+};
 
 class KernelBuilder {
 public:
@@ -125,7 +133,7 @@ private:
   KernelOp dispatch(Val count, function_ref<void(Emitter &, Val)> body);
   void runStages(Emitter &e, Val group);
   void carry(Emitter &e, Workgroup &workgroup, const Combiner &combiner,
-             ArrayRef<Partial> partials, State state,
+             ArrayRef<Carried> carried, State state,
              function_ref<void(const State &)> finish);
   void runAlone(const Stage &stage);
 
@@ -175,27 +183,26 @@ void KernelBuilder::runStages(Emitter &e, Val group) {
 
 /// Merges the earlier pieces' state, and finishes it after the last.
 void KernelBuilder::carry(Emitter &e, Workgroup &workgroup,
-                          const Combiner &combiner, ArrayRef<Partial> partials,
+                          const Combiner &combiner, ArrayRef<Carried> carried,
                           State state,
                           function_ref<void(const State &)> finish) {
   Val count = choice.pieces->countPerOutput;
-  if (combiner.hasPositions())
-    plan.requireIndexable(choice.pieces->whole.numReduced, tiling.indexBits);
   if (combiner.needsLevels())
     plan.requireLimit(count <= kLevelLength,
                       {"a sum would take {} pieces, beyond the limit of {}",
                        {count, count.like(kLevelLength)}});
   state = combiner.mapPosition(state, [&](Val position) {
-    Val distance = piece->positions.locate(position.zext(e.getIndexType()))[0];
-    return (distance + piece->firstPosition).zext(position.getElementType());
+    return piece->locate(position, combiner.getPositionType());
   });
   Val copy = piece->number % 2;
   state = e.when(
       piece->number > 0,
-      [&] { return combiner.merge(workgroup.loadCarried(partials, copy), state); },
+      [&] {
+        return combiner.merge(workgroup.loadCarried(carried, copy), state);
+      },
       state);
   e.when(piece->number + 1 < count,
-         [&] { workgroup.storeCarried(partials, 1 - copy, state); });
+         [&] { workgroup.storeCarried(carried, 1 - copy, state); });
   e.when(eq(piece->number + 1, count), [&] { finish(state); });
 }
 
@@ -203,9 +210,18 @@ void KernelBuilder::carry(Emitter &e, Workgroup &workgroup,
 void KernelBuilder::runAlone(const Stage &stage) {
   Sweep sweep{problem, stage, tiling.isDense};
   std::unique_ptr<Combiner> combiner = getCombiner(stage);
-  std::vector<Partial> partials;
-  if (!stage.outputs.empty())
-    partials = allocatePartials(plan, largest, *combiner);
+  bool isSplit = !parts.is(1) && !stage.outputs.empty();
+  bool isCarried =
+      piece && !choice.pieces->countPerOutput.is(1) && !stage.outputs.empty();
+  std::unique_ptr<Combiner> carrier = Combiner::getJoint(
+      stage.reductions, plan.getTarget(),
+      isCarried && !(choice.pieces->whole.numReduced <= kMaxCount32).is(1)
+          ? countPositionBits(stage.reductions, plan.getTarget())
+          : tiling.indexBits);
+  Storage storage(plan, largest,
+                  isSplit ? getTypes(*combiner) : SmallVector<Type>(),
+                  isCarried ? getTypes(*carrier) : SmallVector<Type>());
+  ArrayRef<Partial> partials = storage.partials;
   auto run = [&](Emitter &e, Val group, function_ref<void(Workgroup &)> body) {
     auto workgroup = Workgroup::get({e, sweep, choice, *combiner, group});
     e.when(workgroup->isUnfinished(), [&] { body(*workgroup); });
@@ -216,9 +232,9 @@ void KernelBuilder::runAlone(const Stage &stage) {
            llvm::zip_equal(stage.outputs, workgroup.finish(total)))
         workgroup.store(output, result);
     };
-    if (!piece || choice.pieces->countPerOutput.is(1))
+    if (!isCarried)
       return finish(state);
-    carry(e, workgroup, *combiner, partials, state, finish);
+    carry(e, workgroup, *carrier, storage.carried, state, finish);
   };
   bool isOneLaunch = plan.getTarget().has(Native::DeviceOrdering);
   dispatch(groups * parts, [&](Emitter &e, Val id) {
@@ -233,19 +249,21 @@ void KernelBuilder::runAlone(const Stage &stage) {
     }
     run(e, group, [&](Workgroup &workgroup) {
       State state = workgroup.reduceInputs(part, batchesPerPart);
-      if (partials.empty())
+      if (stage.outputs.empty())
         return;
-      if (parts.is(1))
+      if (!isSplit)
         return conclude(e, workgroup, state);
       workgroup.storePartial(partials, part, state);
       if (!isOneLaunch)
         return;
-      Tensor tickets = plan.allocate(e.getI32Type(), largest.geometry.groups, /*zeroed=*/true);
-      e.when(e.emit<TicketOp>(tickets.buffer, group, parts),
-             [&] { conclude(e, workgroup, workgroup.reducePartials(partials)); });
+      Tensor tickets = plan.allocate(e.getI32Type(), largest.geometry.groups,
+                                     /*zeroed=*/true);
+      e.when(e.emit<TicketOp>(tickets.buffer, group, parts), [&] {
+        conclude(e, workgroup, workgroup.reducePartials(partials));
+      });
     });
   });
-  if (isOneLaunch || partials.empty() || parts.is(1))
+  if (isOneLaunch || !isSplit)
     return;
   dispatch(groups, [&](Emitter &e, Val group) {
     run(e, group, [&](Workgroup &workgroup) {

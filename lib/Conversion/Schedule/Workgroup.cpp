@@ -330,22 +330,22 @@ State Workgroup::reducePartials(ArrayRef<Partial> partials) {
       e.loop(e.index(0), ceilDiv(parts, perRound), 1, getNeutral(), reduceOne));
 }
 
-Val Workgroup::locateCarried(const Partial &partial, Val copy) {
-  Val start = e(Value(partial.carried + copy * partial.carriedPitch));
+Val Workgroup::locateCarried(const Carried &part, Val copy) {
+  Val start = e(Value(part.start + copy * part.pitch));
   return getReducedPlace() + (start + group * g.partialsPerGroup);
 }
 
-State Workgroup::loadCarried(ArrayRef<Partial> partials, Val copy) {
-  return llvm::map_to_vector<4>(partials, [&](const Partial &partial) {
-    return gather(partial.tensor, locateCarried(partial, copy), {}, 1);
+State Workgroup::loadCarried(ArrayRef<Carried> carried, Val copy) {
+  return llvm::map_to_vector<4>(carried, [&](const Carried &part) {
+    return gather(part.tensor, locateCarried(part, copy), {}, 1);
   });
 }
 
-void Workgroup::storeCarried(ArrayRef<Partial> partials, Val copy,
+void Workgroup::storeCarried(ArrayRef<Carried> carried, Val copy,
                              const State &state) {
-  for (auto [partial, value] : llvm::zip_equal(partials, state))
-    ScatterOp::create(e, value, partial.tensor.buffer,
-                      locateCarried(partial, copy), Value());
+  for (auto [part, value] : llvm::zip_equal(carried, state))
+    ScatterOp::create(e, value, part.tensor.buffer, locateCarried(part, copy),
+                      Value());
 }
 
 Val Workgroup::isUnfinished() {

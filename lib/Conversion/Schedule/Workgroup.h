@@ -29,8 +29,12 @@ constexpr int64_t kMaxValuesInFlight = 16;
 struct Partial {
   Tensor tensor;
   int64_t plane;
-  /// Where the two copies start that pieces carry it in, and their distance.
-  Val carried = {}, carriedPitch = {};
+};
+
+/// One component of the states that pass from piece to piece, in two copies.
+struct Carried {
+  Tensor tensor;
+  Val start, pitch;
 };
 
 class Workgroup {
@@ -50,9 +54,10 @@ public:
   void storePartial(llvm::ArrayRef<Partial> partials, Val part,
                     const State &state);
   State reducePartials(llvm::ArrayRef<Partial> partials);
-  /// A piece reads one copy of the carried states, 0 or 1, and writes the other.
-  State loadCarried(llvm::ArrayRef<Partial> partials, Val copy);
-  void storeCarried(llvm::ArrayRef<Partial> partials, Val copy,
+  /// A piece reads one copy of the carried states, 0 or 1, and writes the
+  /// other.
+  State loadCarried(llvm::ArrayRef<Carried> carried, Val copy);
+  void storeCarried(llvm::ArrayRef<Carried> carried, Val copy,
                     const State &state);
   /// Tiles of the stage's outputs.
   Vals finish(const State &state);
@@ -148,7 +153,7 @@ private:
   Val getPosition(const Edges &edges, Val edge);
   Val locatePartial(Val part, Val place);
   Val locatePlane(const Partial &partial);
-  Val locateCarried(const Partial &partial, Val copy);
+  Val locateCarried(const Carried &part, Val copy);
 
   /// Where a chunked lane's stretch would start, if it ran from batch 0.
   Val chunk;

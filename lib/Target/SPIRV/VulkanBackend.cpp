@@ -16,13 +16,13 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
   // The limits are the least that Vulkan allows, or that such devices have.
   // Only a module that uses f64 or atomics64 asks for it.
   auto describe = [&](Native native, unsigned subgroupSize, unsigned threads) {
-    return TargetAttr::get(context, "vulkan", 0,
-                           native | Native::F64 | Native::Atomics64,
-                           subgroupSize, /*max_subgroup_size=*/128, threads,
-                           /*workgroup_memory=*/16 << 10, /*max_grid=*/65535,
-                           /*index_bits=*/32, /*multiprocessors=*/0,
-                           TuningAttr::get(context), /*vector_bytes=*/0,
-                           /*instruction_set=*/"", /*max_buffers=*/8, /*binding_bytes=*/128 << 20);
+    return TargetAttr::get(
+        context, "vulkan", 0, native | Native::F64 | Native::Atomics64,
+        subgroupSize, /*max_subgroup_size=*/128, threads,
+        /*workgroup_memory=*/16 << 10, /*max_grid=*/65535,
+        /*index_bits=*/32, /*multiprocessors=*/0, TuningAttr::get(context),
+        /*vector_bytes=*/0,
+        /*instruction_set=*/"", /*max_buffers=*/8, /*binding_bytes=*/128 << 20);
   };
   Native desktop = Native::I64 | Native::Storage8 | Native::Storage16 |
                    Native::DeviceOrdering | Native::IeeeSpecials;
@@ -45,7 +45,8 @@ static TargetAttr describe(MLIRContext *context,
       clamp(device.maxGrid[0]), /*index_bits=*/32, device.multiprocessors,
       device.isSoftware ? getSoftwareTuning(context) : TuningAttr::get(context),
       /*vector_bytes=*/0, /*instruction_set=*/"",
-      std::min<int64_t>(device.maxBuffersPerKernel, 64), device.maxBindingBytes);
+      std::min<int64_t>(device.maxBuffersPerKernel, 64),
+      device.maxBindingBytes);
 }
 
 static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,

@@ -20,7 +20,8 @@ static TargetAttr describeWith(MLIRContext *context, Native native,
       /*max_workgroup_size=*/256, /*workgroup_memory=*/16 << 10,
       /*max_grid=*/65535, /*index_bits=*/32, multiprocessors,
       isSoftware ? getSoftwareTuning(context) : TuningAttr::get(context),
-      /*vector_bytes=*/0, /*instruction_set=*/"", /*max_buffers=*/8, /*binding_bytes=*/128 << 20);
+      /*vector_bytes=*/0, /*instruction_set=*/"", /*max_buffers=*/8,
+      /*binding_bytes=*/128 << 20);
 }
 
 static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,

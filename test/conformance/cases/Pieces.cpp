@@ -47,13 +47,14 @@ void conformance::addPieceCases(Table &table) {
       addViews(table, op.dynamic());
   }
   for (Schedule schedule : kForcedSchedules)
-    table.push_back(argmax.along(Shape{0, 2})
-                        .under(schedule)
-                        .on("pieces", {9, 7, 1033}));
+    table.push_back(
+        sum.along(Shape{0, 2}).under(schedule).on("pieces", {9, 7, 1033}));
+  // Such positions may outgrow a device's indices.
+  addShapes(table, Reduction{Kind::ArgMax, I8, I64}.dynamic());
   for (Shape axes : {Shape{0}, {1}})
-    table.push_back(Reduction{.kind = Kind::Sum, .type = F32, .exact = true}
-                        .along(axes)
-                        .on("pieces", {40, 1100}));
+    table.push_back(
+        Reduction{.kind = Kind::Sum, .type = F32, .exact = true}.along(axes).on(
+            "pieces", {40, 1100}));
   table.push_back(
       Reduction{.kind = Kind::Sum, .type = BF16, .rounding = Rounding::Upward}
           .on("pieces", {30011}));

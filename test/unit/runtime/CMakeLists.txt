@@ -13,6 +13,7 @@ add_executable(runtime-test
   NpyTest.cpp
   ProgramTest.cpp
   QueueTest.cpp
+  SoakTest.cpp
   ${spirv})
 target_include_directories(runtime-test PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime
@@ -21,7 +22,7 @@ target_link_libraries(runtime-test
   PRIVATE TilePtxSim TileTensorIO GTest::gmock_main ZLIB::ZLIB)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/Kernels.o)
 set(unresolved ${CMAKE_CURRENT_BINARY_DIR}/Unresolved.o)
-set_property(SOURCE CpuTest.cpp DeviceTest.cpp HostMemoryTest.cpp WebGpuTest.cpp
+set_property(SOURCE CpuTest.cpp DeviceTest.cpp HostMemoryTest.cpp SoakTest.cpp WebGpuTest.cpp
   PROPERTY COMPILE_DEFINITIONS
   TILE_CPU_OBJECT="${object}"
   TILE_CPU_UNRESOLVED_OBJECT="${unresolved}"
@@ -41,7 +42,7 @@ if(TARGET TileCpuDriver)
   add_dependencies(runtime-test runtime-test-objects)
   target_sources(runtime-test PRIVATE CpuTest.cpp HostMemoryTest.cpp WithCpu.cpp)
   target_link_libraries(runtime-test PRIVATE TileCpuDriver)
-  set_property(SOURCE DeviceTest.cpp APPEND PROPERTY COMPILE_DEFINITIONS TILE_WITH_CPU)
+  set_property(SOURCE DeviceTest.cpp SoakTest.cpp APPEND PROPERTY COMPILE_DEFINITIONS TILE_WITH_CPU)
 endif()
 
 if(TARGET TileWebGpuHeaders)

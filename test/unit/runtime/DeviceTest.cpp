@@ -3,6 +3,7 @@
 #include "OnDevice.h"
 #include "ptxsim/CudaDriver.h"
 
+#include <algorithm>
 #include <numeric>
 #include <thread>
 
@@ -138,6 +139,28 @@ TEST_P(OnDevice, RecoversFromBadRequests) {
   EXPECT_TRUE(launch.error().message.starts_with("can't load kernel 'add'"));
   must(device->submit(record(x, 0)));
   EXPECT_EQ(download(x), std::vector{9});
+}
+
+TEST_P(OnDevice, PagesWhatADispatchBinds) {
+  std::vector<int32_t> words(1000);
+  std::iota(words.begin(), words.end(), 0);
+  Buffer paged = must(device->page(std::as_bytes(std::span(words))));
+  DeviceTensor x = {paged, Layout::dense(ElementType::I32, {3}, 640)};
+  EXPECT_EQ(download(x), (std::vector{640, 641, 642}));
+  EXPECT_TRUE(fails(device->write(paged, 0, {}), "read-only"));
+
+  Launch launch = record(x, 1);
+  std::vector<double> shares;
+  auto note = [&](double share) { shares.push_back(share); };
+  must(device->submit(launch, {.onProgress = note}));
+  EXPECT_EQ(download(x), (std::vector{1288, 1290, 1292}));
+  ASSERT_GE(shares.size(), 2);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_EQ(shares.back(), 1);
+
+  words[641] = 0;
+  must(device->submit(launch));
+  EXPECT_EQ(download(x), (std::vector{1288, 8, 1292}));
 }
 
 using VulkanLayers = OnDevice;

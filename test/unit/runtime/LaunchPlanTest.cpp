@@ -52,8 +52,7 @@ TEST_F(Planning, GivesShapesDispatchesAndOnlyBoundScratch) {
   EXPECT_EQ(explain(program, planned), R"(step: double
   schedule: thread
   why: 10 words
-  kernel add: grid 10x1x1, 1 thread, 0 of 1024 bytes of workgroup memory
-  kernel add: grid 10x1x1, 1 thread, 0 of 1024 bytes of workgroup memory
+  kernel add: grid 10x1x1, 1 thread, 0 of 1024 bytes of workgroup memory, 2 runs
 scratch: 80 bytes
 dispatches: 2
 )");
@@ -120,6 +119,22 @@ TEST_F(Planning, SurvivesDeepSharedExpressions) {
   for (int i = 0; i < 300000; ++i)
     id = emit(plan(), Max, {id, id});
   EXPECT_EQ(must(evaluate(id)), 3);
+}
+
+TEST_F(Planning, RepeatsFollowersInTurn) {
+  std::vector<Dispatch> &dispatches = plan().steps[0].variants[0].dispatches;
+  dispatches[0].repeat = constant(plan(), 2);
+  dispatches[0].followers = 1;
+  dispatches[0].scalars[0] = emit(plan(), Iteration);
+  dispatches[1].scalars[0] =
+      emit(plan(), Add, {emit(plan(), Iteration), constant(plan(), 10)});
+  LaunchPlan planned = must(run());
+  std::vector<int64_t> order;
+  for (const PlannedDispatch &dispatch : planned.steps[0].dispatches)
+    order.push_back(dispatch.scalars[0]);
+  EXPECT_EQ(order, (std::vector<int64_t>{0, 10, 1, 11}));
+  dispatches[1].followers = 1;
+  EXPECT_TRUE(fails(verify(program), "follower 1"));
 }
 
 TEST_F(Planning, RepeatsWithTheIteration) {

@@ -12,6 +12,7 @@ struct Counters {
   int kernelsLoaded = 0;
   int waits = 0;
   bool isLost = false;
+  int maxBuffers = 1000;
   /// What every buffer is read as, if it isn't empty.
   std::vector<uint32_t> words;
 };
@@ -41,6 +42,8 @@ struct FakeDriver final : Driver {
   explicit FakeDriver(Counters &counters) : counters(counters) {}
   const DeviceInfo &getInfo() const override { return info; }
   Result<std::unique_ptr<Memory>> allocate(int64_t) override {
+    if (counters.liveBuffers >= counters.maxBuffers)
+      return fail(ErrorCode::OutOfMemory, "full");
     return std::make_unique<CountedMemory>(counters);
   }
   Status write(Memory &, int64_t, std::span<const std::byte>) override {
@@ -140,6 +143,19 @@ TEST_F(Queue, KeepsResourcesAliveWhileInFlight) {
   }
   EXPECT_EQ(counters.waits, 2);
   EXPECT_EQ(counters.liveBuffers, 0);
+}
+
+TEST_F(Queue, GivesUpWhatItHoldsWhenMemoryRunsOut) {
+  Device device = open();
+  Executable executable = must(device.load(makeProgram()));
+  must(device.submit(record(device, executable, 10)));
+  counters.maxBuffers = counters.liveBuffers;
+  ASSERT_EQ(counters.maxBuffers, 4);
+  Launch launch = record(device, executable, 10);
+  std::optional<Buffer> other = must(device.allocate(4));
+  EXPECT_TRUE(fails(device.submit(launch), "full", ErrorCode::OutOfMemory));
+  other.reset();
+  must(must(device.submit(launch)).wait());
 }
 
 TEST_F(Queue, BoundsWhatIsInFlight) {

@@ -150,15 +150,16 @@ TEST_P(Ready, RecordSeveralForOneSubmission) {
 
 using ReadyLimits = Ready;
 
-TEST_P(ReadyLimits, AreCheckedWhenRecording) {
-  int64_t limit = device->getInfo().maxBindingBytes;
-  Result<Buffer> input = device->allocate(limit + 4);
-  // SwiftShader binds all that it can allocate.
-  if (!input)
-    EXPECT_NE(input.error().message.find(concat(limit + 4)), std::string::npos);
-  else
-    EXPECT_TRUE(fails(reducer->record<float>(*input, Sum), concat(limit),
-                      ErrorCode::Unsupported));
+TEST_P(ReadyLimits, AreNoLimitToTheInput) {
+  // It is beyond lavapipe's largest binding, but not SwiftShader's.
+  std::vector<int32_t> values((1 << 25) + 3);
+  values[5] = 1;
+  values[1 << 25] = values.back() = 4;
+  Buffer input = upload(values);
+  for (auto [op, result] : {std::pair(Sum, 9), {ArgMax, 1 << 25}})
+    EXPECT_EQ(must(reducer->readScalar<int32_t>(
+                  must(reducer->reduce<int32_t>(input, op)))),
+              result);
 }
 
 using ReadyOnOldProcessors = Ready;

@@ -207,9 +207,9 @@ public:
   Result<Buffer> wrapReadOnly(std::span<const std::byte> memory,
                               std::shared_ptr<const void> owner = {}) const;
 
-  /// A read-only buffer that stays in host memory, and so may be larger than the
-  /// device's. `submit` copies the range that each dispatch binds, and waits.
-  /// `owner` is as for `wrap`.
+  /// A read-only buffer that stays in host memory, and so may be larger than
+  /// the device's. `submit` copies the range that each dispatch binds, and
+  /// waits. `owner` is as for `wrap`.
   Result<Buffer> page(std::span<const std::byte> memory,
                       std::shared_ptr<const void> owner = {}) const;
 
@@ -239,7 +239,8 @@ public:
   Result<Executable> load(Program program) const;
 
   /// Queues the launches, in order, as one submission. The CPU runs them before
-  /// it returns. Other devices only wait if 256 submissions are in flight, if a launch prints or has a paged buffer, or for `onProgress`.
+  /// it returns. Other devices only wait if 256 submissions are in flight, if a
+  /// launch prints or has a paged buffer, or for `onProgress`.
   Result<Submission> submit(std::span<const Launch> launches,
                             const SubmitOptions &options = {}) const;
   Result<Submission> submit(const Launch &launch,
@@ -288,8 +289,10 @@ Result<HostLaunch> recordOnHostData(const Device &device,
                                     std::span<const HostTensor> inputs,
                                     Grid grid = {1, 1, 1});
 
-/// Does the same, but of the inputs that are only read, it wraps aligned ones on a device that `usesHostMemory`, and pages those that another device can't hold or bind. The launch holds their owners; a view without one
-/// must outlast its last submission. No input is ever changed.
+/// Does the same, but of the inputs that are only read, it wraps aligned ones
+/// on a device that `usesHostMemory`, and pages those that another device can't
+/// hold or bind. The launch holds their owners; a view without one must outlast
+/// its last submission. No input is ever changed.
 Result<HostLaunch> recordInPlace(const Device &device,
                                  const Executable &executable,
                                  std::string_view entry,

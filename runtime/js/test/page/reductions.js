@@ -68,7 +68,17 @@ export const tests = {
   "every op and type agrees with a plain loop": (device) =>
     checkAgainstReference(device, undefined, Object.keys(types), [300_001]),
 
-  "so do the kernels for a GPU without subgroups": (device) =>
+  async "a buffer may be beyond the largest binding"(device) {
+    const { store, reduce } = await setUp(device);
+    const last = device.limits.maxStorageBufferBindingSize / 4;
+    const data = new Float32Array(last + 1);
+    [data[5], data[last]] = [1, 4];
+    const input = store(data);
+    equal(await reduce("F32", input, "sum"), 5);
+    equal(await reduce("F32", input, "argmax"), last);
+  },
+
+  "the kernels for a GPU without subgroups agree too": (device) =>
     checkAgainstReference(
       device,
       { features: [], subgroupSize: 1, multiprocessors: 4 },

@@ -1,0 +1,13 @@
+# One libFuzzer program for each parser. `./dev fuzz` builds and runs them.
+find_package(ZLIB REQUIRED)
+foreach(parser InlineData Npy Program Ptx)
+  add_library(Fuzz${parser} OBJECT ${parser}Fuzzer.cpp)
+  target_include_directories(Fuzz${parser} PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+  target_link_libraries(Fuzz${parser} PUBLIC TilePtxSim TileTensorIO ZLIB::ZLIB)
+  if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    string(TOLOWER fuzz-${parser} name)
+    add_executable(${name})
+    target_link_libraries(${name} PRIVATE Fuzz${parser})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()

@@ -1,0 +1,9 @@
+//===- PtxFuzzer.cpp - Any text, as PTX -----------------------------------===//
+
+#include "ptxsim/Module.h"
+
+/// The sanitizers are the check.
+extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  std::ignore = tile::ptxsim::parseModule({data, size});
+  return 0;
+}
