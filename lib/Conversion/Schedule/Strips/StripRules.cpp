@@ -23,7 +23,7 @@ constexpr int64_t kStreams = 4;
 /// A strip's states, and so about as much of a stream as is read in one go.
 constexpr int64_t kStripBytes = 128 << 10;
 /// Narrower columns are folded up to this width, if that leaves enough rows.
-constexpr int64_t kFoldedBytes = 2048, kMinFoldedRows = 8;
+constexpr int64_t kFoldedBytes = 2048, kMaxFoldedBytes = 16 << 10, kMinFoldedRows = 8;
 constexpr int64_t kMaxShortRowBytes = 64, kMinLongRowBytes = 64 << 10;
 /// The vectors that a kernel's states may take, out of at least 16.
 constexpr int64_t kColumnVectors = 4, kShortRowVectors = 8;
@@ -147,6 +147,19 @@ StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
   return t;
 }
 
+/// More folds, if with them a row of up to `room` elements is whole steps, or
+/// else whole vectors. It then has no masked end, and stays aligned.
+static Val fillSteps(const StripTiling &t, int64_t room) {
+  Val folds = t.folds;
+  for (int64_t unit : {t.lanes, t.getStep()}) {
+    Val more = ceilDiv(t.folds, unit) * unit;
+    Val helps = ne(t.kept.size * folds % unit, 0);
+    helps = helps & (t.kept.size <= room / more);
+    folds = select(helps & (more <= t.reduced.size / kMinFoldedRows), more, folds);
+  }
+  return folds;
+}
+
 void StripChooser::sizeColumns(StripTiling &t) const {
   int64_t stateBytes = getStateBytes(t.positionBits);
   if (t.isDense) {
@@ -158,6 +171,8 @@ void StripChooser::sizeColumns(StripTiling &t) const {
         std::clamp<int64_t>(room / (t.lanes * stateBytes), 1, kColumnVectors));
     while (t.unroll > 1 && (t.kept.size * t.folds <= t.getStep() / 2).is(1))
       t.unroll /= 2;
+    if (problem.isPlain())
+      t.folds = fillSteps(t, std::min(kMaxFoldedBytes / elementBytes, kStripBytes / stateBytes));
   }
   t.spacing = ceilDiv(t.reduced.size / t.folds, t.streams);
   t.itemsPerRun = t.spacing + min(t.reduced.size % t.folds, 1);
