@@ -23,7 +23,8 @@ constexpr int64_t kStreams = 4;
 /// A strip's states, and so about as much of a stream as is read in one go.
 constexpr int64_t kStripBytes = 128 << 10;
 /// Narrower columns are folded up to this width, if that leaves enough rows.
-constexpr int64_t kFoldedBytes = 2048, kMaxFoldedBytes = 16 << 10, kMinFoldedRows = 8;
+constexpr int64_t kFoldedBytes = 2048, kMaxFoldedBytes = 16 << 10,
+                  kMinFoldedRows = 8;
 constexpr int64_t kMaxShortRowBytes = 64, kMinLongRowBytes = 64 << 10;
 /// The vectors that a kernel's states may take, out of at least 16.
 constexpr int64_t kColumnVectors = 4, kShortRowVectors = 8;
@@ -155,7 +156,8 @@ static Val fillSteps(const StripTiling &t, int64_t room) {
     Val more = ceilDiv(t.folds, unit) * unit;
     Val helps = ne(t.kept.size * folds % unit, 0);
     helps = helps & (t.kept.size <= room / more);
-    folds = select(helps & (more <= t.reduced.size / kMinFoldedRows), more, folds);
+    folds =
+        select(helps & (more <= t.reduced.size / kMinFoldedRows), more, folds);
   }
   return folds;
 }
@@ -172,7 +174,8 @@ void StripChooser::sizeColumns(StripTiling &t) const {
     while (t.unroll > 1 && (t.kept.size * t.folds <= t.getStep() / 2).is(1))
       t.unroll /= 2;
     if (problem.isPlain())
-      t.folds = fillSteps(t, std::min(kMaxFoldedBytes / elementBytes, kStripBytes / stateBytes));
+      t.folds = fillSteps(t, std::min(kMaxFoldedBytes / elementBytes,
+                                      kStripBytes / stateBytes));
   }
   t.spacing = ceilDiv(t.reduced.size / t.folds, t.streams);
   t.itemsPerRun = t.spacing + min(t.reduced.size % t.folds, 1);

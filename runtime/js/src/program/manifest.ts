@@ -145,14 +145,17 @@ const binding = struct<Binding>({
   byteSize: uint32,
 });
 
-const dispatch = struct<Dispatch>({
-  kernel: uint32,
-  grid: tuple(3),
-  bindings: list(binding),
-  scalars: list(uint32),
-  repeat: (json) => (json === null ? null : uint32(json)),
-  followers: uint32,
-}, { followers: 0 });
+const dispatch = struct<Dispatch>(
+  {
+    kernel: uint32,
+    grid: tuple(3),
+    bindings: list(binding),
+    scalars: list(uint32),
+    repeat: (json) => (json === null ? null : uint32(json)),
+    followers: uint32,
+  },
+  { followers: 0 },
+);
 
 const variant = struct<Variant>({
   schedule: text,
