@@ -86,7 +86,7 @@ function(tile_add_suite_test name)
   add_test(NAME conformance-${name} COMMAND ${ARG_UNPARSED_ARGUMENTS})
   set_tests_properties(conformance-${name} PROPERTIES
     ENVIRONMENT "${ARG_ENVIRONMENT}" LABELS conformance SKIP_RETURN_CODE 77
-    TIMEOUT 1800)
+    TIMEOUT 3600)
 endfunction()
 
 # CTest already runs a test on each core.
@@ -107,11 +107,14 @@ tile_add_conformance(cuda --device=cuda)
 tile_add_conformance(cuda-sim --device=cuda-sim
   --ptxas=$<$<BOOL:${TILE_PTXAS}>:${TILE_PTXAS}>)
 
+# Software drivers are slow to compile, so the three main ones of Vulkan and of
+# WebGPU each take a share of the table, unless TILE_WHOLE_TABLE=1.
+#
 # A driver that wasn't found leaves a path that names no file. The loader then
 # has no device, which the suite reports as absent.
-tile_add_conformance(lavapipe-22 --device=vulkan
+tile_add_conformance(lavapipe-22 --device=vulkan --share=1/3
   ENVIRONMENT VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE})
-tile_add_conformance(swiftshader --device=vulkan
+tile_add_conformance(swiftshader --device=vulkan --share=2/3
   ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER})
 
 # Without a desktop, Mesa's layer that orders devices prints errors under wgpu.
@@ -121,15 +124,18 @@ function(tile_add_webgpu_conformance name driver)
                 LP_NATIVE_VECTOR_WIDTH=256)
 endfunction()
 tile_add_webgpu_conformance(subgroups ${TILE_EXTRA_LAVAPIPE} --subgroup-size=8
-  ${as_gpu})
-tile_add_webgpu_conformance(no-subgroups ${TILE_SWIFTSHADER} --hide-subgroups)
-tile_add_webgpu_conformance(lavapipe-22 ${TILE_SYSTEM_LAVAPIPE}
+  ${as_gpu} --share=1/3)
+tile_add_webgpu_conformance(no-subgroups ${TILE_SWIFTSHADER} --hide-subgroups
+  --share=2/3)
+tile_add_webgpu_conformance(lavapipe-22 ${TILE_SYSTEM_LAVAPIPE} --share=2/3
   "--filter=^(faults/loop-limit|stated|rounding/pairs|exact)/")
 
-# The whole table runs at one subgroup size, and at the others the groups that
-# depend on it most, and f64, whose lanes fill the widest vectors.
+# Every group runs at one subgroup size, and at the others those that depend on
+# it most, and f64, whose lanes fill the widest vectors.
 set(by_subgroup "--filter=^(faults|kernels|schedules|shapes|custom)/|f64")
-foreach(size 4 8 16)
+set(sizes 4 8 16)
+set(shares 2/3 3/3 1/3)
+foreach(size share IN ZIP_LISTS sizes shares)
   math(EXPR bits "32 * ${size}")
   set(filter ${by_subgroup})
   if(size EQUAL 8)
@@ -139,7 +145,7 @@ foreach(size 4 8 16)
     list(APPEND filter "--except=(^rounding/|^exact/|^atomics/|prod-).*f64")
   endif()
   tile_add_conformance(lavapipe-26-subgroup-${size}
-    --device=vulkan --subgroup-size=${size} ${filter} ${as_gpu}
+    --device=vulkan --subgroup-size=${size} ${filter} ${as_gpu} --share=${share}
     ENVIRONMENT VK_DRIVER_FILES=${TILE_EXTRA_LAVAPIPE}
                 LP_NATIVE_VECTOR_WIDTH=${bits})
 endforeach()
@@ -164,7 +170,7 @@ tile_add_suite_test(gradients gradient-test)
 add_executable(browser-test BrowserTest.cpp)
 target_link_libraries(browser-test PRIVATE TileSuiteNode LLVM GTest::gmock_main)
 
-tile_add_conformance(chromium --device=chromium)
+tile_add_conformance(chromium --device=chromium --share=3/3)
 tile_add_suite_test(chromium-faults browser-test)
 tile_add_suite_test(planning planning-test)
 foreach(name chromium chromium-faults planning)

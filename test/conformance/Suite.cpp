@@ -11,6 +11,7 @@
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/WithColor.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace tile;
 using namespace tile::conformance;
@@ -28,6 +29,8 @@ Options::Options(const char *defaultDevice, double defaultTimeout)
       except("except", cl::desc("Leave out the cases whose names match this"),
              cl::value_desc("regex"), cl::init("^$"), cl::cat(category)),
       only("case", cl::desc("Take the case with this name"), cl::cat(category)),
+      share("share", cl::desc("Deal the programs into N shares, and take one"),
+            cl::value_desc("K/N"), cl::cat(category)),
       json("json", cl::desc("Write the results to this file too"),
            cl::value_desc("file"), cl::cat(category)),
       jobs("jobs", cl::desc("The worker processes; by default one a core"),
@@ -76,6 +79,23 @@ Result<Table> conformance::selectCases(Table table, const Options &options) {
   if (selected.empty())
     return invalid("no case has such a name");
   return selected;
+}
+
+/// A program's share depends on nothing else in the table. Cases in which
+/// drivers are known to differ are in every share.
+static Status keepShare(Table &table, llvm::StringRef share) {
+  auto [first, second] = share.split('/');
+  unsigned number = 0, count = 0;
+  if (first.getAsInteger(10, number) || second.getAsInteger(10, count) ||
+      number == 0 || number > count)
+    return invalid("--share: expected K/N, with K from 1 to N, got ",
+                   share.str());
+  llvm::Regex isInAll("^(stated|faults/loop-limit|rounding/pairs)/");
+  std::erase_if(table, [&](const Case &test) {
+    return llvm::xxh3_64bits(test.getBuildKey()) % count != number - 1 &&
+           !isInAll.match(test.name);
+  });
+  return {};
 }
 
 /// Drops the cases whose own description of the device has subgroups.
@@ -161,6 +181,10 @@ static Result<Outcome> readOutcome(Result<std::string> reply, Report &report) {
 Result<bool> conformance::runSuite(Table table, const Options &options,
                                    Opener open, llvm::raw_ostream &stream) {
   Stopwatch stopwatch;
+  bool takesShare = !options.share.empty() &&
+                    llvm::sys::Process::GetEnv("TILE_WHOLE_TABLE") != "1";
+  if (takesShare)
+    TILE_TRY(keepShare(table, options.share));
   if (options.hideSubgroups)
     hideSubgroups(table);
   TILE_ASSIGN(table, selectCases(std::move(table), options));
@@ -175,6 +199,8 @@ Result<bool> conformance::runSuite(Table table, const Options &options,
     return invalid("no case for this device has such a name");
   if (options.hideSubgroups)
     setup.device += "; its subgroups are hidden";
+  if (takesShare)
+    setup.device += "; share " + options.share + " of the table";
 
   Report report(stream, options.verbose, std::move(setup), table.size());
   // It stays null here, and each worker sets its own copy.

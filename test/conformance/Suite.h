@@ -14,7 +14,7 @@ struct Options {
   runtime::Result<WorkerLimits> getLimits() const;
 
   llvm::cl::OptionCategory category{"Conformance options"};
-  llvm::cl::opt<std::string> device, filter, except, only, json;
+  llvm::cl::opt<std::string> device, filter, except, only, share, json;
   llvm::cl::opt<unsigned> jobs, subgroupSize;
   llvm::cl::opt<double> timeout;
   llvm::cl::opt<bool> hideSubgroups, list, verbose;

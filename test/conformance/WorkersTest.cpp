@@ -90,6 +90,26 @@ TEST_F(SuiteTest, ReportsWhatRanBeforeAnInterruption) {
   EXPECT_THAT(output, HasSubstr("unfinished: 2 cases\n1 passed, 0 failed"));
 }
 
+TEST_F(SuiteTest, DealsEachProgramToOneShare) {
+  unsetenv("TILE_WHOLE_TABLE");
+  Table table = {{.name = "stated/"}};
+  for (char letter = 'a'; letter <= 'z'; ++letter)
+    table.push_back({.name = {letter}, .program = {letter}});
+  options.list = true;
+  llvm::raw_string_ostream stream(output);
+  auto list = [&](const char *share) {
+    options.share = share;
+    return runSuite(table, options, nullptr, stream);
+  };
+  for (const char *share : {"1/3", "2/3", "3/3"})
+    EXPECT_EQ(list(share), true);
+  for (const Case &test : table)
+    EXPECT_EQ(llvm::StringRef(output).count(test.name + "\n"),
+              test.program.empty() ? 3U : 1U);
+  for (const char *share : {"0/3", "4/3", "3", "1/0"})
+    EXPECT_THAT(list(share).error().message, HasSubstr("expected K/N"));
+}
+
 TEST(WorkersTest, RunsBatchesAtOnce) {
   // Neither task can end before the other has begun.
   int ends[2];
