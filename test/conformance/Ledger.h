@@ -3,22 +3,14 @@
 #ifndef TILE_TEST_CONFORMANCE_LEDGER_H
 #define TILE_TEST_CONFORMANCE_LEDGER_H
 
-#include <chrono>
+#include "Stopwatch.h"
+
 #include <map>
 #include <string>
 
 namespace tile::conformance {
 
-class Stopwatch {
-public:
-  double getSeconds() const {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-  }
-
-private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start = Clock::now();
-};
+using tools::Stopwatch;
 
 struct Tally {
   int64_t count = 0;

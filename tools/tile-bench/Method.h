@@ -7,9 +7,10 @@
 #ifndef TILE_TOOLS_TILE_BENCH_METHOD_H
 #define TILE_TOOLS_TILE_BENCH_METHOD_H
 
+#include "Stopwatch.h"
+
 #include "tile/Runtime/Result.h"
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -42,17 +43,7 @@ struct Measurement {
   }
 };
 
-/// The host's clock.
-class Stopwatch {
-public:
-  double getSeconds() const {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-  }
-
-private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start = Clock::now();
-};
+using tools::Stopwatch;
 
 /// Runs `count` launches, the nth on copy `first + n` modulo the number of
 /// copies. Returns their total seconds.
