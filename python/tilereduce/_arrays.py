@@ -17,14 +17,16 @@ def open_device(name: str, stream: int | None = None) -> _core.Device:
     return _core.Device(name, stream)
 
 
-@cache
-def is_numpy(kind: type) -> bool:
+def derives_from_ndarray(kind: type) -> bool:
     if kind.__module__.startswith("numpy.ma.") or kind.__module__ == "numpy.ma":
         raise TypeError("a masked array would lose its mask")
     return any(
         (base.__module__, base.__name__) == ("numpy", "ndarray")
         for base in kind.__mro__
     )
+
+
+is_numpy: Callable[[type], bool] = cache(derives_from_ndarray)
 
 
 def is_from(x: Any, module: str, name: str) -> bool:

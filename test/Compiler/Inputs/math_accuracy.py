@@ -45,7 +45,7 @@ for name in FUNCTIONS:
         f"  %y = math.{name} %x : {tensor}\n  return %y : {tensor}\n}}"
     )
     command = ["tile-run", "f.mlir", "--input=x.npy", "--output=y.npy"]
-    if subprocess.run([*command, f"--device={device}"], cwd=folder).returncode:
+    if subprocess.call([*command, f"--device={device}"], cwd=folder):
         assert bound is None
         continue
     y, right = np.load(folder / "y.npy"), getattr(np, name)(x.astype(np.longdouble))
