@@ -26,12 +26,19 @@ namespace tile::capi {
 /// There may be no memory for another, so this one is never destroyed.
 TileError *getOutOfMemory();
 
+/// A pointer of any type, which the caller must give.
+struct Needed {
+  template <typename T>
+  Needed(T *pointer) : isNull(!pointer) {}
+  bool isNull;
+};
+
 /// Runs `body`, which gives a `Status`, unless one of `needed` is null.
 template <typename Body>
-TileError *guard(std::initializer_list<const void *> needed, const Body &body) {
+TileError *guard(std::initializer_list<Needed> needed, const Body &body) {
   try {
-    for (const void *pointer : needed)
-      if (!pointer)
+    for (Needed pointer : needed)
+      if (pointer.isNull)
         return new TileError{runtime::invalid("an argument is null").value()};
     runtime::Status status = body();
     return status ? nullptr : new TileError{std::move(status.error())};

@@ -48,7 +48,7 @@ TileError *tileProgramDeserialize(const void *bytes, size_t size,
 
 TileError *tileProgramSerialize(const TileProgram *program,
                                 TileBytesCallback callback, void *userData) {
-  return guard({program, reinterpret_cast<void *>(callback)}, [&] {
+  return guard({program, callback}, [&] {
     std::string bytes = serialize(program->value);
     callback(bytes.data(), bytes.size(), userData);
     return Status();

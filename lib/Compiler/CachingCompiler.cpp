@@ -11,6 +11,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SHA256.h"
 
@@ -36,7 +37,10 @@ public:
     std::scoped_lock lock(slot->mutex);
     if (slot->program) {
       ++memoryHits;
-    } else if ((slot->program = read(key))) {
+      return *slot->program;
+    }
+    slot->program = read(key);
+    if (slot->program) {
       ++diskHits;
     } else {
       ++compilations;
@@ -91,11 +95,12 @@ private:
     SmallString<128> path;
     if (createUniqueFile(getPath(key) + ".%%%%%%%%", descriptor, path))
       return;
+    llvm::FileRemover remover(path);
     llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
     file << runtime::serialize(program);
     file.close();
-    if (file.has_error() || llvm::sys::fs::rename(path, getPath(key)))
-      (void)llvm::sys::fs::remove(path);
+    if (!file.has_error() && !llvm::sys::fs::rename(path, getPath(key)))
+      remover.releaseFile();
     file.clear_error();
   }
 
@@ -191,8 +196,9 @@ CachingCompiler::compile(std::string_view source, const CompileRequest &request,
         llvm::SourceMgr sources;
         auto module = parseModule(llvm::MemoryBuffer::getMemBufferCopy(source),
                                   sources, &context);
-        FailureOr<Program> program;
-        if (module && succeeded(program = tile::compile(*module, options)))
+        FailureOr<Program> program =
+            module ? tile::compile(*module, options) : FailureOr<Program>();
+        if (succeeded(program))
           return std::move(*program);
         for (const auto &[severity, line, column, message] : diagnostics)
           if (severity == CompileDiagnostic::Severity::Error)

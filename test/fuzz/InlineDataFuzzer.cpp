@@ -20,6 +20,7 @@ static bool isHuge(std::string_view text) {
 }
 
 /// What parses must print as text that parses to the same.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   if (isHuge({data, size}))
     return 0;

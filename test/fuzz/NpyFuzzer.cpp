@@ -14,6 +14,7 @@ static Result<std::string> rewrite(std::string file,
 }
 
 /// What is read must be written as a file that is read as the same.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   for (std::optional<DataType> type :
        {std::optional<DataType>(), {DataType{ElementType::BF16}}}) {

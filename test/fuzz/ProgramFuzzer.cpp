@@ -47,6 +47,7 @@ static void plan(const Program &program, const Entry &entry) {
 }
 
 /// What passes must be safe to plan, and to write and read again.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   std::ignore = deserialize({data, size});
   Result<Program> program = deserialize(wrap({data, size}));

@@ -117,7 +117,7 @@ void Assigner::relate(TransposeOp op) {
   Type element = getElementTypeOrSelf(op.getType());
   uint64_t bytes = element.isIndex() ? 8 : 4 * getNumWords(element);
   bool fits = countElements(op) <= target.getWorkgroupMemory() / bytes;
-  auto by = [](SmallVector<int64_t> order) {
+  auto by = [](const SmallVector<int64_t> &order) {
     return [=](const Layout &layout) { return layout.transpose(order); };
   };
   relations.push_back(

@@ -81,7 +81,8 @@ void Problem::followMemory(PlanBuilder &plan) {
   for (size_t axis : llvm::reverse(llvm::seq(sizes.size()))) {
     if (sizes[axis].is(1))
       continue;
-    if (!repeatAlike(*this, axis, *(innermost = innermost.value_or(axis))))
+    innermost = innermost.value_or(axis);
+    if (!repeatAlike(*this, axis, *innermost))
       break;
     isInRow[axis] = true;
   }

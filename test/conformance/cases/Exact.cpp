@@ -213,7 +213,7 @@ static void addKernels(Table &table) {
                   {F16, F16, "upward", "50"},
                   {BF16, F32, "downward", "128"},
                   {F64, F64, "toward_zero", "96"}})
-    for (auto [data, pattern] :
+    for (const auto &[data, pattern] :
          {std::pair<const char *, Pattern>("wide", drawWide),
           {"cancelling", drawCancelling},
           {"specials", getSpecialPattern()},

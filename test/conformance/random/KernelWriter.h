@@ -27,7 +27,9 @@ struct Tile {
   int64_t getRank() const { return std::ssize(shape); }
   std::string getType() const;
   /// These describe a value that is yet to be written.
-  Tile withShape(Shape other) const { return {"", element, other, bound}; }
+  Tile withShape(const Shape &other) const {
+    return {"", element, other, bound};
+  }
   Tile withElement(ElementType other) const { return {"", other, shape}; }
 };
 

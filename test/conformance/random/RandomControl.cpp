@@ -10,6 +10,7 @@ using namespace tile::conformance;
 template <typename Describe>
 static std::string list(const std::vector<Tile> &tiles, Describe describe) {
   std::vector<std::string> parts;
+  parts.reserve(tiles.size());
   for (const Tile &tile : tiles)
     parts.push_back(std::invoke(describe, tile));
   return runtime::join(parts, ", ");

@@ -104,6 +104,7 @@ TEST_F(Queue, ReadsEachLaunchsPrintsAndFreesTheirBuffers) {
   for (int waits = 0; waits < 2; ++waits) {
     Printout printout = must(submission.wait()).printout;
     std::vector<int32_t> values;
+    values.reserve(printout.lines.size());
     for (const PrintedLine &line : printout.lines)
       values.push_back(getWords(line.value).at(0));
     EXPECT_EQ(values, (std::vector{8, 7, 8, 7}));
