@@ -3,6 +3,21 @@
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 
+# MLIR knows a trait by its name in __PRETTY_FUNCTION__, which GCC and Clang
+# spell differently. With the other compiler, all links and no op verifies.
+get_target_property(library MLIR LOCATION)
+file(STRINGS ${library} spelling REGEX "getTypeName.*DesiredTypeName = " LIMIT_COUNT 1)
+if(spelling MATCHES "with DesiredTypeName")
+  set(TILE_MLIR_COMPILER GNU)
+else()
+  set(TILE_MLIR_COMPILER Clang)
+endif()
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES ${TILE_MLIR_COMPILER})
+  message(FATAL_ERROR "MLIR was built by a ${TILE_MLIR_COMPILER} compiler, so Tile must "
+    "be too, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_ID}. Set CXX, such as to "
+    "clang++-22 on Debian, and configure in an empty folder.")
+endif()
+
 # Headers and libraries. The shared libraries link in under a second.
 add_library(TileMLIR INTERFACE)
 target_include_directories(TileMLIR INTERFACE

@@ -4,6 +4,20 @@ add_test(NAME embed-outside-projects
           -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
           -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} --no-warn-unused-cli)
 
+if(TILE_MLIR_COMPILER STREQUAL Clang)
+  find_program(TILE_OTHER_COMPILER g++)
+else()
+  find_program(TILE_OTHER_COMPILER clang++)
+endif()
+if(TILE_OTHER_COMPILER)
+  add_test(NAME embed-other-compiler
+    COMMAND ${CMAKE_COMMAND} --fresh -S ${PROJECT_SOURCE_DIR} -B other-compiler
+            -G${CMAKE_GENERATOR} -DMLIR_DIR=${MLIR_DIR}
+            -DCMAKE_CXX_COMPILER=${TILE_OTHER_COMPILER})
+  set_tests_properties(embed-other-compiler PROPERTIES
+    PASS_REGULAR_EXPRESSION "MLIR was built by a ${TILE_MLIR_COMPILER} compiler")
+endif()
+
 add_executable(embed-test CachingCompilerTest.cpp OwnHandlesTest.cpp)
 target_include_directories(embed-test PRIVATE ../unit/runtime)
 target_include_directories(embed-test SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
