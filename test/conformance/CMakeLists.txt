@@ -30,6 +30,7 @@ add_library(TileSuite STATIC
   random/RandomControl.cpp
   random/RandomGraph.cpp
   random/RandomKernel.cpp
+  random/RandomOp.cpp
   random/RandomReduction.cpp
   random/RandomSteps.cpp
   Case.cpp

@@ -128,6 +128,8 @@ Table getTable();
 Table makeRandomKernels(uint64_t firstSeed, uint64_t count);
 /// The same for `graphs`, each with fusion on and off.
 Table makeRandomGraphs(uint64_t firstSeed, uint64_t count);
+/// The same for `ops`.
+Table makeRandomOps(uint64_t firstSeed, uint64_t count);
 
 } // namespace tile::conformance
 

@@ -10,6 +10,7 @@ using namespace tile;
 using namespace tile::conformance;
 using runtime::join;
 using runtime::kDynamic;
+using enum runtime::ElementType;
 
 std::string conformance::formatShape(const Shape &shape) {
   return shape.empty() ? "scalar" : join(shape, "x");
@@ -209,4 +210,48 @@ double Reduction::getTolerance(const Shape &shape) const {
   bool narrows = getBitWidth(getResultType()) < 32;
   return steps * getRoundoff(narrows ? ElementType::F32 : getResultType()) +
          (narrows ? getRoundoff(getResultType()) : 0);
+}
+
+static std::vector<ElementType> getResultTypes(Kind kind, ElementType type) {
+  if (kind == Kind::ArgMin || kind == Kind::ArgMax)
+    return {I32, I64};
+  std::vector<ElementType> results;
+  if (kind != Kind::Sum || type != I1)
+    results.push_back(type);
+  if (kind == Kind::Sum || kind == Kind::Prod)
+    for (ElementType wider : {I8, I16, I32, I64, F32, F64})
+      if (isFloat(wider) == isFloat(type) &&
+          getBitWidth(wider) > getBitWidth(type))
+        results.push_back(wider);
+  return results;
+}
+
+static std::vector<Reduction> getReductions(Kind kind, ElementType type) {
+  bool isBitwise = kind == Kind::And || kind == Kind::Or || kind == Kind::Xor;
+  bool compares = !isBitwise && kind != Kind::Sum && kind != Kind::Prod;
+  std::vector<Reduction> all;
+  if (isBitwise && isFloat(type))
+    return all;
+  for (ElementType result : getResultTypes(kind, type)) {
+    Reduction op = {kind, type, result};
+    all.push_back(op);
+    // A modifier only where it changes the result, and for one index type.
+    if (op.isArg() && result == I64)
+      continue;
+    op.skipNan = compares && isFloat(type);
+    op.isUnsigned =
+        !isFloat(type) && type != I1 && (compares || result != type);
+    if (op.skipNan || op.isUnsigned)
+      all.push_back(op);
+  }
+  return all;
+}
+
+std::vector<Reduction> conformance::listReductions() {
+  std::vector<Reduction> all;
+  for (Kind kind : {Kind::Sum, Kind::Prod, Kind::Min, Kind::Max, Kind::ArgMin,
+                    Kind::ArgMax, Kind::And, Kind::Or, Kind::Xor})
+    for (ElementType type : {I1, I8, I16, I32, I64, F16, BF16, F32, F64})
+      llvm::append_range(all, getReductions(kind, type));
+  return all;
 }

@@ -59,6 +59,10 @@ struct Reduction {
   double getTolerance(const Shape &shape) const;
 };
 
+/// Every kind, element type and result type, with and without the modifiers
+/// that aren't about rounding.
+std::vector<Reduction> listReductions();
+
 } // namespace tile::conformance
 
 #endif // TILE_TEST_CONFORMANCE_REDUCTION_H

@@ -38,15 +38,20 @@ int main(int argc, char **argv) {
       "graphs",
       cl::desc("Take this many random functions, in place of the table"),
       cl::cat(options.category)};
+  cl::opt<unsigned> ops{
+      "ops",
+      cl::desc("Take this many random reductions, in place of the table"),
+      cl::cat(options.category)};
   cl::opt<unsigned> seed{"seed",
                          cl::desc("The first of their seeds; by default 1"),
                          cl::init(1), cl::cat(options.category)};
 
   auto run = [&]() -> Result<bool> {
-    bool isRandom =
-        kernels.getNumOccurrences() + graphs.getNumOccurrences() > 0;
+    bool isRandom = kernels.getNumOccurrences() + graphs.getNumOccurrences() +
+                        ops.getNumOccurrences() >
+                    0;
     if (seed.getNumOccurrences() > 0 && !isRandom)
-      return invalid("--seed needs --random or --graphs");
+      return invalid("--seed needs --random, --graphs or --ops");
     if (isRandom && directory.getNumOccurrences() > 0)
       return invalid("--record takes only the table, and no random cases");
     Toolchain toolchain(ptxas);
@@ -66,6 +71,7 @@ int main(int argc, char **argv) {
     };
     Table table = isRandom ? makeRandomKernels(seed, kernels) : getTable();
     llvm::append_range(table, makeRandomGraphs(seed, graphs));
+    llvm::append_range(table, makeRandomOps(seed, ops));
     if (description != Description::Actual && options.device != "cpu")
       return invalid("--as needs --device=cpu");
     for (Case &test : table) {

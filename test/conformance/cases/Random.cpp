@@ -2,6 +2,7 @@
 
 #include "random/RandomGraph.h"
 #include "random/RandomKernel.h"
+#include "random/RandomOp.h"
 
 using namespace tile;
 using namespace tile::conformance;
@@ -24,12 +25,21 @@ Table conformance::makeRandomGraphs(uint64_t firstSeed, uint64_t count) {
   return table;
 }
 
+Table conformance::makeRandomOps(uint64_t firstSeed, uint64_t count) {
+  Table table;
+  for (uint64_t i = 0; i < count; ++i)
+    table.push_back(makeRandomOp(firstSeed + i));
+  return table;
+}
+
 void conformance::addRandomCases(Table &table) {
   // A software driver takes far longer to compile a kernel than Tile does.
   llvm::append_range(table, makeRandomKernels(1, 8));
   llvm::append_range(table, makeRandomGraphs(1, 6));
+  llvm::append_range(table, makeRandomOps(1, 9));
   Table more = makeRandomKernels(9, 32);
   llvm::append_range(more, makeRandomGraphs(7, 10));
+  llvm::append_range(more, makeRandomOps(10, 40));
   for (Case &test : more) {
     test.onlyOn = "cpu cuda";
     table.push_back(std::move(test));

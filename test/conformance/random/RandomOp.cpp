@@ -1,0 +1,97 @@
+//===- RandomOp.cpp - Single reductions that are made from seeds ----------===//
+
+#include "random/RandomOp.h"
+
+#include "Dice.h"
+#include "Reduction.h"
+
+using namespace tile;
+using namespace tile::conformance;
+
+constexpr int64_t kMaxElements = 1 << 16;
+
+static Reduction drawOp(Dice &dice) {
+  static const std::vector<Reduction> all = listReductions();
+  Reduction op = all[dice.below(std::ssize(all))];
+  // These have the most modes, and few of the types.
+  if (dice.oneIn(4)) {
+    op = {Kind::Sum, kFloatTypes[dice.below(4)]};
+    op.exact = dice.oneIn(2);
+  }
+  if (isFloat(op.type) && !op.isArg())
+    op.flushToZero = dice.oneIn(4);
+  if (isFloat(op.type) && (op.kind == Kind::Sum || op.kind == Kind::Prod))
+    op.rounding = dice.among<Rounding>(
+        {Rounding::ToNearestEven, Rounding::ToNearestEven, Rounding::TowardZero,
+         Rounding::Downward, Rounding::Upward});
+  op.keepdims = dice.oneIn(3);
+  op.isDynamic = dice.oneIn(3);
+  return op;
+}
+
+/// Each magnitude is as likely as another. Half the extents are at or beside a
+/// power of two, where schedules change.
+static Shape drawShape(Dice &dice, bool mayBeEmpty) {
+  Shape shape;
+  int64_t room = kMaxElements;
+  for (int64_t rank = dice.among({1, 2, 2, 2, 3, 3, 4, dice.below(9)});
+       rank > 0; --rank) {
+    int64_t power = int64_t{1} << dice.below(llvm::Log2_64(room) + 1);
+    int64_t extent =
+        power + (dice.oneIn(2) ? dice.below(3) - 1 : dice.below(power));
+    extent = std::clamp<int64_t>(extent, 1, room);
+    room /= extent;
+    auto place = shape.begin() + dice.below(std::ssize(shape) + 1);
+    shape.insert(place, mayBeEmpty && dice.oneIn(100) ? 0 : extent);
+  }
+  return shape;
+}
+
+static std::optional<Shape> drawAxes(Dice &dice, int64_t rank, bool isArg) {
+  if (rank == 0 || dice.oneIn(8))
+    return std::nullopt;
+  Shape axes;
+  int64_t certain = dice.below(rank);
+  for (int64_t axis = 0; axis < rank; ++axis)
+    if (axis == certain || (!isArg && dice.oneIn(4)))
+      axes.push_back(dice.oneIn(4) ? axis - rank : axis);
+  return axes;
+}
+
+static View drawView(Dice &dice, int64_t rank) {
+  if (!dice.oneIn(3))
+    return {};
+  View view = {.offset = dice.among({0, 0, 1, 3, 16}),
+               .step = dice.among({1, 1, 1, 2}),
+               .padding = dice.among({0, 0, 1, 8}),
+               .transposed = dice.oneIn(4)};
+  if (rank > 0 && dice.oneIn(5))
+    view.reversed = dice.below(rank);
+  return view;
+}
+
+static Fill drawFill(Dice &dice, const Reduction &op, const Shape &shape) {
+  bool rounds = isFloat(op.type) && !op.exact &&
+                (op.kind == Kind::Sum || op.kind == Kind::Prod);
+  if (!rounds && dice.oneIn(3))
+    return randomBits(dice.getBits());
+  Pattern pattern = dice.oneIn(4) ? getSpecialPattern()
+                                  : getTellingPattern(op.kind, op.isUnsigned);
+  return op.spread(shape, pattern, dice.below(kSpecialLines));
+}
+
+Case conformance::makeRandomOp(uint64_t seed) {
+  Dice dice(seed);
+  Reduction op = drawOp(dice);
+  Shape shape = drawShape(dice, /*mayBeEmpty=*/!op.isArg());
+  op.axes = drawAxes(dice, std::ssize(shape), op.isArg());
+  // A workgroup for each of more outputs takes a simulator many seconds.
+  if (dice.oneIn(2) && countElements(op.getResultShape(shape)) <= 300)
+    op.schedule = kForcedSchedules[dice.below(4)];
+  Case test = op.on(concat("ops/", seed), shape, drawFill(dice, op, shape));
+  test.inputs[0].view = drawView(dice, std::ssize(shape));
+  test.resultView = drawView(dice, std::ssize(op.getResultShape(shape)));
+  test.probesLoopLimit = op.schedule != Schedule::Auto;
+  test.maySpill = true;
+  return test;
+}

@@ -1,0 +1,16 @@
+//===- RandomOp.h - Single reductions that are made from seeds --*- C++ -*-===//
+
+#ifndef TILE_TEST_CONFORMANCE_RANDOM_RANDOMOP_H
+#define TILE_TEST_CONFORMANCE_RANDOM_RANDOMOP_H
+
+#include "Case.h"
+
+namespace tile::conformance {
+
+/// One `tile.reduce` of any kind, type, mode, shape, layout and schedule, on
+/// data whose result doesn't depend on the order.
+Case makeRandomOp(uint64_t seed);
+
+} // namespace tile::conformance
+
+#endif // TILE_TEST_CONFORMANCE_RANDOM_RANDOMOP_H
