@@ -3,6 +3,7 @@
 #include "Pool.h"
 #include "Allocation.h"
 #include "tile/Runtime/Support.h"
+#include "llvm/Support/Compiler.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -112,10 +113,14 @@ void Pool::spread(const Call &call, const Grid &grid, int64_t workgroups) {
   if (!arena)
     arena = std::make_unique<Arena>(workspaces.size());
   using Range = tbb::blocked_range<int64_t>;
+  // TSan can't see into libtbb, so it is told where the work forks and joins.
   auto runPiece = [&](const Range &range) {
+    TsanHappensAfter(&call);
     Workspace &own = workspaces[tbb::this_task_arena::current_thread_index()];
     runRange(call, grid, own.memory->address, range.begin(), range.end());
+    TsanHappensBefore(&grid);
   };
+  TsanHappensBefore(&call);
   arena->tasks.execute([&] {
     // A caller's own TBB work may be cancelled, but this must not be. The
     // context also carries this thread's floating-point modes to the others.
@@ -125,6 +130,7 @@ void Pool::spread(const Call &call, const Grid &grid, int64_t workgroups) {
     tbb::parallel_for(Range(0, workgroups), runPiece, tbb::auto_partitioner(),
                       context);
   });
+  TsanHappensAfter(&grid);
 }
 
 Status Pool::run(const Call &call, const Grid &grid) {
