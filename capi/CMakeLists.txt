@@ -8,7 +8,11 @@ function(tile_add_c_library name output)
   target_link_libraries(${name} PRIVATE TileRuntime)
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:--as-needed,--no-undefined)
+    LINKER:--as-needed)
+  # A sanitizer's runtime is in the executable.
+  if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME ${output} SOVERSION ${PROJECT_VERSION_MAJOR})
 endfunction()
