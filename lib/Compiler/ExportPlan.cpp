@@ -87,7 +87,7 @@ private:
   ExprId add(ExprOp op, std::vector<int64_t> operands);
   ExprId constant(int64_t value) { return add(ExprOp::Constant, {value}); }
   ExprId refuse(Value value);
-  ExprId get(Value value);
+  ExprId get(Value root);
   std::vector<ExprId> get(ValueRange values);
   ExprId compute(Value value);
   ExprId computeMetadata(memref::ExtractStridedMetadataOp op, Value value);
@@ -121,11 +121,24 @@ ExprId Exporter::refuse(Value value) {
   return constant(0);
 }
 
-ExprId Exporter::get(Value value) {
-  if (auto known = expressions.find(value); known != expressions.end())
-    return known->second;
-  ExprId id = compute(value);
-  return expressions[value] = id;
+/// Operands are computed first, so that a long chain needs no deep stack.
+ExprId Exporter::get(Value root) {
+  SmallVector<std::pair<Value, bool>> pending = {{root, false}};
+  while (!pending.empty()) {
+    auto [value, hasOperands] = pending.pop_back_val();
+    if (expressions.contains(value))
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (!hasOperands && op && isa<arith::ArithDialect>(op->getDialect())) {
+      pending.emplace_back(value, true);
+      for (Value operand : llvm::reverse(op->getOperands()))
+        pending.emplace_back(operand, false);
+      continue;
+    }
+    ExprId id = compute(value);
+    expressions[value] = id;
+  }
+  return expressions.at(root);
 }
 
 std::vector<ExprId> Exporter::get(ValueRange values) {
