@@ -44,6 +44,10 @@ if config.ptxas:
 if config.mpirun:
     config.available_features.add("mpi")
     config.substitutions.append(("%mpirun", config.mpirun))
+# A sanitizer's shadow memory is beyond any cap, and the stock mlir-opt lacks its
+# runtime.
+if config.sanitized:
+    config.available_features.add("sanitizer")
 
 missing = {"vulkan", "webgpu", "ptxas", "mpi"} - config.available_features
 if missing and os.environ.get("TILE_REQUIRE_DEVICES") == "1":

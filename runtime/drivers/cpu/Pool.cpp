@@ -89,7 +89,9 @@ Status Pool::reserve(size_t threads, int64_t bytes) {
   return {};
 }
 
-/// Runs the workgroups from `begin` to `end`, counted with x fastest.
+/// Runs the workgroups from `begin` to `end`, counted with x fastest. UBSan
+/// would look for a signature before the kernel, where nothing may be mapped.
+LLVM_NO_SANITIZE("function")
 static void runRange(const Call &call, const Grid &grid, void *memory,
                      int64_t begin, int64_t end) {
   int64_t x = begin % grid[0];

@@ -1,6 +1,6 @@
 """Gives the tools input at and past each limit, with little memory and time.
 
-Usage: limits.py FOLDER
+Usage: limits.py FOLDER [--any-memory]
 """
 
 import resource
@@ -15,7 +15,8 @@ source, output = folder / "source", folder / "output"
 
 
 def confine():
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    if "--any-memory" not in sys.argv:
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
 
