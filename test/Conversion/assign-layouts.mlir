@@ -50,3 +50,15 @@ tile.kernel private @crowded(%x: memref<?xi32>) attributes {workgroup_size = 1 :
 tile.kernel private @wide() attributes {workgroup_size = 2048 : i32} {
   tile.return
 }
+
+// -----
+
+// A source needs no user.
+// CHECK-LABEL: @unused
+// CHECK: tile.return
+tile.kernel private @unused(%v: f32) {
+  %i = tile.iota : tensor<8xindex>
+  %c = arith.constant dense<0> : tensor<8xi32>
+  %s = tensor.splat %v : tensor<8xf32>
+  tile.return
+}

@@ -47,7 +47,7 @@ void unshareSources(KernelOp kernel) {
   SmallVector<Operation *> sources;
   kernel.walk([&](Operation *op) {
     if (isa<arith::ConstantOp, tensor::SplatOp, IotaOp>(op) &&
-        isTile(op->getResult(0)))
+        isTile(op->getResult(0)) && !op->use_empty())
       sources.push_back(op);
   });
   for (Operation *op : sources)
