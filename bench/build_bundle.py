@@ -12,7 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent
 MOST_BYTES = 50_000_000
 # The groups that the peers have calls for.
-CASES = "main,exact,rows,columns"
+CASES = "main,fused,exact,rows,columns"
 # Its presence shows that a folder is a bundle, and so may be replaced.
 MARK = "REVISION"
 
@@ -39,6 +39,12 @@ def run(*command: str | Path) -> str:
     return done.stdout
 
 
+def pack(folder: Path) -> None:
+    """Its files are much alike, so they share one stream."""
+    shutil.make_archive(str(folder), "xztar", folder)
+    shutil.rmtree(folder)
+
+
 def add_tools(tools: Path, bundle: Path) -> None:
     has_cub = all((tools / name).exists() for name in CUB_TOOLS)
     if not has_cub:
@@ -50,6 +56,7 @@ def add_tools(tools: Path, bundle: Path) -> None:
         for library in re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic):
             if not SYSTEM_LIBRARIES.fullmatch(library):
                 raise BundleError(f"{name} needs {library}, which a machine may lack")
+    pack(bundle / "bin")
 
 
 def add_loaders(bundle: Path) -> None:
@@ -112,9 +119,7 @@ def assemble(options: argparse.Namespace, bundle: Path) -> None:
             f"--cases={options.cases}",
             f"--sweep={swept}",
         )
-        # The sweep's programs are large, and much alike, so they share one stream.
-        shutil.make_archive(str(suite), "xztar", suite)
-        shutil.rmtree(suite)
+        pack(suite)
     run(
         options.tools / "tile-conformance",
         f"--record={bundle / 'conformance'}",

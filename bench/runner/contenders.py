@@ -49,7 +49,12 @@ class Settings:
         return self.scratch / "suite"
 
     def get_tool(self, name: str) -> str:
-        return str(self.bundle / "bin" / name)
+        return str(self.scratch / "bin" / name)
+
+    def unpack(self) -> None:
+        shutil.unpack_archive(self.bundle / "bin.tar.xz", self.scratch / "bin")
+        suite = self.bundle / "suites" / f"{self.size}.tar.xz"
+        shutil.unpack_archive(suite, self.suite)
 
     def stretch(self, patience: float) -> float:
         """A short run has less time, but no quicker jobs."""

@@ -3,7 +3,6 @@
 import argparse
 import json
 import shlex
-import shutil
 import signal
 import sys
 import tempfile
@@ -77,7 +76,7 @@ def plan_results(options: argparse.Namespace, settings: Settings) -> Results:
     for peer in options.peers:
         if peer not in PEERS:
             raise ValueError(f"there is no peer {peer}; they are {', '.join(PEERS)}")
-    shutil.unpack_archive(BUNDLE / "suites" / f"{settings.size}.tar.xz", settings.suite)
+    settings.unpack()
     suite = Suite.read(settings.suite)
     devices = options.devices or (REHEARSAL_DEVICES if options.rehearse else DEVICES)
     setup = {

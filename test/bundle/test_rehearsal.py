@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -74,7 +75,7 @@ class Rehearsal(unittest.TestCase):
 
         loaded = "".join(file.read_text() for file in self.root.glob("trace.*"))
         for name in ("tile-time", "tile-replay", "cub-time-sim"):
-            self.assertIn(f"needed by {self.bundle}/bin/{name}", loaded)
+            self.assertRegex(loaded, rf"needed by \S*/bin/{name} ")
         self.assertIn(f"calling init: {self.bundle}/loaders/libvulkan.so.1", loaded)
         self.assertRegex(loaded, r"calling init: \S*/wgpu-native/libwgpu_native.so")
         self.assertEqual(re.findall(r"lib(?:LLVM|MLIR)\S*", loaded), [])
@@ -147,6 +148,14 @@ class Rehearsal(unittest.TestCase):
             process = self.start(option)
             self.assertIn(message, process.communicate()[1])
             self.assertEqual(process.returncode, 2)
+
+    def test_the_default_cases_include_the_fused_ones(self):
+        groups = runpy.run_path(str(BUILDER))["CASES"]
+        listed = subprocess.check_output(
+            [TOOLS / "tile-bench", "--list", f"--cases={groups}"]
+        )
+        numbers = {case["number"] for case in json.loads(listed)["cases"]}
+        self.assertEqual(set(range(1, 25)) - numbers, {23})
 
     def test_size_is_limited(self):
         folder = self.root / "large"
