@@ -368,6 +368,18 @@ static void defineEmptyLoop(scf::ForOp loop) {
   }
 }
 
+/// Upstream's serializer gives a loop's header a second label if it has control
+/// flow of its own, but names the first in the phis of a loop that starts
+/// there. After a selection it names that one's merge block, which is right.
+static void separateFromHeader(spirv::LoopOp loop) {
+  auto outer = dyn_cast<spirv::LoopOp>(loop->getParentOp());
+  if (!outer || loop->getBlock() != outer.getHeaderBlock())
+    return;
+  OpBuilder b(loop);
+  Value never = spirv::ConstantOp::getZero(b.getI1Type(), loop.getLoc(), b);
+  spirv::SelectionOp::createIfThen(loop.getLoc(), never, [](OpBuilder &) {}, b);
+}
+
 /// Before version 1.4, a choice between vectors needs a vector of conditions.
 static void widenCondition(arith::SelectOp select) {
   auto type = dyn_cast<VectorType>(select.getType());
@@ -487,6 +499,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   });
   if (failed(applyFullConversion(state.module, legal, std::move(patterns))))
     return failure();
+  state.module.walk(separateFromHeader);
 
   // Without this, a driver may reassociate a sum or fuse a product into it.
   state.module.walk([&](Operation *op) {

@@ -193,6 +193,37 @@ tile.kernel @main(%x: memref<?x?xi32>, %n: i32, %out: memref<?x?xi32>) {
   tile.return
 })";
 
+/// Each loop is the first control flow in another's condition.
+static const char *const kLoopsInConditions = R"(
+tile.kernel @main(%n: i32, %out: memref<i32>) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %limit = arith.constant 100 : i32
+  %total = scf.while (%a = %one) : (i32) -> i32 {
+    %grown:2 = scf.while (%b = %a, %i = %zero) : (i32, i32) -> (i32, i32) {
+      %c = scf.for %j = %zero to %n step %one iter_args(%d = %b) -> i32 : i32 {
+        %e = arith.addi %d, %j : i32
+        scf.yield %e : i32
+      }
+      %again = arith.cmpi slt, %i, %n : i32
+      scf.condition(%again) %c, %i : i32, i32
+    } do {
+    ^bb0(%b: i32, %i: i32):
+      %next = arith.addi %i, %one : i32
+      scf.yield %b, %next : i32, i32
+    }
+    %more = arith.cmpi slt, %grown#0, %limit : i32
+    scf.condition(%more) %grown#0 : i32
+  } do {
+  ^bb0(%a: i32):
+    %twice = arith.addi %a, %a : i32
+    scf.yield %twice : i32
+  }
+  %t = tensor.splat %total : tensor<i32>
+  tile.store %t, %out[] : tensor<i32>, memref<i32>
+  tile.return
+})";
+
 static Data getDirty(Shape shape, ElementType type = F32) {
   return {type, std::move(shape), repeat({-77})};
 }
@@ -350,4 +381,11 @@ void conformance::addKernelCases(Table &table) {
                      {{I32, {18, 40}, randomBits()},
                       {I32, {}, repeat({trips})},
                       getDirty({20, 33}, I32)}});
+  // With 3, each round adds 12 and then doubles: 13, 38, 88, 188.
+  for (auto [trips, total] : {std::pair(0, 128), std::pair(3, 188)})
+    table.push_back(
+        {.name = concat("kernels/loops-in-conditions/", trips, "-trips"),
+         .program = kLoopsInConditions,
+         .inputs = {{I32, {}, repeat({trips})}, getDirty({}, I32)},
+         .stated = {{I32, {}, repeat({total})}}});
 }
