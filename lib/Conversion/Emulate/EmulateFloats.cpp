@@ -52,10 +52,20 @@ private:
     return fromWords(narrowToHalf(value, getType(), rounding), getType());
   }
 
+  /// Vulkan leaves the rounding of its own conversion to the device.
+  Value narrowToNearest(arith::TruncFOp trunc) {
+    Val value = e(trunc.getIn());
+    if (!value.getType().isF64() || target.has(Native::NarrowTypes))
+      return trunc;
+    bool isHalf = !getType().isF32();
+    value = narrowDouble(value, /*toOdd=*/isHalf);
+    return isHalf ? narrow(value, Rounding::ToNearestEven) : value;
+  }
+
   // Upstream's lowerings would drop the mode.
   Value narrow(arith::TruncFOp trunc) {
     if (!trunc.getRoundingmode())
-      return trunc;
+      return narrowToNearest(trunc);
     std::optional<Rounding> rounding =
         symbolizeRounding(stringifyRoundingMode(*trunc.getRoundingmode()));
     if (rounding && getElementTypeOrSelf(trunc.getIn()).isF32())

@@ -77,3 +77,24 @@ Val tile::widenToDouble(Val value) {
       lessUnsigned(magnitude - 1, (int64_t{1} << format.fractionBits) - 1);
   return select(isSubnormal, scaled, e.emit<arith::ExtFOp>(wide, value));
 }
+
+Val tile::narrowDouble(Val value, bool toOdd) {
+  Vals words = toWords(value);
+  Val low = words[0], high = words[1];
+  Val biased = (high >> 20) & 0x7FF, exponent = biased - (1023 - 127);
+  // Two bits more than an `f32` has, of which the last stands for all the rest.
+  Val sticky = ne(low & 0x7FFFFFF, 0).zext(low.getType());
+  Val fraction = ((high & 0xFFFFF) << 5) | (low >> 27) | sticky;
+  Val significand = fraction | (1 << 25);
+
+  Val shift = min(max(3 - exponent, 2), 28);
+  Val dropped = (1 << shift) - 1, kept = significand >> shift;
+  Val rounded = toOdd ? kept | ne(significand & dropped, 0).zext(low.getType())
+                      : (significand + (dropped >> 1) + (kept & 1)) >> shift;
+  Type narrow = value.getEmitter().getF32Type();
+  FloatFormat format(narrow);
+  // The leading bit, and a carry out of the fraction, each step the exponent.
+  Val magnitude = rounded + (max(exponent - 1, 0) << format.fractionBits);
+  return assemble(high < 0, select(exponent < 255, magnitude, format.infinity),
+                  eq(biased, 0x7FF) & ne(fraction, 0), narrow);
+}

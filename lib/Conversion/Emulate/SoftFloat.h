@@ -18,6 +18,9 @@ Val addOnBits(Val a, Val b, Rounding rounding);
 Val multiplyOnBits(Val a, Val b, Rounding rounding);
 /// An `f32` as an `f64`, even if it is subnormal.
 Val widenToDouble(Val value);
+/// An `f64` as the nearest `f32`. Rounded `toOdd` instead, it has the same
+/// nearest half as the `f64`.
+Val narrowDouble(Val value, bool toOdd);
 
 } // namespace tile
 

@@ -45,6 +45,14 @@ func.func @main(%x: tensor<7x203xi16>) -> tensor<7xi32> {
   return %sum : tensor<7xi32>
 })";
 
+static const char *const kNarrowed = R"(
+func.func @main(%x: tensor<?xf64>) -> (tensor<?xf32>, tensor<?xf16>, tensor<?xbf16>) {
+  %a = arith.truncf %x : tensor<?xf64> to tensor<?xf32>
+  %b = arith.truncf %x : tensor<?xf64> to tensor<?xf16>
+  %c = arith.truncf %x : tensor<?xf64> to tensor<?xbf16>
+  return %a, %b, %c : tensor<?xf32>, tensor<?xf16>, tensor<?xbf16>
+})";
+
 /// An intermediate result that is also returned.
 static const char *const kChain = R"(
 func.func @main(%x: tensor<?x?xi32>) -> (tensor<?xi32>, tensor<i64>, tensor<i32>) {
@@ -129,6 +137,31 @@ static void addChains(Table &table) {
                    .launches = 3});
 }
 
+/// Each value is on or just beside a point where some narrower type has a tie,
+/// so rounding twice would show. They span the subnormals and the overflows.
+static void addNarrowing(Table &table) {
+  auto nearTies = [](ElementType, int64_t index) {
+    uint64_t random = getRandom(1, index);
+    uint64_t exponent = 1023 - 155 + index % 290;
+    uint64_t tie = (random >> 12 | 1ULL << (index / 290 % 25 + 27)) &
+                   ~0ULL << (index / 290 % 25 + 27);
+    return (random << 63 | exponent << 52 | tie) + (random >> 1) % 3 - 1;
+  };
+  table.push_back({"programs/narrowed/near-ties",
+                   kNarrowed,
+                   {{F64, {290 * 25 * 4}, nearTies}}});
+  double infinity = std::numeric_limits<double>::infinity();
+  table.push_back(
+      {"programs/narrowed/extremes",
+       kNarrowed,
+       {{F64,
+         {12},
+         repeat({0.0, -0.0, infinity, -infinity,
+                 std::numeric_limits<double>::quiet_NaN(), 0x1p-1074, -0x1p1023,
+                 0x1.fffffefp127, 0x1.ffffffp127, 0x1.fffffffp-127,
+                 65519.999999, 65520.0})}}});
+}
+
 static void addErrors(Table &table) {
   table.push_back(
       {.name = "errors/unequal-extents",
@@ -156,5 +189,6 @@ static void addErrors(Table &table) {
 void conformance::addProgramCases(Table &table) {
   addProducers(table);
   addChains(table);
+  addNarrowing(table);
   addErrors(table);
 }
