@@ -7,6 +7,7 @@ find_path(TILE_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 
 add_library(TileRuntime STATIC
   drivers/cuda/CudaApi.cpp
+  drivers/cuda/CudaContext.cpp
   drivers/cuda/CudaDriver.cpp
   drivers/vulkan/Adapter.cpp
   drivers/vulkan/Allocation.cpp
@@ -30,7 +31,8 @@ add_library(TileRuntime STATIC
   lib/Queue.cpp
   lib/ScratchPool.cpp
   lib/Stepwise.cpp
-  lib/Verify.cpp)
+  lib/Verify.cpp
+  lib/Workspace.cpp)
 target_include_directories(TileRuntime
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE drivers lib)
 target_compile_features(TileRuntime PUBLIC cxx_std_20)

@@ -1,6 +1,6 @@
 //===- SimulatedRuntime.cpp - CUDA's runtime, over the PTX simulator ------===//
 //
-// Linked in place of libcudart, it lets cub-time's own objects be rehearsed
+// Linked in place of libcudart, it lets the timer's own objects be rehearsed
 // with no GPU. It has only the calls that they make, for one thread.
 //
 //===----------------------------------------------------------------------===//
@@ -141,7 +141,8 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t function, dim3 grid, dim3 block,
                  static_cast<uint32_t>(sharedBytes)};
   return report(load(function).and_then([&](LoadedKernel *kernel) {
     return getState().simulator.launch(
-        kernel, shape, {arguments, Simulator::getNumParameters(kernel)});
+        kernel, shape,
+        {arguments, Simulator::getParameterSizes(kernel).size()});
   }));
 }
 

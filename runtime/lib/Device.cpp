@@ -2,6 +2,7 @@
 
 #include "Arguments.h"
 #include "Queue.h"
+#include "Workspace.h"
 #include "tile/Runtime/Support.h"
 
 #include <algorithm>
@@ -10,9 +11,18 @@ namespace tile::runtime {
 
 int64_t Buffer::getSize() const { return state->bytes; }
 
-void *Buffer::getAddress() const { return state->memory->address; }
+void *Buffer::getAddress() const {
+  state->memory->isExposed = true;
+  return state->memory->address;
+}
 
 const LaunchPlan &Launch::getPlan() const { return *state->plan; }
+
+int64_t Launch::getWorkspaceBytes() const {
+  Driver::Workspace workspace;
+  detail::makeRoom(workspace, state->plan->scratch);
+  return workspace.bytes;
+}
 
 Result<SubmissionReport> Submission::wait() const { return queue->wait(state); }
 
@@ -57,6 +67,32 @@ Executable::inferResults(std::string_view name,
   return layouts;
 }
 
+static Result<std::shared_ptr<const LaunchPlan>>
+getPlan(detail::ExecutableState &state, const Entry &entry,
+        std::vector<ArgumentInfo> arguments, Grid grid) {
+  auto planned = state.plans.find(entry, arguments, grid);
+  if (planned) {
+    TILE_TRY(checkArguments(entry, entry.parameters.size(), arguments));
+  } else {
+    TILE_ASSIGN(LaunchPlan plan,
+                planLaunch(state.loaded->program, entry, state.queue->getInfo(),
+                           arguments, grid));
+    TILE_TRY(state.queue->loadKernels(*state.loaded, plan));
+    planned = std::make_shared<const detail::PlanCache::Planned>(
+        detail::PlanCache::Planned{&entry, grid, std::move(arguments),
+                                   std::move(plan)});
+    state.plans.add(planned);
+  }
+  return std::shared_ptr<const LaunchPlan>(planned, &planned->plan);
+}
+
+Result<std::shared_ptr<const LaunchPlan>>
+Executable::prepare(std::string_view name, std::vector<ArgumentInfo> arguments,
+                    Grid grid) const {
+  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
+  return getPlan(*state, *entry, std::move(arguments), grid);
+}
+
 Result<Launch> Executable::record(std::string_view name,
                                   std::span<const Argument> arguments,
                                   Grid grid) const {
@@ -66,20 +102,7 @@ Result<Launch> Executable::record(std::string_view name,
   launch->queueId = state->queue->getId();
   launch->loaded = state->loaded;
   launch->entry = entry;
-  auto planned = state->plans.find(*entry, infos, grid);
-  if (planned) {
-    TILE_TRY(checkArguments(*entry, entry->parameters.size(), infos));
-  } else {
-    TILE_ASSIGN(
-        LaunchPlan plan,
-        planLaunch(getProgram(), *entry, state->queue->getInfo(), infos, grid));
-    TILE_TRY(state->queue->loadKernels(*state->loaded, plan));
-    planned = std::make_shared<const detail::PlanCache::Planned>(
-        detail::PlanCache::Planned{entry, grid, std::move(infos),
-                                   std::move(plan)});
-    state->plans.add(planned);
-  }
-  launch->plan = {planned, &planned->plan};
+  TILE_ASSIGN(launch->plan, getPlan(*state, *entry, std::move(infos), grid));
   launch->buffers.reserve(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     const auto *tensor = std::get_if<DeviceTensor>(&arguments[i]);
@@ -298,6 +321,11 @@ Device::recordInto(void *commandBuffer,
   if (!commandBuffer)
     return invalid("the command buffer is null");
   return queue->recordInto(commandBuffer, getStates(launches));
+}
+
+Status Device::enqueue(const Launch &launch, void *stream,
+                       uint64_t workspace) const {
+  return queue->enqueue(launch.state, stream, workspace);
 }
 
 ScratchStatistics Device::getScratchStatistics() const {

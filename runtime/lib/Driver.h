@@ -12,6 +12,7 @@
 
 #include "tile/Runtime/Device.h"
 
+#include <atomic>
 #include <functional>
 
 namespace tile::runtime {
@@ -32,6 +33,8 @@ public:
     std::byte *address = nullptr;
     /// The host's bytes, for memory that is on no device. No driver sees it.
     std::optional<std::span<const std::byte>> paged;
+    /// Whether work that has no fence may be using it.
+    std::atomic<bool> isExposed = false;
   };
   /// A loaded module, which outlives its functions.
   struct Code : Resource {};
@@ -71,6 +74,15 @@ public:
     const std::function<void(double)> *onProgress = nullptr;
   };
 
+  /// Scratch memory for one submission to an application's stream.
+  struct Workspace {
+    int64_t bytes = 0;
+    /// How many of them, from the start, must be zero.
+    int64_t zeroedBytes = 0;
+    /// The application's memory for it, or 0.
+    uint64_t address = 0;
+  };
+
   virtual ~Driver() = default;
 
   virtual const DeviceInfo &getInfo() const = 0;
@@ -101,6 +113,23 @@ public:
   recordInto(void *commandBuffer, std::span<const Command> commands) {
     return fail(ErrorCode::Unsupported,
                 getInfo().id + " has no command buffers");
+  }
+
+  /// The application's stream, if that is what `submit` uses.
+  virtual std::optional<void *> getSharedStream() const { return std::nullopt; }
+  /// Memory for what is queued on `stream` next. It is given back in the
+  /// stream's order, so the same thread destroys it as soon as that is queued.
+  virtual Result<std::unique_ptr<Memory>> lend(void *stream,
+                                               const Workspace &workspace) {
+    return refuseStreams();
+  }
+  virtual Status enqueue(void *stream, std::span<const Command> commands) {
+    return refuseStreams();
+  }
+
+private:
+  tl::unexpected<Error> refuseStreams() const {
+    return fail(ErrorCode::Unsupported, getInfo().id + " has no streams");
   }
 };
 

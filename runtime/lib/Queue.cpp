@@ -3,6 +3,7 @@
 #include "Queue.h"
 #include "PrintBuffer.h"
 #include "Stepwise.h"
+#include "Workspace.h"
 #include "tile/Runtime/Support.h"
 
 #include <algorithm>
@@ -132,16 +133,31 @@ Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
   return {};
 }
 
-static void
-appendCommands(const LaunchState &launch,
-               std::span<const std::shared_ptr<Driver::Memory>> scratch,
-               Driver::Memory *prints, std::vector<Driver::Command> &commands) {
-  auto findMemory = [&](const PlannedBinding &binding) {
+/// Takes a launch's scratch memory from `pool`, and adds it to `held`.
+static Result<std::vector<Driver::Range>>
+acquire(ScratchPool &pool, Driver &driver, const LaunchState &launch,
+        std::vector<std::shared_ptr<const void>> &held) {
+  TILE_ASSIGN(auto buffers, pool.acquire(driver, launch.plan->scratch));
+  std::vector<Driver::Range> ranges;
+  for (std::shared_ptr<Driver::Memory> &buffer : buffers) {
+    ranges.push_back({buffer.get()});
+    held.push_back(std::move(buffer));
+  }
+  return ranges;
+}
+
+static void appendCommands(const LaunchState &launch,
+                           std::span<const Driver::Range> scratch,
+                           Driver::Memory *prints,
+                           std::vector<Driver::Command> &commands) {
+  auto findRange = [&](const PlannedBinding &binding) {
+    Driver::Range range = {prints};
     if (binding.source == Binding::Source::Parameter)
-      return launch.buffers[binding.index]->memory.get();
-    return binding.source == Binding::Source::Scratch
-               ? scratch[binding.index].get()
-               : prints;
+      range.memory = launch.buffers[binding.index]->memory.get();
+    else if (binding.source == Binding::Source::Scratch)
+      range = scratch[binding.index];
+    return Driver::Range{range.memory, range.offset + binding.byteOffset,
+                         binding.byteSize};
   };
   uint64_t inputElements = launch.inputElements;
   for (const PlannedStep &step : launch.plan->steps) {
@@ -153,11 +169,33 @@ appendCommands(const LaunchState &launch,
                                  std::exchange(inputElements, 0)};
       command.buffers.reserve(dispatch.bindings.size());
       for (const PlannedBinding &binding : dispatch.bindings)
-        command.buffers.push_back(
-            {findMemory(binding), binding.byteOffset, binding.byteSize});
+        command.buffers.push_back(findRange(binding));
       commands.push_back(std::move(command));
     }
   }
+}
+
+static bool isPaged(const std::shared_ptr<const LaunchState> &launch) {
+  return std::ranges::any_of(launch->buffers, [](const auto &buffer) {
+    return buffer && buffer->memory->paged;
+  });
+}
+
+Status Queue::checkOwner(const LaunchState &launch) const {
+  if (launch.queueId != id)
+    return invalid("the launch was recorded for another device");
+  return {};
+}
+
+Status
+Queue::checkDetachable(const std::shared_ptr<const LaunchState> &launch) const {
+  TILE_TRY(checkOwner(*launch));
+  if (!launch->entry->prints.empty())
+    return unsupported("'", launch->entry->name,
+                       "' prints, so it must be submitted");
+  if (isPaged(launch))
+    return unsupported("a launch with a paged buffer must be submitted");
+  return {};
 }
 
 Result<std::shared_ptr<SubmissionState>>
@@ -165,11 +203,20 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
               const SubmitOptions &options) {
   std::scoped_lock lock(mutex);
   retireFinished();
+  for (const std::shared_ptr<const LaunchState> &launch : launches)
+    TILE_TRY(checkOwner(*launch));
+  std::optional<void *> stream = driver->getSharedStream();
+  Driver::Workspace workspace;
+  std::unique_ptr<Driver::Memory> lent;
+  if (stream) {
+    for (const std::shared_ptr<const LaunchState> &launch : launches)
+      makeRoom(workspace, launch->plan->scratch);
+    TILE_ASSIGN(lent, driver->lend(*stream, workspace));
+  }
+
   auto submission = std::make_shared<SubmissionState>();
   std::vector<Driver::Command> commands;
   for (const std::shared_ptr<const LaunchState> &launch : launches) {
-    if (launch->queueId != id)
-      return invalid("the launch was recorded for another device");
     Driver::Memory *prints = nullptr;
     if (!launch->entry->prints.empty()) {
       retireAll();
@@ -178,11 +225,12 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
       submission->prints.push_back(
           {{launch->loaded, launch->entry}, std::move(buffer)});
     }
-    TILE_ASSIGN(auto buffers, scratch.acquire(*driver, launch->plan->scratch));
-    appendCommands(*launch, buffers, prints, commands);
     submission->resources.push_back(launch);
-    submission->resources.insert(submission->resources.end(), buffers.begin(),
-                                 buffers.end());
+    TILE_ASSIGN(
+        auto ranges,
+        stream ? divide(lent.get(), workspace, launch->plan->scratch)
+               : acquire(scratch, *driver, *launch, submission->resources));
+    appendCommands(*launch, ranges, prints, commands);
   }
   bool isStepwise = needsSteps(commands, options);
   if (isStepwise)
@@ -208,21 +256,30 @@ Result<RecordedCommands> Queue::recordInto(
   ScratchPool own;
   std::vector<Driver::Command> commands;
   for (const std::shared_ptr<const LaunchState> &launch : launches) {
-    if (launch->queueId != id)
-      return invalid("the launch was recorded for another device");
-    if (!launch->entry->prints.empty())
-      return unsupported("'", launch->entry->name,
-                         "' prints, so it must be submitted");
-    TILE_ASSIGN(auto buffers, own.acquire(*driver, launch->plan->scratch));
-    appendCommands(*launch, buffers, nullptr, commands);
+    TILE_TRY(checkDetachable(launch));
     held->push_back(launch);
-    held->insert(held->end(), buffers.begin(), buffers.end());
+    TILE_ASSIGN(auto ranges, acquire(own, *driver, *launch, *held));
+    appendCommands(*launch, ranges, nullptr, commands);
   }
-  if (needsSteps(commands, {}))
-    return unsupported("a launch with a paged buffer must be submitted");
   TILE_ASSIGN(held->emplace_back(),
               driver->recordInto(commandBuffer, commands));
   return held;
+}
+
+Status Queue::enqueue(const std::shared_ptr<const LaunchState> &launch,
+                      void *stream, uint64_t address) {
+  TILE_TRY(checkDetachable(launch));
+  Driver::Workspace workspace = {.address = address};
+  makeRoom(workspace, launch->plan->scratch);
+  for (const std::shared_ptr<BufferState> &buffer : launch->buffers)
+    if (buffer)
+      buffer->memory->isExposed = true;
+  std::scoped_lock lock(mutex);
+  TILE_ASSIGN(auto lent, driver->lend(stream, workspace));
+  std::vector<Driver::Command> commands;
+  appendCommands(*launch, divide(lent.get(), workspace, launch->plan->scratch),
+                 nullptr, commands);
+  return driver->enqueue(stream, commands);
 }
 
 void Queue::collectPrints(SubmissionState &submission) {

@@ -88,12 +88,18 @@ public:
   Result<RecordedCommands>
   recordInto(void *commandBuffer,
              std::span<const std::shared_ptr<const LaunchState>> launches);
+  Status enqueue(const std::shared_ptr<const LaunchState> &launch, void *stream,
+                 uint64_t workspace);
   Result<SubmissionReport>
   wait(const std::shared_ptr<SubmissionState> &submission);
 
   ScratchStatistics getScratchStatistics();
 
 private:
+  Status checkOwner(const LaunchState &launch) const;
+  /// Refuses one that needs the runtime while it runs, or afterwards.
+  Status
+  checkDetachable(const std::shared_ptr<const LaunchState> &launch) const;
   void retireOldest();
   void retireFinished();
   void retireAll();

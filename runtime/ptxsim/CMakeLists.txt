@@ -1,8 +1,11 @@
 add_library(TilePtxSim STATIC
+  Approximation.cpp
   BitOps.cpp
   CompareOps.cpp
   Counters.cpp
   CudaDriver.cpp
+  CudaState.cpp
+  CudaStreams.cpp
   Decoder.cpp
   Executor.cpp
   FloatOps.cpp

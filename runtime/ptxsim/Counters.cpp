@@ -21,11 +21,16 @@ double Traffic::getBlockRatio() const {
   return divide(blockSectors * kSectorBytes, bytes);
 }
 
+double Traffic::getMemoryRatio() const {
+  return divide(memorySectors * kSectorBytes, bytes);
+}
+
 static void accumulate(Traffic &total, const Traffic &part) {
   total.bytes += part.bytes;
   total.requests += part.requests;
   total.requestSectors += part.requestSectors;
   total.blockSectors += part.blockSectors;
+  total.memorySectors += part.memorySectors;
 }
 
 Counters &Counters::operator+=(const Counters &other) {
@@ -54,7 +59,9 @@ static std::string describe(const char *label, const Traffic &traffic) {
                 " bytes needed; sectors moved: ", traffic.requestSectors,
                 " by request (", formatRatio(traffic.getRequestRatio()), "x), ",
                 traffic.blockSectors, " by block (",
-                formatRatio(traffic.getBlockRatio()), "x)");
+                formatRatio(traffic.getBlockRatio()), "x), ",
+                traffic.memorySectors, " past L2 (",
+                formatRatio(traffic.getMemoryRatio()), "x)");
 }
 
 std::vector<std::string> describe(const Counters &counters, uint64_t elements) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,10 +24,13 @@ struct Traffic {
   uint64_t requestSectors = 0;
   /// The distinct sectors of each block, summed: traffic behind an ideal L1.
   uint64_t blockSectors = 0;
+  /// Those that the block's share of a finite L2 didn't hold.
+  uint64_t memorySectors = 0;
 
   /// Bytes moved per byte needed, or 0 if none was needed.
   double getRequestRatio() const;
   double getBlockRatio() const;
+  double getMemoryRatio() const;
 };
 
 struct Counters {
@@ -44,6 +48,9 @@ struct Counters {
   uint64_t issuedInstructions = 0;
   /// 1 for each lane that was on the path and whose guard held.
   uint64_t activeInstructions = 0;
+  /// How often a warp issued each line of the PTX, by its number. Only one
+  /// launch has these, so a sum has none.
+  std::map<uint32_t, uint64_t> issuesByLine;
 
   Counters &operator+=(const Counters &other);
 };

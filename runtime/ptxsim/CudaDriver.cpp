@@ -2,186 +2,29 @@
 
 #include "ptxsim/CudaDriver.h"
 
-#include "lib/FloatEnvironment.h"
+#include "ptxsim/CudaState.h"
 #include "ptxsim/Module.h"
-#include "ptxsim/Simulator.h"
-#include "ptxsim/Text.h"
 
 #include <algorithm>
-#include <chrono>
-#include <deque>
-#include <map>
-#include <mutex>
+#include <cstring>
 #include <utility>
 
 namespace tile::ptxsim {
 
-using runtime::cuda::Api;
-using runtime::cuda::Attribute;
-using runtime::cuda::Code;
-using runtime::cuda::Context;
-using runtime::cuda::DeviceHandle;
-using runtime::cuda::DevicePointer;
-using runtime::cuda::Event;
-using runtime::cuda::Function;
-using runtime::cuda::JitOption;
-using runtime::cuda::ModuleHandle;
-using runtime::cuda::Stream;
+using namespace runtime::cuda;
 
-static constexpr size_t kMaxKeptCounters = 1024;
+static constexpr size_t kMaxKept = 1024;
 
-namespace {
-/// Owns the objects behind one kind of handle, and knows a stale handle.
-template <typename Handle, typename T>
-class Handles {
-public:
-  Handle add(T value = {}) {
-    auto object = std::make_unique<T>(std::move(value));
-    auto handle = reinterpret_cast<Handle>(object.get());
-    objects.emplace(handle, std::move(object));
-    return handle;
-  }
-  T *find(Handle handle) {
-    auto found = objects.find(handle);
-    return found == objects.end() ? nullptr : found->second.get();
-  }
-  bool remove(Handle handle) { return objects.erase(handle); }
-
-private:
-  std::map<Handle, std::unique_ptr<T>> objects;
-};
-
-struct StreamState {
-  /// Summed over the launches since the last `takeNotes`.
-  Counters counters;
-};
-
-struct EventState {
-  bool isTimed = true;
-  std::optional<std::chrono::steady_clock::time_point> recorded;
-};
-
-struct ModuleState {
-  LoadedModule *module;
-  std::map<LoadedKernel *, Function> functions;
-};
-
-struct ContextState {
-  explicit ContextState(const Options &options) : simulator(options) {}
-
-  Simulator simulator;
-  unsigned references = 0;
-  StreamState defaultStream;
-  Handles<Stream, StreamState> streams;
-  Handles<Event, EventState> events;
-  Handles<ModuleHandle, ModuleState> modules;
-  Handles<Function, LoadedKernel *> functions;
-
-  StreamState *findStream(Stream stream) {
-    return stream ? streams.find(stream) : &defaultStream;
-  }
-};
-
-struct Driver {
-  std::mutex mutex;
-  /// Absent until `init`.
-  std::optional<Options> options;
-  std::unique_ptr<ContextState> context;
-
-  Context getContextHandle() const {
-    return reinterpret_cast<Context>(context.get());
-  }
-};
-
-struct ThreadState {
-  unsigned pushedContexts = 0;
-  std::string lastError;
-  std::deque<Counters> counters;
-};
-} // namespace
-
-static Driver &getDriver() {
-  // Never destroyed, as a device in a static variable may outlive it.
-  static auto *driver = new Driver;
-  return *driver;
-}
-
-static ThreadState &getThread() {
-  // The same goes for the main thread's thread-local variables, so the state
-  // hangs off a plain pointer that is cleared along with its owner.
-  static thread_local ThreadState *state = nullptr;
-  struct Owner {
-    ~Owner() { delete std::exchange(state, nullptr); }
-  };
-  static thread_local Owner owner;
-  if (!state)
-    state = new ThreadState;
-  return *state;
-}
-
-static Code refuse(Code code, std::string message) {
-  getThread().lastError = std::move(message);
-  return code;
-}
-
-static Code refuseHandle(const char *what) {
-  return refuse(Code::InvalidValue, concat("invalid ", what));
-}
-
-static Code refuse(const Fault &fault) {
-  switch (fault.kind) {
-  case FaultKind::InvalidArgument:
-    return refuse(Code::InvalidValue, fault.message);
-  case FaultKind::InvalidPtx:
-  case FaultKind::TargetTooNew:
-    return refuse(Code::InvalidPtx, fault.message);
-  case FaultKind::UnknownKernel:
-    return refuse(Code::NotFound, fault.message);
-  case FaultKind::OutOfMemory:
-    return refuse(Code::OutOfMemory, fault.message);
-  case FaultKind::OutOfBounds:
-  case FaultKind::Misaligned:
-    return refuse(Code::IllegalAddress, fault.message);
-  default:
-    return refuse(Code::LaunchFailed, fault.message);
-  }
-}
-
-static Code toCode(const Expected<void> &result) {
-  return result ? Code::Success : refuse(result.error());
-}
-
-/// Answers through an output parameter.
-template <typename T, typename Value>
-static Code give(T *out, const Value &value) {
-  *out = static_cast<T>(value);
-  return Code::Success;
+template <typename T>
+static void keep(std::deque<T> &kept, T value) {
+  if (kept.size() == kMaxKept)
+    kept.pop_front();
+  kept.push_back(std::move(value));
 }
 
 static void copyText(char *buffer, size_t capacity, const std::string &text) {
   if (capacity)
     buffer[text.copy(buffer, capacity - 1)] = '\0';
-}
-
-/// Makes a call of the table out of a function that takes the driver, with the
-/// lock held and after the checks that libcuda makes.
-template <auto body, typename... Args>
-static Code onDevice(Args... args) {
-  Driver &driver = getDriver();
-  std::lock_guard lock(driver.mutex);
-  if (!driver.options)
-    return refuse(Code::NoDevice, "the driver is not initialised");
-  return body(driver, args...);
-}
-
-/// The same for a function that takes the current context.
-template <auto body, typename... Args>
-static Code inContext(Args... args) {
-  Driver &driver = getDriver();
-  std::lock_guard lock(driver.mutex);
-  if (!driver.context || !getThread().pushedContexts)
-    return refuse(Code::InvalidContext, "no context is current");
-  return body(*driver.context, args...);
 }
 
 //===----------------------------------------------------------------------===//
@@ -241,6 +84,8 @@ static Code deviceGetAttribute(Driver &driver, int *value, Attribute attribute,
     return give(value, driver.options->computeCapability / 10);
   case Attribute::ComputeCapabilityMinor:
     return give(value, driver.options->computeCapability % 10);
+  case Attribute::MemoryPoolsSupported:
+    return give(value, 1);
   default:
     return refuseHandle("device attribute");
   }
@@ -273,83 +118,6 @@ static Code popContext(Driver &driver, Context *context) {
     return refuse(Code::InvalidContext, "no context is current");
   --getThread().pushedContexts;
   return context ? give(context, driver.getContextHandle()) : Code::Success;
-}
-
-//===----------------------------------------------------------------------===//
-// Streams, events and memory
-//===----------------------------------------------------------------------===//
-
-static Code streamCreate(ContextState &state, Stream *stream, unsigned) {
-  return give(stream, state.streams.add());
-}
-
-static Code streamDestroy(ContextState &state, Stream stream) {
-  return state.streams.remove(stream) ? Code::Success : refuseHandle("stream");
-}
-
-static Code streamSynchronize(ContextState &state, Stream stream) {
-  return state.findStream(stream) ? Code::Success : refuseHandle("stream");
-}
-
-static Code eventCreate(ContextState &state, Event *event, unsigned flags) {
-  return give(
-      event, state.events.add({!(flags & runtime::cuda::kEventDisableTiming)}));
-}
-
-static Code eventDestroy(ContextState &state, Event event) {
-  return state.events.remove(event) ? Code::Success : refuseHandle("event");
-}
-
-static Code eventRecord(ContextState &state, Event event, Stream stream) {
-  EventState *found = state.events.find(event);
-  if (!found || !state.findStream(stream))
-    return refuseHandle("event or stream");
-  found->recorded = std::chrono::steady_clock::now();
-  return Code::Success;
-}
-
-static Code eventQuery(ContextState &state, Event event) {
-  return state.events.find(event) ? Code::Success : refuseHandle("event");
-}
-
-static Code eventElapsedTime(ContextState &state, float *milliseconds,
-                             Event start, Event end) {
-  EventState *from = state.events.find(start), *to = state.events.find(end);
-  for (EventState *event : {from, to})
-    if (!event || !event->isTimed || !event->recorded)
-      return refuseHandle("event for timing");
-  runtime::DefaultFloatEnvironment environment;
-  return give(milliseconds, std::chrono::duration<float, std::milli>(
-                                *to->recorded - *from->recorded)
-                                .count());
-}
-
-static Code memAlloc(ContextState &state, DevicePointer *pointer,
-                     size_t bytes) {
-  if (!bytes)
-    return refuse(Code::InvalidValue, "can't allocate 0 bytes");
-  Expected<uint64_t> address = state.simulator.allocate(bytes);
-  return address ? give(pointer, *address) : refuse(address.error());
-}
-
-static Code memFree(ContextState &state, DevicePointer pointer) {
-  return pointer ? toCode(state.simulator.free(pointer)) : Code::Success;
-}
-
-static Code copyToDevice(ContextState &state, DevicePointer to,
-                         const void *from, size_t bytes, Stream stream) {
-  if (!state.findStream(stream))
-    return refuseHandle("stream");
-  return toCode(
-      state.simulator.write(to, {static_cast<const std::byte *>(from), bytes}));
-}
-
-static Code copyToHost(ContextState &state, void *to, DevicePointer from,
-                       size_t bytes, Stream stream) {
-  if (!state.findStream(stream))
-    return refuseHandle("stream");
-  return toCode(
-      state.simulator.read(from, {static_cast<std::byte *>(to), bytes}));
 }
 
 //===----------------------------------------------------------------------===//
@@ -416,18 +184,28 @@ static Code launchKernel(ContextState &state, Function function, unsigned gridX,
     return refuseHandle("function or stream");
   if (extra)
     return refuse(Code::InvalidValue, "extra launch options are not supported");
-  Expected<Counters> counters = state.simulator.launch(
-      *kernel, {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes},
-      {parameters, parameters ? Simulator::getNumParameters(*kernel) : 0});
-  if (!counters)
-    return refuse(counters.error());
-
-  queue->counters += *counters;
-  std::deque<Counters> &kept = getThread().counters;
-  if (kept.size() == kMaxKeptCounters)
-    kept.pop_front();
-  kept.push_back(*counters);
-  return Code::Success;
+  // A graph has the values that the parameters had when it was captured.
+  std::vector<std::string> values;
+  for (size_t bytes : Simulator::getParameterSizes(*kernel))
+    if (parameters)
+      values.emplace_back(static_cast<const char *>(*parameters++), bytes);
+  Shape shape = {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes};
+  return queue->run(state, [=](ContextState &state, StreamState &stream) {
+    LoadedKernel **kernel = state.functions.find(function);
+    if (!kernel)
+      return refuse(Code::LaunchFailed, "the kernel's module was unloaded");
+    std::vector<const void *> arguments;
+    arguments.reserve(values.size());
+    for (const std::string &value : values)
+      arguments.push_back(value.data());
+    Expected<Counters> counters =
+        state.simulator.launch(*kernel, shape, arguments);
+    if (!counters)
+      return refuse(counters.error());
+    stream.counters += *counters;
+    keep(getThread().counters, std::move(*counters));
+    return Code::Success;
+  });
 }
 
 static std::vector<std::string> takeNotes(Stream stream, size_t inputElements) {
@@ -445,8 +223,13 @@ std::vector<Counters> takeLaunchCounters() {
   return {kept.begin(), kept.end()};
 }
 
-const Api &getCudaApi() {
-  static constexpr Api kApi = {
+std::vector<std::string_view> takeDriverCalls() {
+  std::deque<std::string_view> kept = std::exchange(getThread().calls, {});
+  return {kept.begin(), kept.end()};
+}
+
+static const Api &getUntracedApi() {
+  static const Api api = withStreamCalls({
       .init = init,
       .driverGetVersion = driverGetVersion,
       .getErrorString = getErrorString,
@@ -458,27 +241,24 @@ const Api &getCudaApi() {
       .devicePrimaryCtxRelease = onDevice<releaseContext>,
       .ctxPushCurrent = onDevice<pushContext>,
       .ctxPopCurrent = onDevice<popContext>,
-      .streamCreate = inContext<streamCreate>,
-      .streamDestroy = inContext<streamDestroy>,
-      .streamSynchronize = inContext<streamSynchronize>,
-      .memAlloc = inContext<memAlloc>,
-      .memFree = inContext<memFree>,
-      .memcpyHtoDAsync = inContext<copyToDevice>,
-      .memcpyDtoHAsync = inContext<copyToHost>,
       .moduleLoadDataEx = inContext<moduleLoad>,
       .moduleUnload = inContext<moduleUnload>,
       .moduleGetFunction = inContext<moduleGetFunction>,
       .launchKernel = inContext<launchKernel>,
-      .eventCreate = inContext<eventCreate>,
-      .eventDestroy = inContext<eventDestroy>,
-      .eventRecord = inContext<eventRecord>,
-      .eventQuery = inContext<eventQuery>,
-      .eventSynchronize = inContext<eventQuery>,
-      .eventElapsedTime = inContext<eventElapsedTime>,
-      .isSoftware = true,
-      .takeNotes = takeNotes,
-  };
-  return kApi;
+  });
+  return api;
+}
+
+const Api &getCudaApi() {
+#define TILE_TRACE(member, symbol, parameters)                                 \
+  .member = [](auto... arguments) -> Code {                                    \
+    keep(getThread().calls, std::string_view(#symbol));                        \
+    return getUntracedApi().member(arguments...);                              \
+  },
+  static const Api api = {TILE_CUDA_CALLS(TILE_TRACE).isSoftware = true,
+                          .takeNotes = takeNotes};
+#undef TILE_TRACE
+  return api;
 }
 
 } // namespace tile::ptxsim

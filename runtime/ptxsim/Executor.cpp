@@ -175,6 +175,7 @@ void Executor::runPath(WarpState &warp, Path path, uint32_t rankLimit,
   const unsigned pathSize = std::popcount(path.lanes);
   auto count = [&](LaneMask lanes) {
     --turn;
+    ++launch.issues[path.pc];
     counters.issuedInstructions += kWarpSize;
     counters.activeInstructions +=
         lanes == path.lanes ? pathSize : std::popcount(lanes);

@@ -5,23 +5,25 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ptxsim/Approximation.h"
 #include "ptxsim/Arithmetic.h"
 #include "ptxsim/Decoder.h"
 #include "ptxsim/Warp.h"
 
 #include <cmath>
 #include <functional>
+#include <numbers>
 
 namespace tile::ptxsim {
 
 static constexpr std::string_view kFloats = "f16 f16x2 bf16 bf16x2 f32 f64";
 
-static uint64_t flushInput(const Mode &mode, uint64_t bits) {
+static uint64_t applyFlush(const Mode &mode, uint64_t bits) {
   return mode.flush ? mode.type.getFormat().flush(bits) : bits;
 }
 
 static Real read(const Mode &mode, uint64_t bits) {
-  return unpack(flushInput(mode, bits), mode.type.getFormat());
+  return unpack(applyFlush(mode, bits), mode.type.getFormat());
 }
 
 uint64_t finishFloat(const Mode &mode, const Real &value) {
@@ -119,10 +121,21 @@ static void decodeArithmetic(Decoder &d) {
   d.instruction.run = getRounded<op, HostOp>(d.mode);
 }
 
+static double readAsDouble(const Mode &mode, uint64_t bits) {
+  return std::bit_cast<double>(
+      pack(read(mode, bits), kDouble, Rounding::NearestEven));
+}
+
+static uint64_t divideFully(const Mode &mode, uint64_t a, uint64_t b) {
+  return applyFlush(mode,
+                    approximate(readAsDouble(mode, a) / readAsDouble(mode, b),
+                                {.ulps = 2}, kSingle, a ^ b << 32));
+}
+
 /// It is a times 1/b, so a reciprocal that underflows makes it zero or NaN.
 static uint64_t divideApproximately(const Mode &mode, uint64_t a, uint64_t b) {
   uint64_t inverse = kSingle.flush(reciprocal(mode, b));
-  return kSingle.getMagnitude(inverse) ? divideFloats(mode, a, b)
+  return kSingle.getMagnitude(inverse) ? divideFully(mode, a, b)
                                        : multiplyFloats(mode, a, inverse);
 }
 
@@ -133,37 +146,11 @@ static void decodeDivide(Decoder &d) {
   if (!inexact)
     d.mode.rounding = static_cast<Rounding>(d.expectOneOf(kRoundings));
   d.uniformOperands(2);
-  d.instruction.run = inexact == 0u
-                          ? lanewise<divideApproximately>
-                          : getRounded<divideFloats, std::divides<>>(d.mode);
-}
-
-/// The .approx.ftz.f64 forms see and produce only a double's upper word.
-template <auto op>
-static uint64_t onUpperWord(const Mode &mode, uint64_t a) {
-  constexpr uint64_t kUpper = ~0ULL << 32;
-  return op(mode, a & kUpper) & kUpper;
-}
-
-static void decodeReciprocal(Decoder &d) {
-  decodeType(d, "f32 f64");
-  d.instruction.run = lanewise<reciprocal>;
-  if (!d.accept("approx")) {
-    d.mode.rounding = static_cast<Rounding>(d.expectOneOf(kRoundings));
-  } else if (d.mode.type.isDouble()) {
-    d.expectOneOf("ftz");
-    d.mode.flush = true;
-    d.instruction.run = lanewise<onUpperWord<reciprocal>>;
-  }
-  d.uniformOperands(1);
-}
-
-static void decodeRoot(Decoder &d) {
-  decodeType(d, "f32 f64");
-  if (d.mode.type.isDouble() || !d.accept("approx"))
-    d.mode.rounding = static_cast<Rounding>(d.expectOneOf(kRoundings));
-  d.uniformOperands(1);
-  d.instruction.run = lanewise<root>;
+  if (inexact)
+    d.instruction.run =
+        *inexact == 0 ? lanewise<divideApproximately> : lanewise<divideFully>;
+  else
+    d.instruction.run = getRounded<divideFloats, std::divides<>>(d.mode);
 }
 
 namespace {
@@ -171,46 +158,103 @@ struct Approximation {
   std::string_view opcode;
   std::string_view types;
   double (*compute)(double);
+  /// For an `f32` operand.
+  ErrorBound (*getBound)(double);
+  ErrorBound half = {}, bfloat = {};
 };
 } // namespace
 
-static constexpr std::array<Approximation, 6> kApproximations = {{
-    {"ex2", "f16 f16x2 bf16 bf16x2 f32", [](double x) { return std::exp2(x); }},
-    {"tanh", "f16 f16x2 bf16 bf16x2 f32",
-     [](double x) { return std::tanh(x); }},
-    {"lg2", "f32", [](double x) { return std::log2(x); }},
-    {"sin", "f32", [](double x) { return std::sin(x); }},
-    {"cos", "f32", [](double x) { return std::cos(x); }},
-    {"rsqrt", "f32 f64", [](double x) { return 1 / std::sqrt(x); }},
+static ErrorBound boundSine(double x) {
+  return {.absolute =
+              std::exp2(std::abs(x) <= 2 * std::numbers::pi ? -20.5 : -14.7)};
+}
+
+static const std::array<Approximation, 8> kApproximations = {{
+    {"ex2",
+     "f16 f16x2 bf16 bf16x2 f32",
+     [](double x) { return std::exp2(x); },
+     // CUDA's own `tanh` of doubles needs whole powers to be exact.
+     [](double x) { return ErrorBound{.ulps = x == std::floor(x) ? 0. : 2}; },
+     {.relative = std::exp2(-9.9)},
+     {.relative = 0x1p-7}},
+    {"tanh",
+     "f16 f16x2 bf16 bf16x2 f32",
+     [](double x) { return std::tanh(x); },
+     [](double) { return ErrorBound{.relative = 0x1p-11}; },
+     {.absolute = std::exp2(-10.987)},
+     {.absolute = 0x1p-8}},
+    {"lg2", "f32", [](double x) { return std::log2(x); },
+     [](double x) {
+       return x > 0.5 && x < 2 ? ErrorBound{.absolute = 0x1p-22}
+                               : ErrorBound{.relative = 0x1p-22};
+     }},
+    {"sin", "f32", [](double x) { return std::sin(x); }, boundSine},
+    {"cos", "f32", [](double x) { return std::cos(x); }, boundSine},
+    {"rcp", "f32 f64", [](double x) { return 1 / x; },
+     [](double) { return ErrorBound{.ulps = 1}; }},
+    {"sqrt", "f32", [](double x) { return std::sqrt(x); },
+     [](double) { return ErrorBound{.relative = 0x1p-23}; }},
+    {"rsqrt", "f32 f64", [](double x) { return 1 / std::sqrt(x); },
+     [](double) { return ErrorBound{.relative = std::exp2(-22.9)}; }},
 }};
 
-/// The hardware's bits are unpublished. This rounds the double-precision
-/// value, which is within every bound that the ISA gives.
-static uint64_t approximate(const Mode &mode, uint64_t a) {
-  auto x = std::bit_cast<double>(
-      pack(read(mode, a), kDouble, Rounding::NearestEven));
-  double y = kApproximations[mode.variant].compute(x);
-  return finishFloat(mode, unpack(std::bit_cast<uint64_t>(y), kDouble));
+/// The ISA states the results for zeros and infinities, and no bound for `f64`.
+static uint64_t computeApproximately(const Mode &mode, uint64_t a) {
+  const Approximation &function = kApproximations[mode.variant];
+  double x = readAsDouble(mode, a);
+  ErrorBound bound;
+  if (std::isnormal(x) && mode.type.isSingle())
+    bound = function.getBound(x);
+  else if (std::isnormal(x) && !mode.type.isDouble())
+    bound = mode.type.kind == Type::BFloat ? function.bfloat : function.half;
+  return applyFlush(mode, approximate(function.compute(x), bound,
+                                      mode.type.getFormat(),
+                                      std::bit_cast<uint64_t>(x) >> 29));
+}
+
+/// The .approx.ftz.f64 forms see and produce only a double's upper word.
+static uint64_t computeOnUpperWord(const Mode &mode, uint64_t a) {
+  constexpr uint64_t kUpper = ~0ULL << 32;
+  return computeApproximately(mode, a & kUpper) & kUpper;
+}
+
+/// What follows `.approx`.
+static void finishApproximation(Decoder &d) {
+  while (kApproximations[d.mode.variant].opcode != d.getOpcode())
+    ++d.mode.variant;
+  d.mode.type = d.expectType(kApproximations[d.mode.variant].types);
+  if (d.getOpcode() == "rcp" && d.mode.type.isDouble())
+    d.mode.flush = d.expectOneOf("ftz") == 0;
+  else
+    d.mode.flush = d.getOpcode() != "tanh" && d.accept("ftz");
+  d.uniformOperands(1);
+  d.instruction.run = d.mode.type.isDouble() && d.mode.flush
+                          ? lanewise<computeOnUpperWord>
+                          : getElementwise<computeApproximately>(d.mode.type);
 }
 
 static void decodeApproximation(Decoder &d) {
-  while (kApproximations[d.mode.variant].opcode != d.getOpcode())
-    ++d.mode.variant;
   d.expectOneOf("approx");
-  d.mode.type = d.expectType(kApproximations[d.mode.variant].types);
-  d.mode.flush = d.getOpcode() != "tanh" && d.accept("ftz");
+  finishApproximation(d);
+}
+
+/// For an instruction that is either approximate or rounded.
+template <auto op>
+static void decodeUnary(Decoder &d) {
+  if (d.accept("approx"))
+    return finishApproximation(d);
+  decodeType(d, "f32 f64");
+  d.mode.rounding = static_cast<Rounding>(d.expectOneOf(kRoundings));
   d.uniformOperands(1);
-  d.instruction.run = d.mode.type.isDouble() && d.mode.flush
-                          ? lanewise<onUpperWord<approximate>>
-                          : getElementwise<approximate>(d.mode.type);
+  d.instruction.run = lanewise<op>;
 }
 
 /// `Mode::variant` is 1 for .NaN, with which one NaN operand is enough.
 template <bool isMax>
 static uint64_t extreme(const Mode &mode, uint64_t a, uint64_t b) {
   Format format = mode.type.getFormat();
-  a = flushInput(mode, a);
-  b = flushInput(mode, b);
+  a = applyFlush(mode, a);
+  b = applyFlush(mode, b);
   bool aIsNaN = format.isNaN(a), bIsNaN = format.isNaN(b);
   if (aIsNaN || bIsNaN)
     return mode.variant || aIsNaN == bIsNaN ? format.getNaN() : aIsNaN ? b : a;
@@ -228,11 +272,11 @@ static void decodeExtreme(Decoder &d) {
 }
 
 static uint64_t absolute(const Mode &mode, uint64_t a) {
-  return mode.type.getFormat().getMagnitude(flushInput(mode, a));
+  return mode.type.getFormat().getMagnitude(applyFlush(mode, a));
 }
 
 static uint64_t negate(const Mode &mode, uint64_t a) {
-  return flushInput(mode, a) ^ mode.type.getFormat().getSignBit();
+  return applyFlush(mode, a) ^ mode.type.getFormat().getSignBit();
 }
 
 template <auto op>
@@ -262,8 +306,8 @@ std::span<const Opcode> getFloatOpcodes() {
       {"fma", decodeArithmetic<fuse, void>},
       {"mad", decodeArithmetic<fuse, void>},
       {"div", decodeDivide},
-      {"rcp", decodeReciprocal},
-      {"sqrt", decodeRoot},
+      {"rcp", decodeUnary<reciprocal>},
+      {"sqrt", decodeUnary<root>},
       {"ex2", decodeApproximation},
       {"lg2", decodeApproximation},
       {"sin", decodeApproximation},

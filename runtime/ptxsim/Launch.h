@@ -24,6 +24,8 @@ struct Launch {
   /// The linear index of the block that is running.
   uint32_t block = 0;
   Counters counters;
+  /// How often a warp issued each of the kernel's instructions.
+  std::vector<uint64_t> issues = std::vector<uint64_t>(kernel.code.size());
   /// The first fault, which ends the launch.
   std::optional<Fault> fault;
 

@@ -45,6 +45,10 @@ struct SectorUse {
   uint32_t lastRequest;
   uint32_t lastLoadingBlock;
   uint32_t lastStoringBlock;
+  /// `MemorySystem::numFills` when L2 last took it, and what that was at its
+  /// last change. 0 is never.
+  uint32_t filled;
+  uint32_t dirtied;
   /// Its cells in the race detector; 0 for none. Each covers as many bytes as
   /// the narrowest access so far.
   uint32_t firstCell : kCellIndexBits;

@@ -14,7 +14,21 @@ namespace tile::ptxsim {
 static constexpr unsigned kNumBanks = 32;
 static constexpr unsigned kBankBytes = 4;
 
+/// Blocks run one at a time here, but on a GPU those that are resident share
+/// L2. So each has the part that it would have there.
+static uint32_t getCacheShare(const Launch &launch) {
+  uint64_t multiprocessors = launch.options.multiprocessors;
+  auto [x, y, z] = launch.shape.grid;
+  uint64_t resident = std::min(
+      uint64_t{x} * y * z,
+      multiprocessors * std::min(kMaxResidentBlocks,
+                                 kMaxResidentThreads / launch.getNumThreads()));
+  return multiprocessors * kCacheBytesPerMultiprocessor / kSectorBytes /
+         resident;
+}
+
 bool MemorySystem::allocate() {
+  cacheSectors = getCacheShare(launch);
   for (const Variable &variable : launch.kernel.shared) {
     std::optional<Region> region = Region::create(
         variable.address,
@@ -150,10 +164,21 @@ void Request::countGlobal(SectorUse &use, ByteMask bytes) {
     traffic.blockSectors += lastBlock != stamp.block;
     lastBlock = stamp.block;
   };
-  if (what.reads)
+  auto isGone = [&](uint32_t since) {
+    return !since || memory.numFills - since >= memory.cacheSectors;
+  };
+  bool misses = isGone(use.filled);
+  if (misses)
+    use.filled = ++memory.numFills;
+  if (what.reads) {
     count(launch.counters.loads, use.loaded, use.lastLoadingBlock);
-  if (what.writes)
+    launch.counters.loads.memorySectors += misses;
+  }
+  if (what.writes) {
     count(launch.counters.stores, use.stored, use.lastStoringBlock);
+    launch.counters.stores.memorySectors +=
+        std::exchange(use.dirtied, use.filled) != use.filled;
+  }
 }
 
 std::byte *Request::accessShared(uint64_t address, const void *value) {

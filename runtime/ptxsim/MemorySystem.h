@@ -34,6 +34,9 @@ private:
   std::vector<uint8_t> localInitialised;
   Region *lastAllocation = nullptr;
   uint32_t numRequests = 0;
+  /// L2 holds the sectors that it took last, and starts each launch empty.
+  uint32_t numFills = 0;
+  uint32_t cacheSectors = 0;
 };
 
 /// One warp's execution of one memory instruction.

@@ -12,13 +12,16 @@ namespace tile::ptxsim {
 
 constexpr uint32_t kMaxThreadsPerBlock = 1024;
 constexpr uint32_t kMaxSharedBytes = 48 << 10;
+/// An H100's multiprocessor.
+constexpr uint32_t kMaxResidentThreads = 2048, kMaxResidentBlocks = 32;
+constexpr uint64_t kCacheBytesPerMultiprocessor = (50 << 20) / 132;
 constexpr std::array<uint32_t, 3> kMaxBlock = {1024, 1024, 64};
 constexpr std::array<uint32_t, 3> kMaxGrid = {0x7fffffff, 65535, 65535};
 
 struct Options {
   /// Such as 90 for 9.0. A module with a newer `.target` is refused.
   uint64_t computeCapability = 90;
-  /// Only reported, for a launch plan to size its grids by.
+  /// For a launch plan to size its grids by. L2 grows with it.
   uint64_t multiprocessors = 132;
   /// Picks the order of blocks, and of the warps in each. 0 is index order.
   uint64_t seed = 1;

@@ -98,8 +98,11 @@ Expected<LoadedKernel *> Simulator::findKernel(LoadedModule *module,
               concat("the module has no kernel '", name, "'"));
 }
 
-size_t Simulator::getNumParameters(const LoadedKernel *kernel) {
-  return kernel->kernel->parameters.size();
+std::vector<size_t> Simulator::getParameterSizes(const LoadedKernel *kernel) {
+  std::vector<size_t> sizes;
+  for (const Variable &parameter : kernel->kernel->parameters)
+    sizes.push_back(parameter.bytes);
+  return sizes;
 }
 
 static Expected<std::vector<std::byte>>
@@ -153,7 +156,13 @@ Expected<Counters> Simulator::launch(LoadedKernel *kernel, const Shape &shape,
   }
   if (launch.fault)
     return tl::unexpected(*launch.fault);
-  return launch.counters;
+  for (size_t pc = 0; pc < launch.issues.size(); ++pc)
+    if (launch.issues[pc]) {
+      uint64_t &most =
+          launch.counters.issuesByLine[launch.kernel.code[pc].line];
+      most = std::max(most, launch.issues[pc]);
+    }
+  return std::move(launch.counters);
 }
 
 } // namespace tile::ptxsim

@@ -38,7 +38,7 @@ public:
   void unloadModule(LoadedModule *module);
   Expected<LoadedKernel *> findKernel(LoadedModule *module,
                                       std::string_view name);
-  static size_t getNumParameters(const LoadedKernel *kernel);
+  static std::vector<size_t> getParameterSizes(const LoadedKernel *kernel);
 
   /// Each argument points to the value of one parameter.
   Expected<Counters> launch(LoadedKernel *kernel, const Shape &shape,

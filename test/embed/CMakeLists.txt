@@ -18,12 +18,13 @@ if(TILE_OTHER_COMPILER)
     PASS_REGULAR_EXPRESSION "MLIR was built by a ${TILE_MLIR_COMPILER} compiler")
 endif()
 
-add_executable(embed-test CachingCompilerTest.cpp OwnHandlesTest.cpp)
-target_include_directories(embed-test PRIVATE ../unit/runtime)
+add_executable(embed-test CachingCompilerTest.cpp CudaStreamsTest.cpp OwnHandlesTest.cpp)
+target_include_directories(embed-test PRIVATE ../unit/runtime
+  ${PROJECT_SOURCE_DIR}/runtime/drivers ${PROJECT_SOURCE_DIR}/runtime/lib)
 target_include_directories(embed-test SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
 find_library(TILE_VULKAN_LOADER vulkan REQUIRED)
 target_link_libraries(embed-test PRIVATE
-  TileCompiler TileDialectC TilePtxSim GTest::gtest_main ${TILE_VULKAN_LOADER})
+  TileCompiler TileDialectC TilePtxSim GTest::gmock_main ${TILE_VULKAN_LOADER})
 add_test(NAME embed COMMAND embed-test --gtest_filter=-Vulkan*)
 tile_add_test_on_driver(embed-lavapipe ${TILE_SYSTEM_LAVAPIPE} embed-test Vulkan*)
 tile_add_test_on_driver(embed-swiftshader ${TILE_SWIFTSHADER} embed-test Vulkan*)

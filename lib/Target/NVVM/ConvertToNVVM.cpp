@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "tile/Conversion/Passes.h"
@@ -111,6 +112,10 @@ static void lowerTileOp(Operation *op) {
       })
       .Case([&](MulFOp mul) {
         result = lowerRounded<LLVM::FMulOp>(b, mul, "mul");
+      })
+      // Upstream calls libdevice, whose root is approximate unless `nvcc` asks.
+      .Case([&](math::SqrtOp root) {
+        result = LLVM::SqrtOp::create(b, root.getOperand());
       });
   if (result)
     op->getResult(0).replaceAllUsesWith(result);
@@ -163,7 +168,7 @@ static void lowerFunction(gpu::GPUFuncOp source) {
     if (isa<scf::ForOp>(op))
       op->setAttr("loop_annotation", keepRolled);
     else if (isAtomicAccess(op) ||
-             isa<ReadOp, WriteOp, BarrierOp, AddFOp, MulFOp>(op))
+             isa<ReadOp, WriteOp, BarrierOp, AddFOp, MulFOp, math::SqrtOp>(op))
       lowerTileOp(op);
   });
 }
@@ -200,6 +205,7 @@ struct ConvertToNVVMPass
     ub::populateUBToLLVMConversionPatterns(converter, patterns);
     ConversionTarget legal(*context);
     configureGpuToNVVMConversionLegality(legal);
+    legal.addLegalOp<LLVM::SqrtOp>();
     if (failed(applyFullConversion(module, legal, std::move(patterns))))
       signalPassFailure();
   }

@@ -8,7 +8,9 @@
 #ifndef TILE_RUNTIME_DRIVERS_CUDA_CUDAAPI_H
 #define TILE_RUNTIME_DRIVERS_CUDA_CUDAAPI_H
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,7 @@
 struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
+struct CUmemPoolHandle_st;
 struct CUmod_st;
 struct CUstream_st;
 // NOLINTEND(readability-identifier-naming)
@@ -26,6 +29,7 @@ using Context = CUctx_st *;
 using Event = CUevent_st *;
 using Function = CUfunc_st *;
 using ModuleHandle = CUmod_st *;
+using Pool = CUmemPoolHandle_st *;
 using Stream = CUstream_st *;
 using DeviceHandle = int;
 using DevicePointer = unsigned long long;
@@ -44,6 +48,7 @@ enum class Code : unsigned {
   IllegalAddress = 700,
   LaunchOutOfResources = 701,
   LaunchFailed = 719,
+  StreamCaptureUnsupported = 900,
 };
 
 /// `CUdevice_attribute`.
@@ -58,6 +63,7 @@ enum class Attribute : unsigned {
   L2CacheSize = 38,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,
+  MemoryPoolsSupported = 115,
 };
 
 /// `CUjit_option`.
@@ -66,6 +72,31 @@ enum class JitOption : unsigned {
   /// The size is the option's value itself, not what it points to.
   ErrorLogBufferSizeBytes = 6,
 };
+
+/// `CUstreamCaptureStatus`.
+enum class CaptureStatus : unsigned { None = 0, Active = 1 };
+
+/// `CUstreamCaptureMode`. Unless a thread's is `Relaxed`, its waits and
+/// allocations are refused during any capture, and spoil it.
+enum class CaptureMode : unsigned { Global = 0, Relaxed = 2 };
+
+/// `CUmemPool_attribute`.
+enum class PoolAttribute : unsigned {
+  /// The unused bytes that outlast a wait, as 64 bits.
+  ReleaseThreshold = 4,
+};
+
+/// `CUmemPoolProps`, for a device's own memory.
+struct PoolProperties {
+  unsigned allocationType = 1;
+  unsigned handleTypes = 0;
+  unsigned locationType = 1;
+  int ordinal = 0;
+  std::array<uint64_t, 9> unused = {};
+};
+
+/// `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
+constexpr uintptr_t kLegacyStream = 1, kPerThreadStream = 2;
 
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kEventDefault = 0;
@@ -89,11 +120,26 @@ constexpr unsigned kEventDisableTiming = 2;
     (DeviceHandle device))                                                     \
   X(ctxPushCurrent, cuCtxPushCurrent_v2, (Context context))                    \
   X(ctxPopCurrent, cuCtxPopCurrent_v2, (Context * context))                    \
+  X(ctxSynchronize, cuCtxSynchronize, ())                                      \
+  X(threadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode,        \
+    (CaptureMode * mode))                                                      \
+  X(streamIsCapturing, cuStreamIsCapturing,                                    \
+    (Stream stream, CaptureStatus * status))                                   \
   X(streamCreate, cuStreamCreate, (Stream * stream, unsigned flags))           \
   X(streamDestroy, cuStreamDestroy_v2, (Stream stream))                        \
   X(streamSynchronize, cuStreamSynchronize, (Stream stream))                   \
   X(memAlloc, cuMemAlloc_v2, (DevicePointer * pointer, size_t bytes))          \
   X(memFree, cuMemFree_v2, (DevicePointer pointer))                            \
+  X(memPoolCreate, cuMemPoolCreate,                                            \
+    (Pool * pool, const PoolProperties *properties))                           \
+  X(memPoolDestroy, cuMemPoolDestroy, (Pool pool))                             \
+  X(memPoolSetAttribute, cuMemPoolSetAttribute,                                \
+    (Pool pool, PoolAttribute attribute, void *value))                         \
+  X(memAllocFromPoolAsync, cuMemAllocFromPoolAsync,                            \
+    (DevicePointer * pointer, size_t bytes, Pool pool, Stream stream))         \
+  X(memFreeAsync, cuMemFreeAsync, (DevicePointer pointer, Stream stream))      \
+  X(memsetD8Async, cuMemsetD8Async,                                            \
+    (DevicePointer to, unsigned char value, size_t bytes, Stream stream))      \
   X(memcpyHtoDAsync, cuMemcpyHtoDAsync_v2,                                     \
     (DevicePointer to, const void *from, size_t bytes, Stream stream))         \
   X(memcpyDtoHAsync, cuMemcpyDtoHAsync_v2,                                     \

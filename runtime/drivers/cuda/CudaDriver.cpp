@@ -1,6 +1,7 @@
 //===- CudaDriver.cpp - NVIDIA devices, over the driver API ---------------===//
 
 #include "CudaDriver.h"
+#include "CudaContext.h"
 #include "tile/Runtime/Support.h"
 
 #include <bit>
@@ -9,75 +10,46 @@
 namespace tile::runtime::cuda {
 namespace {
 
-Status check(const Api &api, Code code, std::string_view doing) {
-  if (code == Code::Success)
-    return {};
-  const char *text = nullptr;
-  if (api.getErrorString(code, &text) != Code::Success || !text)
-    text = "unknown error";
-  ErrorCode kind = ErrorCode::DeviceFailure;
-  if (code == Code::OutOfMemory)
-    kind = ErrorCode::OutOfMemory;
-  else if (code == Code::LaunchOutOfResources ||
-           code == Code::UnsupportedPtxVersion)
-    kind = ErrorCode::Unsupported;
-  return fail(kind, concat(doing, " failed: ", text, " (CUDA error ",
-                           static_cast<unsigned>(code), ')'));
-}
-
-/// An application's context, or else the device's primary one, which CUDA's
-/// runtime and so most other libraries use too.
-struct ContextUse {
-  ContextUse(const Api &api, std::optional<DeviceHandle> retained,
-             Context handle)
-      : api(api), retained(retained), handle(handle) {}
-  ContextUse(const ContextUse &) = delete;
-  ~ContextUse() {
-    if (retained)
-      api.devicePrimaryCtxRelease(*retained);
-  }
-
-  /// Calls `body` with this context current, and then restores the caller's.
-  template <typename Body>
-  auto enter(Body body) const -> decltype(body()) {
-    TILE_TRY(check(api, api.ctxPushCurrent(handle), "entering the context"));
-    auto result = body();
-    Context popped = nullptr;
-    api.ctxPopCurrent(&popped);
-    return result;
-  }
-
-  /// For destructors, which have nowhere to report a failure.
-  template <typename Handle>
-  void release(Code (*destroy)(Handle), Handle object) const {
-    if (object)
-      (void)enter([&] { return check(api, destroy(object), "releasing"); });
-  }
-
-  const Api api;
-  const std::optional<DeviceHandle> retained;
-  const Context handle;
-};
-
-using SharedContext = std::shared_ptr<const ContextUse>;
-
 struct CudaMemory final : Driver::Memory {
   explicit CudaMemory(SharedContext context) : context(std::move(context)) {}
-  ~CudaMemory() override { context->release(context->api.memFree, owned); }
+  ~CudaMemory() override {
+    if (address)
+      context->free(std::bit_cast<DevicePointer>(address), isExposed);
+  }
 
   SharedContext context;
-  DevicePointer owned = 0;
+};
+
+/// A workspace from the pool.
+struct LentMemory final : Driver::Memory {
+  LentMemory(SharedContext context, Stream stream)
+      : context(std::move(context)), stream(stream) {}
+  ~LentMemory() override {
+    if (address)
+      context->freeOn(stream, std::bit_cast<DevicePointer>(address));
+  }
+
+  SharedContext context;
+  Stream stream;
 };
 
 struct CudaCode final : Driver::Code {
   explicit CudaCode(SharedContext context) : context(std::move(context)) {}
-  ~CudaCode() override { context->release(context->api.moduleUnload, module); }
+  ~CudaCode() override {
+    if (!isCaptured && (!isExposed || context->waitForAll()))
+      context->release(context->api.moduleUnload, module);
+  }
 
   SharedContext context;
   ModuleHandle module = nullptr;
+  /// Whether a launch that has no fence may be running.
+  bool isExposed = false;
+  /// A graph may launch it at any time, so it lasts as long as the context.
+  bool isCaptured = false;
 };
 
 struct CudaFunction final : Driver::Function {
+  CudaCode *code = nullptr;
   cuda::Function handle = nullptr;
   unsigned workgroupSize = 0;
 };
@@ -131,12 +103,8 @@ public:
 
   Result<std::unique_ptr<Memory>> allocate(int64_t bytes) override {
     auto memory = std::make_unique<CudaMemory>(context);
-    // CUDA aligns allocations to 256 bytes, which is `kBindingAlignment`.
-    TILE_TRY(context->enter([&] {
-      return check(api, api.memAlloc(&memory->owned, bytes),
-                   concat("allocating ", bytes, " bytes"));
-    }));
-    memory->address = std::bit_cast<std::byte *>(memory->owned);
+    TILE_ASSIGN(DevicePointer pointer, context->allocate(bytes));
+    memory->address = std::bit_cast<std::byte *>(pointer);
     return memory;
   }
 
@@ -155,20 +123,17 @@ public:
 
   Status write(Memory &memory, int64_t offset,
                std::span<const std::byte> bytes) override {
-    return context->enter([&] {
-      return finish(api.memcpyHtoDAsync(getAddress(memory, offset),
-                                        bytes.data(), bytes.size(), stream),
-                    "writing to the device");
+    return copy("writing to the device", [&] {
+      return api.memcpyHtoDAsync(getAddress(memory, offset), bytes.data(),
+                                 bytes.size(), stream);
     });
   }
 
   Status read(Memory &memory, int64_t offset,
               std::span<std::byte> bytes) override {
-    return context->enter([&] {
-      return finish(api.memcpyDtoHAsync(bytes.data(),
-                                        getAddress(memory, offset),
-                                        bytes.size(), stream),
-                    "reading from the device");
+    return copy("reading from the device", [&] {
+      return api.memcpyDtoHAsync(bytes.data(), getAddress(memory, offset),
+                                 bytes.size(), stream);
     });
   }
 
@@ -195,11 +160,12 @@ public:
   Result<std::unique_ptr<Driver::Function>>
   loadKernel(Driver::Code &code, const Kernel &kernel) override {
     auto function = std::make_unique<CudaFunction>();
+    function->code = &static_cast<CudaCode &>(code);
     function->workgroupSize = kernel.workgroupSize;
     TILE_TRY(context->enter([&] {
       return check(api,
                    api.moduleGetFunction(&function->handle,
-                                         static_cast<CudaCode &>(code).module,
+                                         function->code->module,
                                          kernel.name.c_str()),
                    "finding it in its module");
     }));
@@ -208,9 +174,16 @@ public:
 
   Result<std::unique_ptr<Fence>> submit(std::span<const Command> commands,
                                         bool timed) override {
+    TILE_ASSIGN(bool isCaptured, isBeingCaptured());
+    if (isCaptured) {
+      if (timed)
+        return unsupported("a stream that is being captured can't be timed");
+      TILE_TRY(enqueue(stream, commands));
+      return std::make_unique<DoneFence>();
+    }
     auto fence = std::make_unique<CudaFence>(context);
     TILE_TRY(context->enter([&] {
-      Status status = enqueue(commands, timed, *fence);
+      Status status = launchAll(commands, timed, *fence);
       if (!status)
         api.streamSynchronize(stream);
       uint64_t inputElements = 0;
@@ -223,18 +196,71 @@ public:
     return fence;
   }
 
+  std::optional<void *> getSharedStream() const override {
+    return ownsStream ? std::nullopt : std::optional<void *>(stream);
+  }
+
+  Result<std::unique_ptr<Memory>> lend(void *handle,
+                                       const Workspace &workspace) override {
+    auto on = static_cast<Stream>(handle);
+    std::unique_ptr<Memory> memory;
+    if (workspace.address != 0 || workspace.bytes == 0) {
+      TILE_ASSIGN(memory, adopt(workspace.address, workspace.bytes));
+    } else {
+      memory = std::make_unique<LentMemory>(context, on);
+      TILE_ASSIGN(DevicePointer pointer,
+                  context->allocateOn(on, workspace.bytes));
+      memory->address = std::bit_cast<std::byte *>(pointer);
+    }
+    if (workspace.zeroedBytes > 0)
+      TILE_TRY(context->enter([&] {
+        return check(api,
+                     api.memsetD8Async(getAddress(*memory, 0), 0,
+                                       workspace.zeroedBytes, on),
+                     "clearing scratch memory");
+      }));
+    return memory;
+  }
+
+  Status enqueue(void *handle, std::span<const Command> commands) override {
+    auto on = static_cast<Stream>(handle);
+    return context->enter([&]() -> Status {
+      TILE_ASSIGN(bool isCaptured, isCapturing(api, on));
+      for (const Command &command : commands) {
+        CudaCode &code = *static_cast<CudaFunction *>(command.function)->code;
+        code.isExposed = true;
+        code.isCaptured |= isCaptured;
+        TILE_TRY(launch(command, on));
+      }
+      return {};
+    });
+  }
+
 private:
   static DevicePointer getAddress(Memory &memory, int64_t offset) {
     return std::bit_cast<DevicePointer>(memory.address) + offset;
   }
 
-  Status finish(cuda::Code started, std::string_view doing) {
-    TILE_TRY(check(api, started, doing));
-    return check(api, api.streamSynchronize(stream), doing);
+  Result<bool> isBeingCaptured() const {
+    return ownsStream
+               ? false
+               : context->enter([&] { return isCapturing(api, stream); });
   }
 
-  Status enqueue(std::span<const Command> commands, bool timed,
-                 CudaFence &fence) {
+  template <typename Start>
+  Status copy(std::string_view doing, Start start) {
+    TILE_ASSIGN(bool isCaptured, isBeingCaptured());
+    if (isCaptured)
+      return unsupported(doing, " waits, which a stream that is being captured "
+                                "can't do");
+    return context->enter([&]() -> Status {
+      TILE_TRY(check(api, start(), doing));
+      return check(api, api.streamSynchronize(stream), doing);
+    });
+  }
+
+  Status launchAll(std::span<const Command> commands, bool timed,
+                   CudaFence &fence) {
     TILE_TRY(check(api,
                    api.eventCreate(&fence.end,
                                    timed ? kEventDefault : kEventDisableTiming),
@@ -246,11 +272,11 @@ private:
                      "recording an event"));
     }
     for (const Command &command : commands)
-      TILE_TRY(launch(command));
+      TILE_TRY(launch(command, stream));
     return check(api, api.eventRecord(fence.end, stream), "recording an event");
   }
 
-  Status launch(const Command &command) {
+  Status launch(const Command &command, Stream on) {
     // The host is little-endian, so a 32-bit parameter reads its slot's low
     // half.
     slots.clear();
@@ -265,7 +291,7 @@ private:
                  api.launchKernel(function.handle, command.grid[0],
                                   command.grid[1], command.grid[2],
                                   function.workgroupSize, 1, 1,
-                                  /*sharedBytes=*/0, stream, parameters.data(),
+                                  /*sharedBytes=*/0, on, parameters.data(),
                                   /*extra=*/nullptr),
                  "launching a kernel");
   }
@@ -361,14 +387,10 @@ openDevice(const Api &api, std::string_view name, int index,
                 concat("the driver has only ", countOf(count, "device")));
   DeviceHandle device = 0;
   TILE_ASSIGN(DeviceInfo info, describe(api, name, index, device));
-  auto handle = static_cast<Context>(handles ? handles->context : nullptr);
-  std::optional<DeviceHandle> retained;
-  if (!handle) {
-    TILE_TRY(check(api, api.devicePrimaryCtxRetain(&handle, device),
-                   "creating a context"));
-    retained = device;
-  }
-  auto context = std::make_shared<const ContextUse>(api, retained, handle);
+  TILE_ASSIGN(SharedContext context,
+              ContextUse::create(
+                  api, device, index,
+                  static_cast<Context>(handles ? handles->context : nullptr)));
   auto stream = static_cast<Stream>(handles ? handles->stream : nullptr);
   TILE_TRY(context->enter([&] {
     return handles ? Status()

@@ -261,8 +261,44 @@ TEST(Counters, Instructions) {
             2u * (64 + 56 + 8));
 }
 
+/// One block of 1,024 threads reads `bytes` twice, and writes one word a
+/// thread.
+Counters readTwice(uint32_t bytes) {
+  Harness harness({.multiprocessors = 1});
+  harness.in = harness.upload(std::vector<uint32_t>(bytes / 4));
+  harness.out = harness.allocate(4096);
+  std::string size = std::to_string(bytes);
+  return harness
+      .run("mul.lo.u32 r1, tid, 4;\n"
+           "again: rem.u32 r2, r1, " +
+               size +
+               "; cvt.u64.u32 d1, r2;"
+               "add.u64 d1, d1, in; ld.global.b32 r3, [d1]; add.u32 r1, r1, "
+               "4096;"
+               "bar.sync 0; setp.lt.u32 p1, r1, " +
+               std::to_string(2 * bytes) +
+               "; @p1 bra again;\n"
+               "st.global.b32 [mine], r3;",
+           1024)
+      .value();
+}
+
+TEST(Counters, ASecondReadIsFreeOnlyIfItFitsInL2) {
+  Counters fits = readTwice(256 << 10), spills = readTwice(512 << 10);
+  EXPECT_EQ(fits.loads.getMemoryRatio(), 1);
+  EXPECT_EQ(spills.loads.getMemoryRatio(), 2);
+  EXPECT_EQ(spills.loads.getBlockRatio(), 1);
+  EXPECT_EQ(spills.stores.getMemoryRatio(), 1);
+}
+
+TEST(Counters, IssuesByLine) {
+  Counters counters = readTwice(40 << 10);
+  EXPECT_EQ(counters.issuesByLine[2], 32u);
+  EXPECT_EQ(counters.issuesByLine[3], 32u * 20);
+}
+
 TEST(Counters, Describe) {
-  Counters counters = {.loads = {4000, 8, 250, 126},
+  Counters counters = {.loads = {4000, 8, 250, 126, 130},
                        .loadsByWidth = {0, 0, 8, 0, 248},
                        .sharedRequests = 9,
                        .bankConflicts = 2,
@@ -272,7 +308,8 @@ TEST(Counters, Describe) {
       describe(counters, 1000),
       (std::vector<std::string>{
           std::string("global loads: 4000 bytes needed; sectors moved: ") +
-              "250 by request (2.00x), 126 by block (1.01x)",
+              "250 by request (2.00x), 126 by block (1.01x), 130 past L2 "
+              "(1.04x)",
           "global stores: none", "load widths: 248 x 16 B, 8 x 4 B",
           "bank conflicts: 2 in 9 shared requests",
           std::string("instructions: 4160 issued, 3050 active; ") +

@@ -7,6 +7,7 @@
 #include "Harness.h"
 
 #include <cfenv>
+#include <cmath>
 
 namespace tile::ptxsim {
 namespace {
@@ -267,15 +268,60 @@ TEST(Instructions, OtherFloatOperations) {
       {"copysign.f32 r0, r1, r2", {kSign, kTwo}, kSign | kTwo},
       {"ex2.approx.f32 r0, r1", {0xc3150000}, 1}, // -149
       {"ex2.approx.ftz.f32 r0, r1", {0xc3150000}, 0},
-      {"lg2.approx.f32 r0, r1", {0x41000000}, kThree},
-      {"rsqrt.approx.f32 r0, r1", {0x40800000}, kHalfOfOne},
+      {"ex2.approx.f32 r0, r1", {kSign}, kOne},
+      {"lg2.approx.f32 r0, r1", {0}, kSign | kInf},
+      {"rsqrt.approx.f32 r0, r1", {kInf}, 0},
+      {"sqrt.approx.f32 r0, r1", {kSign}, kSign},
+      {"sqrt.rn.f32 r0, r1", {0x3e800000}, kHalfOfOne},
       {"sin.approx.f32 r0, r1", {kInf}, kNaN},
       {"cos.approx.f32 r0, r1", {0}, kOne},
       {"tanh.approx.f16x2 r0, r1", {0xfc007c00}, 0xbc003c00},
       {"div.approx.f32 r0, r1, r1", {kMax}, 0},
-      {"div.full.f32 r0, r1, r1", {kMax}, kOne},
       {"rcp.approx.ftz.f64 d0, d1", {0x4008000000000000}, 0x3fd5555500000000},
   });
+}
+
+/// Each result is within the ISA's bound, and the worst on each side are near
+/// it.
+TEST(Instructions, ApproximationsAreAsWrongAsTheyMayBe) {
+  struct Function {
+    const char *code;
+    double (*compute)(double);
+    double relative, absolute, ulps;
+  };
+  const Function functions[] = {
+      {"sqrt.approx.f32 r2, r1", std::sqrt, 0x1p-23, 0, 0},
+      {"rsqrt.approx.f32 r2, r1", [](double x) { return 1 / std::sqrt(x); },
+       std::exp2(-22.9), 0, 0},
+      {"rcp.approx.f32 r2, r1", [](double x) { return 1 / x; }, 0, 0, 1},
+      {"div.full.f32 r2, 3.0, r1", [](double x) { return 3 / x; }, 0, 0, 2},
+      {"div.approx.f32 r2, 3.0, r1", [](double x) { return 3 / x; }, 0, 0, 2},
+      {"ex2.approx.f32 r2, r1", std::exp2, 0, 0, 2},
+      {"lg2.approx.f32 r2, r1", std::log2, 0x1p-22, 0, 0},
+      {"tanh.approx.f32 r2, r1", std::tanh, 0x1p-11, 0, 0},
+      {"sin.approx.f32 r2, r1", std::sin, 0, std::exp2(-20.5), 0},
+      {"cos.approx.f32 r2, r1", std::cos, 0, std::exp2(-20.5), 0}};
+  std::vector<float> operands(1024);
+  for (size_t i = 0; i < operands.size(); ++i)
+    operands[i] = 2 + static_cast<float>(i) / 255;
+  for (const auto &[code, compute, relative, absolute, ulps] : functions) {
+    Harness harness;
+    harness.out = harness.upload(operands);
+    ASSERT_TRUE(succeeds(harness.run(std::string("ld.b32 r1, [mine]; ") + code +
+                                         "; st.b32 [mine], r2;",
+                                     operands.size())));
+    std::vector results = harness.download<float>(harness.out, operands.size());
+    double least = 0, most = 0;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      double right = compute(operands[i]);
+      double bound = relative * std::abs(right) + absolute +
+                     std::ldexp(ulps, std::ilogb(right) - 23);
+      least = std::min(least, (results[i] - right) / bound);
+      most = std::max(most, (results[i] - right) / bound);
+    }
+    EXPECT_TRUE(least >= -1 && least < -0.9) << code << ": " << least;
+    EXPECT_TRUE(most <= 1 && most > 0.9) << code << ": " << most;
+  }
 }
 
 TEST(Instructions, Conversions) {

@@ -2,6 +2,7 @@
 
 #include "cuda/CudaApi.h"
 
+#include <bit>
 #include <cuda.h>
 #include <gtest/gtest.h>
 
@@ -25,6 +26,14 @@ template <>
 struct Native<Attribute> : Native<CUdevice_attribute> {};
 template <>
 struct Native<JitOption *> : Native<CUjit_option *> {};
+template <>
+struct Native<CaptureMode *> : Native<CUstreamCaptureMode *> {};
+template <>
+struct Native<CaptureStatus *> : Native<CUstreamCaptureStatus *> {};
+template <>
+struct Native<PoolAttribute> : Native<CUmemPool_attribute> {};
+template <>
+struct Native<const PoolProperties *> : Native<const CUmemPoolProps *> {};
 template <typename Return, typename... Parameters>
 struct Native<Return (*)(Parameters...)> {
   using Type =
@@ -65,7 +74,8 @@ TEST(CudaApi, HasTheHeadersConstants) {
        {NotReady, CUDA_ERROR_NOT_READY},
        {IllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS},
        {LaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
-       {LaunchFailed, CUDA_ERROR_LAUNCH_FAILED}});
+       {LaunchFailed, CUDA_ERROR_LAUNCH_FAILED},
+       {StreamCaptureUnsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED}});
   using enum Attribute;
   expectSame<Attribute, CUdevice_attribute>(
       {{MaxThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
@@ -78,7 +88,19 @@ TEST(CudaApi, HasTheHeadersConstants) {
        {MultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
        {L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
        {ComputeCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
-       {ComputeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR}});
+       {ComputeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+       {MemoryPoolsSupported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED}});
+  expectSame<CaptureStatus, CUstreamCaptureStatus>(
+      {{CaptureStatus::None, CU_STREAM_CAPTURE_STATUS_NONE},
+       {CaptureStatus::Active, CU_STREAM_CAPTURE_STATUS_ACTIVE}});
+  expectSame<CaptureMode, CUstreamCaptureMode>(
+      {{CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL},
+       {CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED}});
+  expectSame<PoolAttribute, CUmemPool_attribute>(
+      {{PoolAttribute::ReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD}});
+  EXPECT_EQ(kLegacyStream, reinterpret_cast<uintptr_t>(CU_STREAM_LEGACY));
+  EXPECT_EQ(kPerThreadStream,
+            reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD));
   expectSame<JitOption, CUjit_option>(
       {{JitOption::ErrorLogBuffer, CU_JIT_ERROR_LOG_BUFFER},
        {JitOption::ErrorLogBufferSizeBytes,
@@ -87,6 +109,14 @@ TEST(CudaApi, HasTheHeadersConstants) {
       {{kStreamNonBlocking, CU_STREAM_NON_BLOCKING},
        {kEventDefault, CU_EVENT_DEFAULT},
        {kEventDisableTiming, CU_EVENT_DISABLE_TIMING}});
+}
+
+TEST(CudaApi, DescribesAPoolAsTheHeaderDoes) {
+  auto native = std::bit_cast<CUmemPoolProps>(PoolProperties{.ordinal = 3});
+  EXPECT_EQ(native.allocType, CU_MEM_ALLOCATION_TYPE_PINNED);
+  EXPECT_EQ(native.handleTypes, CU_MEM_HANDLE_TYPE_NONE);
+  EXPECT_EQ(native.location.type, CU_MEM_LOCATION_TYPE_DEVICE);
+  EXPECT_EQ(native.location.id, 3);
 }
 
 } // namespace

@@ -31,7 +31,8 @@ class Buffer {
 public:
   /// The bytes asked for. An allocation is padded to a multiple of 4.
   int64_t getSize() const;
-  /// Where it starts, in host memory or in CUDA's. Null on other devices.
+  /// Where it starts, in host memory or in CUDA's. Null on other devices. The
+  /// caller may use it on any stream, so CUDA then waits before freeing it.
   void *getAddress() const;
 
 private:
@@ -55,6 +56,8 @@ using Argument = std::variant<DeviceTensor, Scalar>;
 class Launch {
 public:
   const LaunchPlan &getPlan() const;
+  /// The scratch memory that `Device::enqueue` needs for it. It may be 0.
+  int64_t getWorkspaceBytes() const;
 
 private:
   friend class Device;
@@ -77,6 +80,11 @@ public:
   Result<Launch> record(std::string_view entry,
                         std::span<const Argument> arguments,
                         Grid grid = {1, 1, 1}) const;
+  /// Plans and loads the kernels ahead, as `record` would for such arguments.
+  /// It needs no memory on the device.
+  Result<std::shared_ptr<const LaunchPlan>>
+  prepare(std::string_view entry, std::vector<ArgumentInfo> arguments,
+          Grid grid = {1, 1, 1}) const;
 
 private:
   friend class Device;
@@ -128,7 +136,8 @@ using RecordedCommands = std::shared_ptr<const void>;
 struct CudaHandles {
   /// A `CUcontext` of the device that is opened, or null for its primary one.
   void *context = nullptr;
-  /// A `CUstream` of that context. Null is its default stream.
+  /// A `CUstream` of that context. Null is its default stream. It may be
+  /// captured in a graph, or be the per-thread default stream.
   void *stream = nullptr;
 };
 
@@ -253,6 +262,17 @@ public:
   /// needs the application's own barrier. None may print or page.
   Result<RecordedCommands> recordInto(void *commandBuffer,
                                       std::span<const Launch> launches) const;
+
+  /// Queues the launch on any `CUstream` of the device's context, as a call to
+  /// one of CUDA's own libraries would: it makes no event, doesn't wait, holds
+  /// no `owner`, and follows only that stream's work. It may not print or page.
+  ///
+  /// `workspace` is a `CUdeviceptr` to `getWorkspaceBytes` bytes with any
+  /// contents, at a multiple of 16. Like the arguments, it must last until the
+  /// stream has run the launch. Without it they come from a pool, in the
+  /// stream's order.
+  Status enqueue(const Launch &launch, void *stream,
+                 uint64_t workspace = 0) const;
 
   ScratchStatistics getScratchStatistics() const;
 

@@ -30,6 +30,9 @@ struct DeviceInfo {
   bool needsWholeSubgroups = false;
   /// As `Module::computeCapability`.
   int64_t computeCapability = 0;
+  /// On the CPU, the width that schedules are made for. 0 is that of the best
+  /// instruction set.
+  int64_t vectorBytes = 0;
   /// An estimate where the driver doesn't tell. On the CPU, its threads.
   int64_t multiprocessors = 1;
   /// 0 where the driver doesn't tell.
