@@ -4,10 +4,12 @@ project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 option(TILE_BUILD_COMPILER "Build the compiler and the tools, which need MLIR" ON)
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TILE_BUILD_PYTHON "Build the Python package, with the Python that has nanobind" OFF)
+option(TILE_SELF_CONTAINED "Link MLIR, LLVM and the C++ library statically, as the wheel does" OFF)
 option(TILE_WERROR "Treat warnings as errors" OFF)
 option(TILE_WITH_WEBGPU "Build the WebGPU driver, if its headers are found" ON)
 option(TILE_WITH_CPU "Build the CPU driver, which needs LLVM, even without the compiler" OFF)
 set(TILE_EXTRAS ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "A conda environment with what Debian lacks")
+set(TILE_CARRIED "" CACHE PATH "What scripts/carry.py has gathered for the wheel")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,6 +28,12 @@ if(TILE_BUILD_TESTS)
   enable_testing()
   # Test builds keep their assertions, whatever the build type.
   add_compile_options(-UNDEBUG)
+endif()
+
+if(TILE_SELF_CONTAINED)
+  add_compile_options(-ffunction-sections -fdata-sections)
+  # A process has only one libstdc++.so, and PyTorch may need a newer one.
+  add_link_options(-static-libstdc++ LINKER:--gc-sections,--as-needed)
 endif()
 
 add_subdirectory(runtime)
@@ -47,12 +55,14 @@ add_subdirectory(capi)
 if(TILE_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
-include(TileInstall)
+if(NOT TILE_SELF_CONTAINED)
+  include(TileInstall)
+endif()
 
 if(TILE_BUILD_TESTS)
   include(TileTestTools)
   include(TileJavaScript)
-  # The benchmark bundle holds the conformance suite, so it needs the tests.
+  # The benchmark bundle has the conformance suite, so it needs the tests.
   if(TILE_BUILD_COMPILER)
     add_subdirectory(bench)
   endif()

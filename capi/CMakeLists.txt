@@ -5,25 +5,41 @@ function(tile_add_c_library name output)
   add_library(${name} SHARED ${ARGN})
   target_include_directories(${name} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-  target_link_libraries(${name} PRIVATE TileRuntime)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${output}.map)
+  # Its own calls stay within it, whatever else the process defines.
   target_link_options(${name} PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:--as-needed)
+    LINKER:--version-script=${exports},-Bsymbolic,--as-needed)
   # A sanitizer's runtime is in the executable.
   if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
     target_link_options(${name} PRIVATE LINKER:--no-undefined)
   endif()
-  set_target_properties(${name} PROPERTIES
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports}
     OUTPUT_NAME ${output} SOVERSION ${PROJECT_VERSION_MAJOR})
 endfunction()
 
 tile_add_c_library(TileRuntimeC tile-runtime Runtime.cpp)
+target_link_libraries(TileRuntimeC PRIVATE TileRuntime)
 
-if(TILE_BUILD_COMPILER)
-  tile_add_c_library(TileC tile Compiler.cpp Runtime.cpp)
-  target_link_libraries(TileC PRIVATE TileCompiler TileCpuDriver)
-
-  tile_add_library(TileDialectC Dialect.cpp LINKS TileCompiler MLIRCAPIIR)
-  target_include_directories(TileDialectC PUBLIC
-    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+if(NOT TILE_BUILD_COMPILER)
+  return()
 endif()
+
+# libtile is also the one library under the Python package, its commands and the
+# conformance suite, so it has all that they call.
+tile_add_c_library(TileC tile Compiler.cpp Runtime.cpp)
+foreach(part TileCompiler TileCpuDriver TilePtxSim TileRuntime TileTensorIO
+    TileToolReduction TileToolSupport tile-compile-main tile-opt-main tile-run-main)
+  target_link_libraries(TileC PRIVATE $<TARGET_OBJECTS:${part}> ${part})
+endforeach()
+
+# For those users, which also see its C++ symbols.
+find_package(tl-expected REQUIRED)
+add_library(TileShared INTERFACE)
+target_link_libraries(TileShared INTERFACE TileC tl::expected)
+set(folders include runtime runtime/include runtime/drivers/cpu/include tools/common)
+list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/)
+target_include_directories(TileShared INTERFACE ${folders})
+
+tile_add_library(TileDialectC Dialect.cpp LINKS TileCompiler MLIRCAPIIR)
+target_include_directories(TileDialectC PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -24,7 +24,19 @@ target_include_directories(TileMLIR INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(TileMLIR SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include;${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
-target_link_libraries(TileMLIR INTERFACE MLIR LLVM)
+if(TILE_SELF_CONTAINED)
+  # The archives are taken as files, as their targets link the shared libraries.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  list(JOIN archives , archives)
+  find_package(ZLIB REQUIRED)
+  find_package(zstd REQUIRED)
+  add_library(TileLLVM INTERFACE)
+  target_link_libraries(TileLLVM INTERFACE
+    "$<LINK_GROUP:RESCAN,${archives}>" ZLIB::ZLIB zstd::libzstd_shared)
+  target_link_libraries(TileMLIR INTERFACE TileLLVM)
+else()
+  target_link_libraries(TileMLIR INTERFACE MLIR LLVM)
+endif()
 
 # Parsing MLIR's headers is most of a file's compile time, so every target
 # shares one precompiled header.

@@ -7,16 +7,25 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind 2.10 REQUIRED CONFIG)
 
 nanobind_add_module(tilereduce_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  src/Arrays.cpp src/Entries.cpp src/Module.cpp src/Reducer.cpp)
-target_link_libraries(tilereduce_core PRIVATE
-  TileCompiler TileCpuDriver TileToolReduction)
-# Other libraries in the process have an MLIR of their own, so none of what this
-# one instantiates is exported.
-target_link_options(tilereduce_core PRIVATE LINKER:--exclude-libs,ALL)
+  src/Arrays.cpp src/Call.cpp src/Entries.cpp src/Module.cpp src/Reducer.cpp
+  src/Resident.cpp)
+target_link_libraries(tilereduce_core PRIVATE TileShared)
+target_link_options(tilereduce_core PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
 set_target_properties(tilereduce_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY tilereduce)
-install(TARGETS tilereduce_core DESTINATION tilereduce
-  COMPONENT python EXCLUDE_FROM_ALL)
+
+if(TILE_SELF_CONTAINED)
+  set_target_properties(tilereduce_core PROPERTIES
+    INSTALL_RPATH $ORIGIN/lib INSTALL_RPATH_USE_LINK_PATH OFF)
+  set_target_properties(TileC PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS tilereduce_core DESTINATION tilereduce)
+  install(TARGETS TileC LIBRARY DESTINATION tilereduce/lib NAMELINK_SKIP)
+endif()
+if(TILE_CARRIED)
+  install(DIRECTORY ${TILE_CARRIED}/lib DESTINATION tilereduce)
+  install(DIRECTORY ${TILE_CARRIED}/licenses DESTINATION ${SKBUILD_METADATA_DIR})
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tilereduce/*.py)
 foreach(source ${sources})

@@ -15,7 +15,6 @@ add_subdirectory(unit/ptxsim)
 add_subdirectory(unit/runtime)
 
 if(TILE_BUILD_COMPILER)
-  add_subdirectory(bundle)
   add_subdirectory(conformance)
   add_subdirectory(docs)
   add_subdirectory(embed)

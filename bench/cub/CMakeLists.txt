@@ -2,7 +2,7 @@
 find_path(TILE_CCCL_DIR cub/version.cuh
   PATHS ${TILE_EXTRAS}/include/cccl NO_DEFAULT_PATH)
 if(NOT TILE_CCCL_DIR OR NOT TARGET CUDA::cudart_static)
-  message(STATUS "cub-time is off, as it needs the CUDA Toolkit and CCCL 3.2")
+  message(STATUS "Timing CUB is off, as it needs the CUDA Toolkit and CCCL 3.2")
   return()
 endif()
 
@@ -14,13 +14,15 @@ add_custom_command(OUTPUT Calls.o DEPENDS Calls.cu Calls.h
           -I${TILE_CCCL_DIR} -c ${CMAKE_CURRENT_SOURCE_DIR}/Calls.cu -o Calls.o
   VERBATIM)
 
-add_library(TileCubTime STATIC cub-time.cpp Calls.o)
-target_include_directories(TileCubTime SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(TileCubTime PUBLIC TileBenchJobs TileToolStandalone)
+add_library(TileCubTimer STATIC Timer.cpp Calls.o)
+target_include_directories(TileCubTimer SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 # The two differ only in the CUDA runtime that they link.
-add_executable(cub-time $<TARGET_OBJECTS:TileCubTime>)
-target_link_libraries(cub-time PRIVATE TileCubTime CUDA::cudart_static)
+add_library(TileCub MODULE $<TARGET_OBJECTS:TileCubTimer>)
+target_link_libraries(TileCub PRIVATE TileCubTimer CUDA::cudart_static)
+tile_add_to_bundle(TileCub cub)
 
-add_executable(cub-time-sim SimulatedRuntime.cpp)
-target_link_libraries(cub-time-sim PRIVATE TileCubTime TilePtxSim)
+add_library(TileCubSim MODULE $<TARGET_OBJECTS:TileCubTimer> SimulatedRuntime.cpp)
+target_link_libraries(TileCubSim PRIVATE TileCubTimer TilePtxSim)
+target_link_options(TileCubSim PRIVATE LINKER:-Bsymbolic)
+tile_add_to_bundle(TileCubSim cub-sim)

@@ -95,14 +95,11 @@ static CubCall sumWholeBf16(int length) {
 static CubCall sumReproducibly(int length) {
   using Dispatch =
       cub::detail::rfa::dispatch_t<float *, float *, uint32_t, float>;
-  CubCall call = makeCall<float, float>(
+  return makeCall<float, float>(
       "DeviceReduce::Sum, reproducible",
       [=](void *scratch, size_t &bytes, float *in, float *out) {
         return Dispatch::Dispatch(scratch, bytes, in, out, length, 0.0f);
       });
-  // It drops what lies 26 to 39 bits below the largest term.
-  call.tolerance = 1e-4;
-  return call;
 }
 
 template <typename T>

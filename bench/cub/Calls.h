@@ -28,16 +28,10 @@ struct CubCall {
   std::function<cudaError_t(void *scratch, size_t &scratchBytes,
                             const void *input, void *result)>
       enqueue;
-  /// The relative error to allow it.
-  double tolerance = 0;
 };
 
-/// Wider columns are beyond CUB, whose segments are contiguous. Up to here, a
-/// row can be taken as one element.
-constexpr int64_t kMaxCubColumns = 4;
-
-/// Each call that might be the fastest. It is empty if none has been written
-/// for this operation.
+/// Each call that might be the fastest. CUB's segments are contiguous, so
+/// it has none for more than four columns, up to which a row is one element.
 std::vector<CubCall> getCubCalls(const MatrixReduction &reduction);
 
 /// Such as "3.2.0".

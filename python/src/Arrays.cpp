@@ -12,6 +12,10 @@ void raise(const Error &error) {
     throw nb::value_error(error.message.c_str());
   if (error.code == ErrorCode::OutOfMemory)
     throw std::bad_alloc();
+  if (error.code == ErrorCode::Unavailable)
+    throw Unavailable(error.message);
+  if (error.code == ErrorCode::Unsupported)
+    throw Unsupported(error.message);
   throw std::runtime_error(error.message);
 }
 
@@ -46,7 +50,8 @@ Borrowed::Borrowed(nb::handle source, bool isWritten) {
             : "expected an array of numbers in native byte order");
   if (isWritten)
     array = nb::ndarray<nb::ro>(writable);
-  if (!isOnHost() && array.device_type() != nb::device::cuda::value)
+  if (!isOnHost() && array.device_type() != nb::device::cuda::value &&
+      array.device_type() != nb::device::cuda_managed::value)
     throw nb::type_error("expected an array in host or CUDA memory");
   DataType type = fromDlpack(array.dtype());
   isUnsigned = type.isUnsigned;
@@ -54,6 +59,12 @@ Borrowed::Borrowed(nb::handle source, bool isWritten) {
             0,
             {array.shape_ptr(), array.shape_ptr() + array.ndim()},
             {array.stride_ptr(), array.stride_ptr() + array.ndim()}};
+  // CuPy divides a stride in bytes as unsigned, which drops a negative one's
+  // top bits.
+  int64_t width = getByteWidth(layout.type);
+  for (int64_t &stride : layout.strides)
+    stride =
+        static_cast<int64_t>(static_cast<uint64_t>(stride) * width) / width;
 }
 
 DeviceTensor Borrowed::bind(const Device &device) {
@@ -83,23 +94,25 @@ void Borrowed::update(const Device &device, const DeviceTensor &bound) const {
     take(device.read(bound.buffer, 0, copied));
 }
 
-Output::Output(const Device &device, const DeviceTensor &tensor,
-               bool isForHost) {
+Output::Output(const Device &device, const DeviceTensor &tensor, Shown shown,
+               bool isForHost)
+    : shown(std::move(shown)) {
   if (isForHost && !device.getInfo().usesHostMemory) {
     HostView view = take(device.view(tensor));
     data = view.bytes.data();
     owner = std::move(view.owner);
   } else {
-    data = tensor.buffer.getAddress();
+    data = static_cast<std::byte *>(tensor.buffer.getAddress()) +
+           tensor.layout.offset * getByteWidth(tensor.layout.type);
     owner = std::make_shared<Buffer>(tensor.buffer);
   }
-  layout = tensor.layout;
   if (!isForHost)
     cudaOrdinal = std::stoi(
         device.getInfo().id.substr(device.getInfo().id.find(':') + 1));
 }
 
-nb::object Output::give(bool isUnsigned, bool asNumPy) && {
+nb::object Output::give(bool asNumPy) && {
+  const auto &[layout, isUnsigned] = shown;
   using Owner = std::shared_ptr<const void>;
   nb::capsule capsule(new Owner(std::move(owner)), [](void *held) noexcept {
     delete static_cast<Owner *>(held);

@@ -13,6 +13,14 @@ namespace tile::python {
 
 namespace nb = nanobind;
 
+/// Each is a `RuntimeError`, for the `ErrorCode` of its name.
+struct Unavailable : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+struct Unsupported : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 /// Throws the Python exception that suits the error. It needs no GIL.
 [[noreturn]] void raise(const runtime::Error &error);
 
@@ -34,7 +42,8 @@ struct Borrowed {
   bool isUnsigned = false;
 
   bool isOnHost() const {
-    return array.device_type() == nb::device::cpu::value;
+    return array.device_type() == nb::device::cpu::value ||
+           array.device_type() == nb::device::cuda_host::value;
   }
   /// The array itself, or a copy if the device can't use it where it is.
   runtime::DeviceTensor bind(const runtime::Device &device);
@@ -47,16 +56,23 @@ private:
   std::span<std::byte> copied;
 };
 
-/// A result that the caller can reach, in host memory or else in CUDA's.
+/// How a result's dense memory looks to the caller, with its axes in any order.
+struct Shown {
+  runtime::Layout layout;
+  bool isUnsigned = false;
+};
+
+/// A result in Tile's memory that the caller can reach, on the host or in CUDA.
 struct Output {
-  /// Takes a dense tensor, which it downloads if it must.
+  /// It downloads the tensor if it must, which must then be dense.
   Output(const runtime::Device &device, const runtime::DeviceTensor &tensor,
-         bool isForHost);
+         Shown shown, bool isForHost);
 
   /// A NumPy array, or else an object with `__dlpack__`.
-  nb::object give(bool isUnsigned, bool asNumPy) &&;
+  nb::object give(bool asNumPy) &&;
 
-  runtime::Layout layout;
+private:
+  Shown shown;
   const void *data = nullptr;
   std::shared_ptr<const void> owner;
   std::optional<int> cudaOrdinal;

@@ -16,19 +16,9 @@ CachingCompiler &getCompiler() {
   return compiler;
 }
 
-static Executable load(const Device &device, std::string_view source,
-                       const std::string &name) {
-  return take(device.load(
-      take(isProgramFile(source)
-               ? deserialize(source)
-               : getCompiler().compile(
-                     source, {.device = device.getInfo(), .entry = name}))));
-}
-
-LoadedEntry::LoadedEntry(Device device, std::string_view source,
-                         const std::string &name, bool waits)
-    : device(std::move(device)), executable(load(this->device, source, name)),
-      waits(waits) {
+LoadedEntry::LoadedEntry(Device device, Program loaded, const std::string &name)
+    : device(std::move(device)),
+      executable(take(this->device.load(std::move(loaded)))) {
   const Program &program = executable.getProgram();
   if (name.empty() && program.entries.size() != 1) {
     std::vector<std::string> names;
@@ -40,13 +30,21 @@ LoadedEntry::LoadedEntry(Device device, std::string_view source,
   entry = name.empty() ? program.entries.data() : take(program.findEntry(name));
 }
 
-Printout LoadedEntry::run(std::vector<Argument> &arguments, Grid grid) const {
-  for (Layout &layout : take(executable.inferResults(entry->name, arguments)))
-    arguments.emplace_back(take(device.allocate(std::move(layout))));
-  Submission submission = take(
-      device.submit(take(executable.record(entry->name, arguments, grid))));
-  return waits || !entry->prints.empty() ? take(submission.wait()).printout
-                                         : Printout();
+std::vector<Layout>
+LoadedEntry::inferResults(std::span<const Argument> inputs) const {
+  return take(executable.inferResults(entry->name, inputs));
+}
+
+Launch LoadedEntry::record(std::span<const Argument> arguments,
+                           Grid grid) const {
+  return take(executable.record(entry->name, arguments, grid));
+}
+
+void LoadedEntry::prepare(std::vector<ArgumentInfo> inputs) const {
+  for (Layout &layout : take(runtime::inferResults(getProgram(), *entry,
+                                                   device.getInfo(), inputs)))
+    inputs.emplace_back(take(View::of(std::move(layout))));
+  take(executable.prepare(entry->name, std::move(inputs)));
 }
 
 static Scalar toScalar(nb::handle number, ElementType type, size_t index) {
@@ -70,7 +68,7 @@ static Scalar toScalar(nb::handle number, ElementType type, size_t index) {
 }
 
 nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
-                            bool asNumPy) const {
+                            nb::handle library, bool asNumPy) const {
   using enum Parameter::Role;
   const std::vector<Parameter> &parameters = entry->parameters;
   size_t count = std::ranges::find(parameters, Result, &Parameter::role) -
@@ -87,30 +85,27 @@ nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
     else
       given.emplace_back(Borrowed(arguments[i], parameters[i].role == InOut));
 
-  std::vector<Output> outputs;
+  Call call(device, library, asNumPy);
   Printout printout;
   {
     nb::gil_scoped_release release;
     std::vector<Argument> bound;
-    bool isForHost = true;
     for (auto &argument : given) {
       auto *array = std::get_if<Borrowed>(&argument);
-      isForHost &= !array || array->isOnHost();
-      bound.push_back(array ? Argument(array->bind(device))
+      bound.push_back(array ? Argument(call.bind(*array))
                             : std::get<runtime::Scalar>(argument));
     }
-    printout = run(bound, grid);
-    for (size_t i = 0; i < bound.size(); ++i)
+    for (const Layout &layout : inferResults(bound))
+      bound.emplace_back(call.addResult(layout, {layout}));
+    printout = call.run(record(bound, grid), !entry->prints.empty());
+    for (size_t i = 0; i < count; ++i)
       if (parameters[i].role == InOut)
         std::get<Borrowed>(given[i]).update(device,
                                             std::get<DeviceTensor>(bound[i]));
-      else if (parameters[i].role == Result)
-        outputs.emplace_back(device, std::get<DeviceTensor>(bound[i]),
-                             isForHost);
   }
   nb::list results, lines;
-  for (Output &output : outputs)
-    results.append(std::move(output).give(/*isUnsigned=*/false, asNumPy));
+  for (size_t i = count; i < parameters.size(); ++i)
+    results.append(call.giveResult(i - count));
   for (const PrintedLine &line : printout.lines)
     lines.append(take(formatPrintedLine(line)));
   if (printout.droppedLines > 0)

@@ -7,7 +7,7 @@
 #ifndef TILE_PYTHON_ENTRIES_H
 #define TILE_PYTHON_ENTRIES_H
 
-#include "Arrays.h"
+#include "Call.h"
 #include "tile/Compiler/CachingCompiler.h"
 
 namespace tile::python {
@@ -15,26 +15,33 @@ namespace tile::python {
 /// It also keeps programs in the folder that TILEREDUCE_CACHE names.
 CachingCompiler &getCompiler();
 
-/// Its calls need no GIL, but for `call`.
+/// Only `call` needs the GIL.
 class LoadedEntry {
 public:
-  /// `name` may be empty, if the source has one entry. The source may also be a
-  /// compiled program. With `waits`, a launch is complete when it returns.
-  LoadedEntry(runtime::Device device, std::string_view source,
-              const std::string &name, bool waits);
+  /// `name` may be empty, if the program has one entry.
+  LoadedEntry(runtime::Device device, runtime::Program loaded,
+              const std::string &name);
 
-  /// Gives the results, and the lines that were printed.
+  /// Gives the results, and the lines that were printed. `library` and
+  /// `asNumPy` are as for `Call`.
   nb::tuple call(const nb::list &arguments, runtime::Grid grid,
-                 bool asNumPy) const;
-  /// Adds new results to the arguments, and runs it.
-  runtime::Printout run(std::vector<runtime::Argument> &arguments,
-                        runtime::Grid grid = {1, 1, 1}) const;
+                 nb::handle library, bool asNumPy) const;
+
+  /// Those of the arguments that come before the results.
+  std::vector<runtime::Layout>
+  inferResults(std::span<const runtime::Argument> inputs) const;
+  runtime::Launch record(std::span<const runtime::Argument> arguments,
+                         runtime::Grid grid = {1, 1, 1}) const;
+  /// Loads the kernels for such inputs, with no memory on the device.
+  void prepare(std::vector<runtime::ArgumentInfo> inputs) const;
+
+  const runtime::Device &getDevice() const { return device; }
+  const runtime::Program &getProgram() const { return executable.getProgram(); }
 
 private:
   runtime::Device device;
   runtime::Executable executable;
   const runtime::Entry *entry;
-  bool waits;
 };
 
 } // namespace tile::python

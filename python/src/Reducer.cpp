@@ -10,21 +10,22 @@ using namespace tile::runtime;
 
 namespace tile::python {
 
-static Device open(const std::string &id, std::optional<uintptr_t> stream) {
-  DeviceOptions options;
-  if (stream)
-    options.cuda = {.stream = std::bit_cast<void *>(*stream)};
-  return take(Device::open(id, options));
-}
+Reducer::Reducer(const std::string &id, std::optional<int64_t> threads)
+    : device(take(Device::open(id, {.threads = threads}))) {}
 
-Reducer::Reducer(const std::string &id, std::optional<uintptr_t> stream)
-    : device(open(id, stream)), waits(!stream) {}
-
-LoadedEntry Reducer::load(const nb::bytes &source,
-                          const std::string &entry) const {
+LoadedEntry Reducer::load(const nb::bytes &source, const std::string &entry,
+                          const std::string &schedule,
+                          const std::string &tuning) const {
   std::string_view text(source.c_str(), source.size());
   nb::gil_scoped_release release;
-  return {device, text, entry, waits};
+  CompileRequest request = {.device = device.getInfo(),
+                            .entry = entry,
+                            .schedule = schedule,
+                            .tuning = tuning};
+  return {device,
+          take(isProgramFile(text) ? deserialize(text)
+                                   : getCompiler().compile(text, request)),
+          entry};
 }
 
 /// A bit for each axis that is reduced.
@@ -87,16 +88,38 @@ const LoadedEntry &Reducer::find(const tools::Reduction &reduction,
   if (!program && cause)
     program.error().message =
         cause->substr(cause->starts_with(op) ? op.size() : 0);
-  LoadedEntry entry(device, serialize(take(std::move(program))), "", waits);
+  LoadedEntry entry(device, take(std::move(program)), "");
   lock.lock();
   return entries.try_emplace(key, std::move(entry)).first->second;
+}
+
+/// `result` came from an input whose axes were taken in `order`. `gone` has a
+/// bit for each of the caller's axes that it lacks.
+static Layout restoreOrder(const Layout &result, std::span<const size_t> order,
+                           unsigned gone, bool keepdims) {
+  std::array<std::pair<int64_t, int64_t>, kMaxRank> dims = {};
+  size_t next = 0;
+  for (size_t axis : order)
+    if (gone >> axis & 1) {
+      dims[axis] = {1, 1};
+    } else {
+      dims[axis] = {result.sizes[next], result.strides[next]};
+      ++next;
+    }
+  Layout restored = {result.type};
+  for (size_t axis = 0; axis < order.size(); ++axis)
+    if (keepdims || !(gone >> axis & 1)) {
+      restored.sizes.push_back(dims[axis].first);
+      restored.strides.push_back(dims[axis].second);
+    }
+  return restored;
 }
 
 nb::object Reducer::reduce(std::string_view kind, nb::handle source,
                            nb::handle axis, bool keepdims,
                            std::optional<std::string_view> rounding,
                            bool flushToZero, bool exact, bool skipNaN,
-                           bool asNumPy) {
+                           nb::handle library, bool asNumPy) {
   Borrowed x(source, /*isWritten=*/false);
   size_t rank = x.layout.sizes.size();
   if (rank > kMaxRank)
@@ -139,33 +162,21 @@ nb::object Reducer::reduce(std::string_view kind, nb::handle source,
                              .flushToZero = flushToZero,
                              .exact = exact,
                              .skipNan = skipNaN};
-  Output output = [&] {
+  Call call(device, library, asNumPy);
+  {
     nb::gil_scoped_release release;
     std::vector<Argument> arguments;
     arguments.reserve(2);
-    arguments.emplace_back(x.bind(device));
-    find(reduction, axes).run(arguments);
-    return Output(device, std::get<DeviceTensor>(arguments[1]), x.isOnHost());
-  }();
-
-  // Back to the caller's order.
-  unsigned gone = kind == "softmax" ? 0 : given;
-  std::array<std::pair<int64_t, int64_t>, kMaxRank> dims = {};
-  for (size_t d = 0, next = 0; d < rank; ++d)
-    if (gone >> order[d] & 1) {
-      dims[order[d]] = {1, 1};
-    } else {
-      dims[order[d]] = {output.layout.sizes[next], output.layout.strides[next]};
-      ++next;
-    }
-  output.layout.sizes.clear();
-  output.layout.strides.clear();
-  for (size_t d = 0; d < rank; ++d)
-    if (keepdims || !(gone >> d & 1)) {
-      output.layout.sizes.push_back(dims[d].first);
-      output.layout.strides.push_back(dims[d].second);
-    }
-  return std::move(output).give(reduction.getResultType().isUnsigned, asNumPy);
+    arguments.emplace_back(call.bind(x));
+    const LoadedEntry &entry = find(reduction, axes);
+    Layout dense = std::move(entry.inferResults(arguments)[0]);
+    Shown shown = {restoreOrder(dense, std::span(order).first(rank),
+                                kind == "softmax" ? 0 : given, keepdims),
+                   reduction.getResultType().isUnsigned};
+    arguments.emplace_back(call.addResult(std::move(dense), std::move(shown)));
+    call.run(entry.record(arguments), /*prints=*/false);
+  }
+  return call.giveResult(0);
 }
 
 } // namespace tile::python

@@ -13,20 +13,25 @@ namespace tile::python {
 
 class Reducer {
 public:
-  /// On a caller's CUDA stream, results may still be pending when they are
-  /// given.
-  Reducer(const std::string &id, std::optional<uintptr_t> stream);
+  Reducer(const std::string &id, std::optional<int64_t> threads);
 
-  LoadedEntry load(const nb::bytes &source, const std::string &entry) const;
+  const runtime::Device &getDevice() const { return device; }
+
+  /// `source` is MLIR or a compiled program, whose own schedule and tuning are
+  /// fixed.
+  LoadedEntry load(const nb::bytes &source, const std::string &entry,
+                   const std::string &schedule,
+                   const std::string &tuning) const;
+  /// `library` and `asNumPy` are as for `Call`.
   nb::object reduce(std::string_view kind, nb::handle source, nb::handle axis,
                     bool keepdims, std::optional<std::string_view> rounding,
-                    bool flushToZero, bool exact, bool skipNaN, bool asNumPy);
+                    bool flushToZero, bool exact, bool skipNaN,
+                    nb::handle library, bool asNumPy);
 
 private:
   const LoadedEntry &find(const tools::Reduction &reduction, unsigned axes);
 
   runtime::Device device;
-  bool waits;
   std::mutex mutex;
   std::map<std::string, LoadedEntry> entries;
 };

@@ -6,15 +6,16 @@ from functools import cache
 from typing import Any
 
 from tilereduce import _core
+from tilereduce._cuda import CudaArray, CuPyArray, TorchArray
 
-# DLPack's number for CUDA memory, and for CUDA's legacy default stream.
-CUDA = 2
+# DLPack's numbers for CUDA's own and managed memory, and its legacy default stream.
+CUDA_MEMORY = (2, 13)
 LEGACY_STREAM = 1
 
 
 @cache
-def open_device(name: str, stream: int | None = None) -> _core.Device:
-    return _core.Device(name, stream)
+def open_device(name: str) -> _core.Device:
+    return _core.Device(name)
 
 
 def derives_from_ndarray(kind: type) -> bool:
@@ -41,38 +42,34 @@ class Foreign:
             raise TypeError(f"expected an array, got {type(x).__name__}")
         kind, ordinal = x.__dlpack_device__()
         self.x = x
-        self.device = f"cuda:{ordinal}" if kind == CUDA else "cpu"
-        # Null where Tile waits for its own work, as no stream is the caller's.
-        self.stream: int | None = None
-        if kind == CUDA and is_from(x, "torch", "Tensor"):
-            self.stream = sys.modules["torch"].cuda.current_stream(x.device).cuda_stream
-        elif kind == CUDA and is_from(x, "cupy", "ndarray"):
-            self.stream = sys.modules["cupy"].cuda.get_current_stream(ordinal).ptr
+        self.device = f"cuda:{ordinal}" if kind in CUDA_MEMORY else "cpu"
+        # Without one, Tile uses its own memory and stream, and waits.
+        self.library: CudaArray | None = None
+        if kind in CUDA_MEMORY and is_from(x, "torch", "Tensor"):
+            self.library = TorchArray(x)
+        elif kind in CUDA_MEMORY and is_from(x, "cupy", "ndarray"):
+            self.library = CuPyArray(x)
 
     def export(self) -> Any:
+        if self.library:
+            return self.library.export()
         if self.device == "cpu":
             return self.x.__dlpack__()
-        if self.stream is None and hasattr(self.x, "block_until_ready"):
-            self.x.block_until_ready()
-        elif self.stream is None:
+        if not hasattr(self.x, "block_until_ready"):
             raise TypeError("a CUDA array must be PyTorch's, CuPy's or JAX's")
-        return self.x.__dlpack__(stream=self.stream or LEGACY_STREAM)
+        return self.x.block_until_ready().__dlpack__(stream=LEGACY_STREAM)
 
     def open(self, device: str | None) -> _core.Device:
         if self.device != "cpu" and device not in (None, "cuda", self.device):
             raise ValueError(f"the array is on {self.device}, not on {device}")
-        if self.device == "cpu":
-            return open_device(device or "cpu")
-        return open_device(self.device, self.stream)
+        return open_device((device or "cpu") if self.device == "cpu" else self.device)
 
-    def get_importer(self) -> Callable[[Any], Any]:
+    def make_alike(self, result: Any) -> Any:
+        """Gives a result the type of this array."""
+        if self.library:
+            return result
         if is_from(self.x, "torch", "Tensor"):
-            library = sys.modules["torch"]
-        elif is_from(self.x, "cupy", "ndarray"):
-            library = sys.modules["cupy"]
-        elif hasattr(self.x, "__array_namespace__"):
-            library = self.x.__array_namespace__()
-        else:
-            return lambda result: result
-        importer: Callable[[Any], Any] = library.from_dlpack
-        return importer
+            return sys.modules["torch"].from_dlpack(result)
+        if hasattr(self.x, "__array_namespace__"):
+            return self.x.__array_namespace__().from_dlpack(result)
+        return result

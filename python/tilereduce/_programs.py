@@ -34,11 +34,14 @@ class Program:
             for place, x in enumerate(arguments)
             if not isinstance(x, Number) and not is_numpy(type(x))
         }
-        devices = {array.open(self._device) for array in foreign.values()}
-        if len(devices) > 1:
+        places = {
+            (array.open(self._device), array.library and array.library.stream)
+            for array in foreign.values()
+        }
+        if len(places) > 1:
             raise ValueError("the arrays are on different devices or streams")
         entry = self._load(
-            devices.pop() if devices else open_device(self._device or "cpu")
+            places.pop()[0] if places else open_device(self._device or "cpu")
         )
         arrays = (i for i, x in enumerate(arguments) if not isinstance(x, Number))
         first = foreign.get(next(arrays, -1))
@@ -48,12 +51,13 @@ class Program:
                 for i, x in enumerate(arguments)
             ],
             [*extents, 1, 1][:3],
+            next((array.library for array in foreign.values()), None),
             first is None,
         )
         for line in lines:
             print(line)
         if first is not None:
-            results = list(map(first.get_importer(), results))
+            results = list(map(first.make_alike, results))
         return results[0] if len(results) == 1 else tuple(results) or None
 
 

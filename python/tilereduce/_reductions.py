@@ -5,7 +5,7 @@ names where to reduce an array in host memory; by default, it is the CPU.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from tilereduce._arrays import Foreign, is_numpy, open_device
 
@@ -25,26 +25,22 @@ def _reduce(
     exact: bool = False,
     skip_nan: bool = False,
 ) -> Array:
-    as_numpy = is_numpy(type(x))
-    source: Any = x
-    if as_numpy:
-        target = open_device(device or "cpu")
-    else:
-        array = Foreign(x)
-        target, source = array.open(device), array.export()
+    array = None if is_numpy(type(x)) else Foreign(x)
+    target = array.open(device) if array else open_device(device or "cpu")
     result: Array = target.reduce(
         kind,
-        source,
+        array.export() if array else x,
         axis,
         keepdims,
         rounding_mode,
         flush_to_zero,
         exact,
         skip_nan,
-        as_numpy,
+        array.library if array else None,
+        array is None,
     )
-    if not as_numpy:
-        result = array.get_importer()(result)
+    if array:
+        result = array.make_alike(result)
     return result
 
 

@@ -1,8 +1,7 @@
 find_package(SPIRV-Tools REQUIRED)
-find_package(zstd REQUIRED)
-find_library(TILE_STATIC_ZLIB libz.a REQUIRED)
 
-# The table, and all that runs it. It needs no MLIR, and of LLVM only Support.
+# The table, and all that runs it. It reaches Tile through libtile, and needs no
+# MLIR, and of LLVM only Support.
 add_library(TileSuite STATIC
   cases/Atomics.cpp
   cases/Custom.cpp
@@ -39,23 +38,21 @@ add_library(TileSuite STATIC
   DeviceRunner.cpp
   Dice.cpp
   Launcher.cpp
+  ModuleChecker.cpp
   NativeLauncher.cpp
   Oracle.cpp
   Pairs.cpp
   Patterns.cpp
-  Profile.cpp
-  Recording.cpp
   Reduction.cpp
+  ReferenceRunner.cpp
   Report.cpp
   Suite.cpp
+  Toolchain.cpp
   Workers.cpp
   ${PROJECT_SOURCE_DIR}/tools/common/Files.cpp)
-target_include_directories(TileSuite PUBLIC . ${PROJECT_SOURCE_DIR}/tools/common)
+target_include_directories(TileSuite PUBLIC .)
 target_include_directories(TileSuite SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(TileSuite PUBLIC TileTensorIO PRIVATE zstd::libzstd_static)
-
-tile_add_library(TileSuiteToolchain ModuleChecker.cpp Toolchain.cpp
-  LINKS TileSuite TileCompiler TileReference SPIRV-Tools-static)
+target_link_libraries(TileSuite PUBLIC TileShared PRIVATE SPIRV-Tools-static)
 
 # What talks to the TypeScript runtime, through the scripts in js/.
 add_library(TileSuiteNode STATIC ChromiumLauncher.cpp NodeProcess.cpp Planning.cpp)
@@ -63,23 +60,17 @@ target_link_libraries(TileSuiteNode PUBLIC TileSuite)
 set_source_files_properties(NodeProcess.cpp PROPERTIES
   COMPILE_DEFINITIONS TILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-add_executable(tile-conformance
-  Recorder.cpp
-  ReferenceRunner.cpp
-  tile-conformance.cpp)
-tile_use_mlir(tile-conformance)
-target_link_libraries(tile-conformance PRIVATE
-  TileCpuDriver TileSuiteNode TileSuiteToolchain)
+add_library(TileSuiteMain OBJECT tile-conformance.cpp)
+target_link_libraries(TileSuiteMain PUBLIC TileSuiteNode)
+add_executable(tile-conformance)
+target_link_libraries(tile-conformance PRIVATE TileSuiteMain LLVM)
 
-# It runs where LLVM isn't installed, so only the C library is shared. LLVM's
-# archives are taken as files, as their targets bring shared libraries along.
-add_executable(tile-replay tile-replay.cpp)
-target_link_libraries(tile-replay PRIVATE
-  TileSuite $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
-target_link_options(tile-replay PRIVATE
-  -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed
-  # This comes before the runtime's shared zlib, which is then not needed.
-  LINKER:--whole-archive,${TILE_STATIC_ZLIB},--no-whole-archive)
+# The same for the bundle, over the wheel's libtile. LLVM's archives are taken as
+# files, as their targets bring shared libraries along.
+add_executable(bundled-conformance EXCLUDE_FROM_ALL)
+target_link_libraries(bundled-conformance PRIVATE
+  TileSuiteMain $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
+tile_add_to_bundle(bundled-conformance tile-conformance)
 
 # tile_add_suite_test(<name> <command>... [ENVIRONMENT <variable=value>...])
 function(tile_add_suite_test name)
@@ -152,20 +143,17 @@ foreach(size share IN ZIP_LISTS sizes shares)
 endforeach()
 
 add_executable(planning-test PlanningTest.cpp RandomCall.cpp RandomProgram.cpp)
-tile_use_mlir(planning-test)
-target_link_libraries(planning-test PRIVATE
-  TileSuiteNode TileSuiteToolchain GTest::gtest_main)
+target_link_libraries(planning-test PRIVATE TileSuiteNode LLVM GTest::gtest_main)
 
 find_library(TILE_MPFR mpfr REQUIRED)
 add_executable(oracle-test MergedSumsTest.cpp Mpfr.cpp OracleTest.cpp)
-tile_use_mlir(oracle-test)
-target_link_libraries(oracle-test PRIVATE
-  TileSuiteToolchain ${TILE_MPFR} GTest::gtest_main)
+target_link_libraries(oracle-test PRIVATE TileSuite LLVM ${TILE_MPFR} GTest::gtest_main)
 tile_add_suite_test(oracle oracle-test)
 
 add_executable(gradient-test GradientTest.cpp RandomChain.cpp)
 tile_use_mlir(gradient-test)
-target_link_libraries(gradient-test PRIVATE TileSuiteToolchain GTest::gtest_main)
+target_link_libraries(gradient-test PRIVATE
+  TileCompiler TileReference TileSuite GTest::gtest_main)
 tile_add_suite_test(gradients gradient-test)
 
 add_executable(browser-test BrowserTest.cpp)
@@ -180,39 +168,6 @@ endforeach()
 set_tests_properties(conformance-chromium-faults conformance-planning
   PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 
-# A slice with passes and skips, and each way of judging a result.
-set(recording ${CMAKE_CURRENT_BINARY_DIR}/recording)
-set(slice ^static/sum ^errors/ ^faults/softmax ^rounding/subnormals/
-  ^accuracy/sum-f32 ^kernels/grid ^descriptions/no-subgroups/max-i8
-  ^descriptions/only-words/sum-f64 ^index64/max-f16)
-list(JOIN slice | slice)
-tile_add_conformance(record --record=${recording} --filter=${slice})
-set_tests_properties(conformance-record PROPERTIES FIXTURES_SETUP recording)
-
-function(tile_add_replay name)
-  tile_add_suite_test(replay-${name} ${ARGN})
-  set_tests_properties(conformance-replay-${name}
-    PROPERTIES FIXTURES_REQUIRED recording)
-endfunction()
-
-set(replay tile-replay ${recording} --jobs=2)
-tile_add_replay(cuda-sim ${replay} --device=cuda-sim)
-tile_add_replay(swiftshader ${replay} --device=vulkan
-  ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER})
-tile_add_replay(webgpu ${replay} --device=webgpu
-  ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER} NODEVICE_SELECT=1)
-tile_add_replay(without-layers ${replay} --device=vulkan
-  ENVIRONMENT VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE} VK_LAYER_PATH=${recording})
-set_tests_properties(conformance-replay-without-layers PROPERTIES
-  PASS_REGULAR_EXPRESSION "validation: off.*[1-9][0-9]* passed, 0 failed")
-
-tile_add_suite_test(replay-libraries ldd $<TARGET_FILE:tile-replay>)
-set_tests_properties(conformance-replay-libraries PROPERTIES
-  FAIL_REGULAR_EXPRESSION "lib(LLVM|MLIR|stdc|gcc_s|z)")
-
-add_executable(replay-test ReplayTest.cpp WorkersTest.cpp)
-target_link_libraries(replay-test PRIVATE TileSuite LLVM GTest::gmock_main)
-target_compile_definitions(replay-test PRIVATE
-  TILE_RECORDING="${recording}" TILE_REPLAY="$<TARGET_FILE:tile-replay>")
-add_dependencies(replay-test tile-replay)
-tile_add_replay(faults replay-test)
+add_executable(workers-test WorkersTest.cpp)
+target_link_libraries(workers-test PRIVATE TileSuite LLVM GTest::gmock_main)
+tile_add_suite_test(workers workers-test)

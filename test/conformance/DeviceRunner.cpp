@@ -12,9 +12,9 @@ using Verdict = Outcome::Verdict;
 namespace {
 class DeviceRunner : public Runner {
 public:
-  DeviceRunner(Supplier &supplier, std::unique_ptr<Launcher> launcher,
+  DeviceRunner(Toolchain &toolchain, std::unique_ptr<Launcher> launcher,
                Setup setup)
-      : supplier(supplier), launcher(std::move(launcher)),
+      : toolchain(toolchain), launcher(std::move(launcher)),
         info(this->launcher->getInfo()), setup(std::move(setup)) {}
 
   Setup getSetup() const override { return setup; }
@@ -31,7 +31,7 @@ private:
   Outcome describe(const Case &test, const DeviceInfo &described, Status status,
                    const std::optional<LaunchPlan> &plan);
 
-  Supplier &supplier;
+  Toolchain &toolchain;
   std::unique_ptr<Launcher> launcher;
   DeviceInfo info;
   Setup setup;
@@ -51,7 +51,7 @@ Result<DeviceInfo> DeviceRunner::disguise(Description description) {
 
 const Result<Program> &DeviceRunner::load(const Case &test, Ledger &ledger) {
   auto build = [&]() -> Result<Program> {
-    TILE_ASSIGN(Program program, supplier.getProgram(test, info, ledger));
+    TILE_ASSIGN(Program program, toolchain.getProgram(test, info, ledger));
     TILE_TRY(launcher->load(program));
     return program;
   };
@@ -70,7 +70,7 @@ Status DeviceRunner::runAndCheck(const Case &test,
   TILE_ASSIGN(Tensors outputs, timed(ledger["launching"], [&] {
                 return launchCase(*launcher, *program, test, inputs, plan);
               }));
-  return checkOutputs(supplier, test, inputs, outputs, ledger);
+  return checkOutputs(toolchain, test, inputs, outputs, ledger);
 }
 
 static int64_t getLargestInput(const Case &test) {
@@ -165,7 +165,7 @@ static std::string describeDevice(const DeviceInfo &info) {
 
 Result<std::unique_ptr<Runner>>
 conformance::makeDeviceRunner(std::unique_ptr<Launcher> launcher,
-                              int64_t subgroupSize, Supplier &supplier) {
+                              int64_t subgroupSize, Toolchain &toolchain) {
   DeviceInfo info = launcher->getInfo();
   if (subgroupSize != 0 && info.subgroupSize != subgroupSize)
     return invalid("expected subgroups of ", subgroupSize, ", got ",
@@ -173,8 +173,6 @@ conformance::makeDeviceRunner(std::unique_ptr<Launcher> launcher,
 
   Setup setup = {.device = describeDevice(info),
                  .validation = launcher->describeValidation()};
-  TILE_ASSIGN(setup.programs,
-              withContext(setup.device, supplier.describePrograms(info)));
-  return std::make_unique<DeviceRunner>(supplier, std::move(launcher),
+  return std::make_unique<DeviceRunner>(toolchain, std::move(launcher),
                                         std::move(setup));
 }

@@ -2,6 +2,7 @@
 
 #include "Mpfr.h"
 
+#include <cmath>
 #include <gtest/gtest.h>
 #include <mpfr.h>
 

@@ -16,7 +16,7 @@ Tensors conformance::makeInputs(const Case &test) {
   return inputs;
 }
 
-Status conformance::checkOutputs(Supplier &supplier, const Case &test,
+Status conformance::checkOutputs(Toolchain &toolchain, const Case &test,
                                  const Tensors &inputs, const Tensors &outputs,
                                  Ledger &ledger) {
   // The reference's refusal of invalid inputs mustn't pass for the device's.
@@ -26,7 +26,7 @@ Status conformance::checkOutputs(Supplier &supplier, const Case &test,
   if (test.getReferenceProgram()) {
     TILE_ASSIGN(expected,
                 withContext("on the reference",
-                            supplier.askReference(test, inputs, ledger)));
+                            toolchain.askReference(test, inputs, ledger)));
   } else {
     for (const Data &stated : test.stated)
       expected.push_back(stated.materialize());

@@ -3,7 +3,7 @@
 #ifndef TILE_TEST_CONFORMANCE_ORACLE_H
 #define TILE_TEST_CONFORMANCE_ORACLE_H
 
-#include "Supplier.h"
+#include "Toolchain.h"
 
 namespace tile::conformance {
 
@@ -11,7 +11,7 @@ Tensors makeInputs(const Case &test);
 
 /// Compares with the case's limits or its stated values, or failing those with
 /// the reference.
-runtime::Status checkOutputs(Supplier &supplier, const Case &test,
+runtime::Status checkOutputs(Toolchain &toolchain, const Case &test,
                              const Tensors &inputs, const Tensors &outputs,
                              Ledger &ledger);
 

@@ -1,6 +1,6 @@
 //===- Packing.h - Values as bytes ------------------------------*- C++ -*-===//
 //
-// For recordings, and for messages between processes.
+// For messages between processes.
 //
 //===----------------------------------------------------------------------===//
 

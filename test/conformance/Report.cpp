@@ -85,8 +85,6 @@ void Report::printSummary() const {
     stream << "failed: " << name << "\n";
   if (numUnfinished != 0)
     stream << "unfinished: " << countOf(numUnfinished, "case") << "\n";
-  if (!setup.programs.empty())
-    stream << "programs: " << setup.programs << "\n";
   if (!setup.validation.empty())
     stream << "validation: " << setup.validation << "\n";
   stream << numPassed << " passed, " << failures.size() << " failed, "
@@ -107,12 +105,10 @@ std::string Report::toJson(const std::string &device, double seconds) const {
     failed.push_back(json::Object{{"name", name}, {"message", clean(message)}});
   json::Value all = json::Object{{"device", device},
                                  {"description", clean(setup.device)},
-                                 {"programs", setup.programs},
                                  {"validation", setup.validation},
                                  {"passed", numPassed},
                                  {"failed", failures.size()},
                                  {"skipped", numSkipped},
-
                                  {"unfinished", numUnfinished},
                                  {"seconds", seconds},
                                  {"failures", std::move(failed)},

@@ -4,7 +4,7 @@
 #define TILE_TEST_CONFORMANCE_RUNNER_H
 
 #include "Launcher.h"
-#include "Supplier.h"
+#include "Toolchain.h"
 
 namespace tile::conformance {
 
@@ -22,7 +22,7 @@ struct Outcome {
 struct Setup {
   std::string device;
   /// Empty where there is nothing to say.
-  std::string programs = {}, validation = {};
+  std::string validation = {};
 };
 
 class Runner {
@@ -35,8 +35,6 @@ public:
   virtual Outcome run(const Case &test, Ledger &ledger) = 0;
 };
 
-class Toolchain;
-
 /// Holds the reference to the cases whose results are known without it.
 std::unique_ptr<Runner> makeReferenceRunner(Toolchain &toolchain);
 
@@ -45,7 +43,7 @@ std::unique_ptr<Runner> makeReferenceRunner(Toolchain &toolchain);
 /// unless that is 0.
 runtime::Result<std::unique_ptr<Runner>>
 makeDeviceRunner(std::unique_ptr<Launcher> launcher, int64_t subgroupSize,
-                 Supplier &supplier);
+                 Toolchain &toolchain);
 
 } // namespace tile::conformance
 

@@ -1,4 +1,4 @@
-//===- Suite.cpp - Running the table, for both tools ----------------------===//
+//===- Suite.cpp - Running the table --------------------------------------===//
 
 #include "Suite.h"
 
@@ -21,9 +21,11 @@ namespace cl = llvm::cl;
 /// The exit status that CTest takes for a skip.
 constexpr int kDeviceAbsent = 77;
 
-Options::Options(const char *defaultDevice, double defaultTimeout)
-    : device("device", cl::desc("vulkan[:N], webgpu[:N], cuda or cuda-sim"),
-             cl::init(defaultDevice), cl::cat(category)),
+Options::Options()
+    : device("device",
+             cl::desc("reference (default), cpu, vulkan[:N], webgpu[:N], "
+                      "chromium, cuda or cuda-sim"),
+             cl::init("reference"), cl::cat(category)),
       filter("filter", cl::desc("Take the cases whose names match this"),
              cl::value_desc("regex"), cl::init("."), cl::cat(category)),
       except("except", cl::desc("Leave out the cases whose names match this"),
@@ -40,8 +42,7 @@ Options::Options(const char *defaultDevice, double defaultTimeout)
                    cl::desc("Fail unless the device has this size"),
                    cl::cat(category)),
       timeout("timeout", cl::desc("Fail a case that takes longer"),
-              cl::value_desc("seconds"), cl::init(defaultTimeout),
-              cl::cat(category)),
+              cl::value_desc("seconds"), cl::init(600), cl::cat(category)),
       hideSubgroups("hide-subgroups",
                     cl::desc("Run as on a device that has no subgroups"),
                     cl::cat(category)),
@@ -58,7 +59,8 @@ Result<WorkerLimits> Options::getLimits() const {
   return WorkerLimits{jobs, timeout};
 }
 
-Result<Table> conformance::selectCases(Table table, const Options &options) {
+/// The cases that the options choose, of which there is at least one.
+static Result<Table> selectCases(Table table, const Options &options) {
   llvm::Regex filter(options.filter);
   if (std::string problem; !filter.isValid(problem))
     return invalid("--filter: ", problem);
@@ -121,7 +123,7 @@ static Result<Setup> probe(Table &table, WorkerLimits limits, Opener open) {
       if (runner->applies(test))
         kept.push_back(index);
     Setup setup = runner->getSetup();
-    return pack(setup.device, setup.programs, setup.validation, kept);
+    return pack(setup.device, setup.validation, kept);
   };
   Result<std::string> reply;
   TILE_TRY(runInWorkers(
@@ -131,8 +133,7 @@ static Result<Setup> probe(Table &table, WorkerLimits limits, Opener open) {
 
   Setup setup;
   std::vector<size_t> kept;
-  TILE_TRY(Unpacker(bytes).read(setup.device, setup.programs, setup.validation,
-                                kept));
+  TILE_TRY(Unpacker(bytes).read(setup.device, setup.validation, kept));
   Table applicable;
   for (size_t index : kept)
     applicable.push_back(std::move(table[index]));

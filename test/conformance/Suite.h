@@ -1,4 +1,4 @@
-//===- Suite.h - Running the table, for both tools --------------*- C++ -*-===//
+//===- Suite.h - Running the table ------------------------------*- C++ -*-===//
 
 #ifndef TILE_TEST_CONFORMANCE_SUITE_H
 #define TILE_TEST_CONFORMANCE_SUITE_H
@@ -10,7 +10,7 @@
 namespace tile::conformance {
 
 struct Options {
-  Options(const char *defaultDevice, double defaultTimeout);
+  Options();
   runtime::Result<WorkerLimits> getLimits() const;
 
   llvm::cl::OptionCategory category{"Conformance options"};
@@ -19,9 +19,6 @@ struct Options {
   llvm::cl::opt<double> timeout;
   llvm::cl::opt<bool> hideSubgroups, list, verbose;
 };
-
-/// The cases that --filter and --case choose, of which there is at least one.
-runtime::Result<Table> selectCases(Table table, const Options &options);
 
 /// Runs the chosen cases of `table`, and reports on them. Each worker calls
 /// `open` for a runner of its own. Gives whether none failed.

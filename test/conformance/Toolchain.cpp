@@ -3,149 +3,70 @@
 #include "Toolchain.h"
 
 #include "Launcher.h"
-#include "mlir/AsmParser/AsmParser.h"
-#include "mlir/Parser/Parser.h"
-#include "mlir/Pass/PassManager.h"
-#include "tile/Compiler/Compiler.h"
-#include "tile/Compiler/Registration.h"
-#include "tile/Conversion/Passes.h"
-#include "tile/Reference/Interpreter.h"
-#include "llvm/Support/Error.h"
 
 using namespace tile;
 using namespace tile::conformance;
 using namespace tile::runtime;
 
-Toolchain::Toolchain(std::string ptxas) : checker(std::move(ptxas)) {
-  mlir::DialectRegistry registry;
-  registerDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.printOpOnDiagnostic(false);
-}
-
-/// Replaces a `@primal` by its adjoint, as `@main`.
-static mlir::LogicalResult differentiate(mlir::ModuleOp module) {
-  mlir::Operation *primal = module.lookupSymbol("primal");
-  if (!primal)
-    return mlir::success();
-  mlir::PassManager passes(module.getContext());
-  passes.addPass(createDifferentiatePass({"primal"}));
-  if (failed(passes.run(module)))
-    return mlir::failure();
-  primal->erase();
-  mlir::SymbolTable::setSymbolName(module.lookupSymbol("primal_vjp"), "main");
-  return mlir::success();
-}
-
-Status Toolchain::withModule(
-    const std::string &program,
-    llvm::function_ref<mlir::LogicalResult(mlir::ModuleOp)> use) {
-  std::vector<std::string> messages;
-  mlir::ScopedDiagnosticHandler handler(&context,
-                                        [&](mlir::Diagnostic &diagnostic) {
-                                          messages.push_back(diagnostic.str());
-                                        });
-  auto module = mlir::parseSourceString<mlir::ModuleOp>(program, &context);
+Result<Toolchain::Source> Toolchain::prepare(const std::string &program) {
   // A code of its own, so that a typo can't pass for an expected error.
-  if (!module)
+  if (Status parsed = workbench.verify(program); !parsed)
     return fail(ErrorCode::DeviceFailure,
-                "the case doesn't parse: " + join(messages, "; "));
-  if (failed(differentiate(*module)) || failed(use(*module)))
-    return invalid(join(messages, "; "));
-  return {};
+                "the case doesn't parse: " + parsed.error().message);
+  if (program.find("@primal") == std::string::npos)
+    return Source{program, "main"};
+  TILE_ASSIGN(std::string text, workbench.differentiate(program, "primal"));
+  return Source{std::move(text), "primal_vjp"};
 }
 
-static TargetAttr resize(TargetAttr target, unsigned maxSubgroupSize,
-                         unsigned vectorBytes) {
-  return TargetAttr::get(
-      target.getContext(), target.getBackend(), target.getArch(),
-      target.getNative(), target.getMinSubgroupSize(), maxSubgroupSize,
-      target.getMaxWorkgroupSize(), target.getWorkgroupMemory(),
-      target.getMaxGrid(), target.getIndexBits(), target.getMultiprocessors(),
-      target.getTuning(), vectorBytes, target.getInstructionSet(),
-      target.getMaxBuffers(), target.getBindingBytes());
-}
-
-static Result<llvm::SmallVector<TargetAttr>>
-getTargets(mlir::MLIRContext &context, const Case &test,
-           const Profile &profile) {
+static CompileRequest makeRequest(const Case &test, const DeviceInfo &device) {
+  CompileRequest request = {.schedule = stringifySchedule(test.schedule).str(),
+                            .tuning = test.tuning,
+                            .fuses = test.fuses};
   if (test.description == Description::Portable ||
       test.description == Description::PortableBaseline) {
-    auto targets = getPortableTargets(
-        &context, profile.least.target,
-        profile.least.target == "cpu" ? "neon,avx512,avx2,sse2" : "");
-    if (!targets)
-      return invalid(llvm::toString(targets.takeError()));
-    return std::move(*targets);
+    request.target = device.target;
+    request.arch = device.target == "cpu" ? "neon,avx512,avx2,sse2" : "";
+    return request;
   }
-  DeviceOptions options = getDeviceOptions(test.description, profile.least);
-  DeviceInfo described = options.disguise(profile.least);
+  request.device = getDeviceOptions(test.description, device).disguise(device);
   if (test.description == Description::Sm75)
-    described.computeCapability = 75;
-  TargetAttr target = getDeviceTarget(&context, described);
-  if (!options.hideSubgroups)
-    target = resize(target, profile.maxSubgroupSize,
-                    test.description == Description::WideVectors
-                        ? 64
-                        : target.getVectorBytes());
-  return llvm::SmallVector<TargetAttr>{target};
-}
-
-Result<Program> Toolchain::build(const Case &test, const Profile &profile,
-                                 Ledger &ledger) {
-  CompileOptions options = {
-      .schedule = *symbolizeSchedule(stringifySchedule(test.schedule)),
-      .fuses = test.fuses};
-  TILE_ASSIGN(options.targets, getTargets(context, test, profile));
-  if (!test.tuning.empty()) {
-    options.tuning = llvm::dyn_cast_if_present<TuningAttr>(mlir::parseAttribute(
-        concat("#tile.tuning<", test.tuning, '>'), &context));
-    if (!options.tuning)
-      return invalid("the case's tuning doesn't parse");
-  }
-
-  mlir::FailureOr<Program> program;
-  TILE_TRY(withContext(
-      "compiling", withModule(test.program, [&](mlir::ModuleOp module) {
-        program = timed(ledger["compiling"],
-                        [&] { return compile(module, options); });
-        return mlir::LogicalResult(program);
-      })));
-  TILE_TRY(checker.check(*program, test.maySpill, ledger));
-  return std::move(*program);
-}
-
-Result<Tensors> Toolchain::interpret(const std::string &program,
-                                     const Tensors &inputs, Grid grid,
-                                     Ledger &ledger) {
-  mlir::FailureOr<Tensors> outputs;
-  Printout printout;
-  TILE_TRY(withModule(program, [&](mlir::ModuleOp module) {
-    mlir::PassManager passes(&context);
-    passes.addPass(createImportLinalgPass());
-    if (failed(passes.run(module)))
-      return mlir::failure();
-    auto entry = module.lookupSymbol<mlir::FunctionOpInterface>("main");
-    outputs = timed(ledger["interpreting"], [&] {
-      return tile::interpret(entry, inputs, grid, &printout);
-    });
-    return mlir::LogicalResult(outputs);
-  }));
-  TILE_TRY(appendPrinted(*outputs, printout));
-  return std::move(*outputs);
+    request.device->computeCapability = 75;
+  if (test.description == Description::WideVectors)
+    request.device->vectorBytes = 64;
+  return request;
 }
 
 Result<Program> Toolchain::getProgram(const Case &test,
                                       const DeviceInfo &device,
                                       Ledger &ledger) {
-  return build(test, {device, device.subgroupSize}, ledger);
+  auto compile = [&]() -> Result<Program> {
+    TILE_ASSIGN(Source source, prepare(test.program));
+    CompileRequest request = makeRequest(test, device);
+    request.entry = source.entry;
+    return compiler.compile(source.text, request);
+  };
+  TILE_ASSIGN(Program program,
+              withContext("compiling", timed(ledger["compiling"], compile)));
+  program.entries[0].name = "main";
+  TILE_TRY(checker.check(program, test.maySpill, ledger));
+  return program;
+}
+
+Result<Tensors> Toolchain::interpret(const std::string &program,
+                                     const Tensors &inputs, Grid grid,
+                                     Ledger &ledger) {
+  TILE_ASSIGN(Source source, prepare(program));
+  Printout printout;
+  TILE_ASSIGN(Tensors outputs, timed(ledger["interpreting"], [&] {
+                return workbench.interpret(source.text, source.entry, inputs,
+                                           grid, &printout);
+              }));
+  TILE_TRY(appendPrinted(outputs, printout));
+  return outputs;
 }
 
 Result<Tensors> Toolchain::askReference(const Case &test, const Tensors &inputs,
                                         Ledger &ledger) {
   return interpret(*test.getReferenceProgram(), inputs, test.grid, ledger);
-}
-
-Result<std::string> Toolchain::describePrograms(const DeviceInfo &) const {
-  return "compiled for this device";
 }

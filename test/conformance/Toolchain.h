@@ -3,42 +3,39 @@
 #ifndef TILE_TEST_CONFORMANCE_TOOLCHAIN_H
 #define TILE_TEST_CONFORMANCE_TOOLCHAIN_H
 
+#include "Case.h"
 #include "ModuleChecker.h"
-#include "Profile.h"
-#include "Supplier.h"
-#include "mlir/IR/BuiltinOps.h"
+#include "Workbench.h"
+#include "tile/Compiler/CachingCompiler.h"
 
 namespace tile::conformance {
 
-class Toolchain : public Supplier {
+/// A program's entry is `@main`, or else the adjoint of `@primal`.
+class Toolchain {
 public:
   /// `ptxas` may be empty.
-  explicit Toolchain(std::string ptxas);
+  explicit Toolchain(std::string ptxas) : checker(std::move(ptxas)) {}
 
+  /// The case's program for `device`, which is as it really is, whatever the
+  /// case's description. The compiler's refusal starts with "compiling: ".
   runtime::Result<runtime::Program>
   getProgram(const Case &test, const runtime::DeviceInfo &device,
-             Ledger &ledger) override;
+             Ledger &ledger);
+  /// What the case's reference program gives for `inputs`.
   runtime::Result<Tensors> askReference(const Case &test, const Tensors &inputs,
-                                        Ledger &ledger) override;
-  runtime::Result<std::string>
-  describePrograms(const runtime::DeviceInfo &device) const override;
-
-  /// Compiles for every device of the profile, and checks the modules.
-  runtime::Result<runtime::Program>
-  build(const Case &test, const Profile &profile, Ledger &ledger);
+                                        Ledger &ledger);
   runtime::Result<Tensors> interpret(const std::string &program,
                                      const Tensors &inputs, runtime::Grid grid,
                                      Ledger &ledger);
 
 private:
-  /// Parses `program` and hands it to `use`. If either fails, the diagnostics
-  /// are the error's message.
-  runtime::Status
-  withModule(const std::string &program,
-             llvm::function_ref<mlir::LogicalResult(mlir::ModuleOp)> use);
+  struct Source {
+    std::string text, entry;
+  };
+  runtime::Result<Source> prepare(const std::string &program);
 
-  /// It starts no threads, which a forked worker would be without.
-  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  tools::Workbench workbench;
+  CachingCompiler compiler{{.capacity = 1}};
   ModuleChecker checker;
 };
 

@@ -56,7 +56,7 @@ protected:
     return runSuite(std::move(table), options, open, stream);
   }
 
-  Options options{"unruly", /*defaultTimeout=*/60};
+  Options options;
   std::string output;
 };
 } // namespace

@@ -1,6 +1,6 @@
 //===- tile-conformance.cpp - Holds a device to the semantics -------------===//
 
-#include "Recorder.h"
+#include "Suite.h"
 #include "tile/Runtime/CpuDriver.h"
 
 using namespace tile;
@@ -10,9 +10,7 @@ namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
   registerCpuDriver();
-  Options options(/*defaultDevice=*/"reference", /*defaultTimeout=*/600);
-  options.device.setDescription("reference (default), cpu, vulkan, vulkan:N, "
-                                "webgpu, chromium, cuda or cuda-sim");
+  Options options;
   cl::opt<std::string> ptxas{
       "ptxas", cl::desc("Assemble each PTX module with this program"),
       cl::cat(options.category)};
@@ -27,9 +25,6 @@ int main(int argc, char **argv) {
                  clEnumValN(Description::WideVectors, "wide-vectors",
                             "Vectors of 64 bytes")),
       cl::cat(options.category)};
-  cl::opt<std::string> directory{
-      "record", cl::desc("Run nothing, and record the cases for tile-replay"),
-      cl::value_desc("directory"), cl::cat(options.category)};
   cl::opt<unsigned> kernels{
       "random",
       cl::desc("Take this many random kernels, in place of the table"),
@@ -52,13 +47,7 @@ int main(int argc, char **argv) {
                     0;
     if (seed.getNumOccurrences() > 0 && !isRandom)
       return invalid("--seed needs --random, --graphs or --ops");
-    if (isRandom && directory.getNumOccurrences() > 0)
-      return invalid("--record takes only the table, and no random cases");
     Toolchain toolchain(ptxas);
-    if (directory.getNumOccurrences() > 0 && !options.list) {
-      TILE_TRY(record(directory, options, toolchain));
-      return true;
-    }
     auto open = [&]() -> Result<std::unique_ptr<Runner>> {
       if (options.device == "reference")
         return makeReferenceRunner(toolchain);

@@ -1,4 +1,29 @@
-add_test(NAME python
-  COMMAND ${TILE_PACKAGE_PYTHON} -B -m unittest discover -v -s ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(python PROPERTIES ENVIRONMENT
-  "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+# tile_add_python_test(<name> <folder> <variable=value>...)
+function(tile_add_python_test name folder)
+  add_test(NAME ${name}
+    COMMAND ${TILE_PACKAGE_PYTHON} -B -m unittest discover -v -s ${folder})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${ARGN}")
+endfunction()
+tile_add_python_test(python ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(MockCuda SHARED mocked/MockCuda.cpp)
+target_link_libraries(MockCuda PRIVATE TilePtxSim)
+target_link_options(MockCuda PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(MockCuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+tile_add_python_test(python-mocked-cuda ${CMAKE_CURRENT_SOURCE_DIR}/mocked
+  LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
+
+# These take the wheel and the bundle that `./dev test` has built.
+set(environment TILE_BUNDLE=${PROJECT_BINARY_DIR}/bundle TILE_EXTRAS=${TILE_EXTRAS}
+  VK_DRIVER_FILES=${TILE_SWIFTSHADER} NODEVICE_SELECT=1)
+foreach(name wheel harness)
+  add_test(NAME ${name}
+    COMMAND ${TILE_PACKAGE_PYTHON} -B ${PROJECT_SOURCE_DIR}/test/bundle/test_${name}.py -v)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 1800)
+endforeach()
+add_test(NAME harness-parts
+  COMMAND ${TILE_PACKAGE_PYTHON} -B ${PROJECT_SOURCE_DIR}/test/bundle/test_parts.py -v)
+set_tests_properties(harness-parts PROPERTIES
+  ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)

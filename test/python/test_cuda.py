@@ -56,6 +56,17 @@ class PyTorch(unittest.TestCase):
                 right = [2 * (DATA.sum() + k * DATA.size) for k in range(20)]
                 self.assertEqual(self.torch.stack(totals).tolist(), right)
 
+    def test_a_graph_replays(self):
+        tilereduce.sum(self.x)
+        graph = self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph):
+            total = tilereduce.sum(self.x)
+        tilereduce.sum(self.x.repeat(50, 1, 1), (1, 2))
+        for k in (1, 2):
+            self.x += 1
+            graph.replay()
+            self.assertEqual(total.item(), DATA.sum() + k * DATA.size)
+
     def test_a_kernel_writes_in_place(self):
         x = self.torch.tensor([1, 2, 3], dtype=self.torch.int32, device="cuda")
         tilereduce.compile(DOUBLE)(x[::2], grid=2)
@@ -74,6 +85,11 @@ class OtherLibraries(unittest.TestCase):
                 result = tilereduce.max((cupy.asarray(DATA) + 1)[::-1, 1:], (0, 2))
                 self.assertIsInstance(result, cupy.ndarray)
                 assert_array_equal(result.get(), DATA[:, 1:].max((0, 2)) + 1)
+
+    def test_cupys_managed_memory(self):
+        cupy = require("cupy")
+        with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+            self.assertEqual(tilereduce.sum(cupy.asarray(DATA)).item(), DATA.sum())
 
     def test_jax(self):
         jax = require("jax")

@@ -17,8 +17,7 @@ using tile::runtime::Result;
 
 namespace tile::tools {
 
-// A tool that compiles has LLVM anyway, so each one gets the CPU device. The
-// others share `runTool`, and must stay without it.
+// A tool that compiles has LLVM anyway, so each one gets the CPU device.
 [[maybe_unused]] static const bool kHasCpu =
     (runtime::registerCpuDriver(), true);
 

@@ -1,6 +1,7 @@
 //===- Tool.cpp - How each tool starts and ends ---------------------------===//
 
 #include "Tool.h"
+#include "tile/Compiler/CachingCompiler.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -66,7 +67,7 @@ int runTool(int argc, char **argv, llvm::StringRef overview,
     setenv("NODEVICE_SELECT", "1", /*replace=*/0);
   llvm::cl::HideUnrelatedOptions(getCategory());
   llvm::cl::SetVersionPrinter(
-      [](llvm::raw_ostream &os) { os << "Tile " TILE_VERSION "\n"; });
+      [](llvm::raw_ostream &os) { os << "Tile " << getVersion() << '\n'; });
 
   int exitStatus = 0;
   if (!llvm::cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs())) {

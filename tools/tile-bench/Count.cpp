@@ -1,8 +1,9 @@
 //===- Count.cpp - What a case costs, by the simulator's counters ---------===//
 
 #include "Count.h"
-#include "Measure.h"
+#include "Workload.h"
 #include "ptxsim/CudaDriver.h"
+#include "tile/Runtime/Device.h"
 #include "tile/Runtime/Support.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -12,12 +13,10 @@ using namespace tile::runtime;
 namespace tile::bench {
 
 /// What the scheduler chose, without the sizes that scaling changes.
-static Result<std::string> describeChoice(const Case &benchmark,
-                                          const Program &program,
-                                          const DeviceInfo &device) {
-  TILE_ASSIGN(LaunchPlan plan, planCase(benchmark, program, device));
+static std::string describeChoice(const Planned &planned) {
+  const auto &[program, plan] = planned;
   std::string text;
-  for (PlannedStep &step : plan.steps) {
+  for (PlannedStep step : plan.steps) {
     std::erase_if(step.reason, llvm::isDigit);
     text += concat(step.schedule, " (", step.reason, ')');
     for (const PlannedDispatch &dispatch : step.dispatches) {
@@ -29,36 +28,26 @@ static Result<std::string> describeChoice(const Case &benchmark,
   return text;
 }
 
+static int64_t countBytes(const Layout &layout) {
+  return layout.getNumElements() * getByteWidth(layout.type);
+}
+
 static Result<std::string> countCase(const Device &device, const Case &full,
-                                     const Case &scaled, Schedule schedule,
-                                     llvm::StringRef tuning) {
-  DeviceInfo large = describeH100();
-  TILE_ASSIGN(Program original, compileCase(full, large, schedule, tuning));
-  TILE_ASSIGN(Program program,
-              compileCase(scaled, device.getInfo(), schedule, tuning));
-  TILE_ASSIGN(std::string expected, describeChoice(full, original, large));
-  TILE_ASSIGN(std::string actual,
-              describeChoice(scaled, program, device.getInfo()));
+                                     const Case &scaled,
+                                     const CompileRequest &request) {
+  TILE_ASSIGN(Planned original, planCase(full, describeH100(), request));
+  TILE_ASSIGN(Planned planned, planCase(scaled, device.getInfo(), request));
+  std::string expected = describeChoice(original);
+  std::string actual = describeChoice(planned);
   if (actual != expected)
     return unsupported("scaling changes the schedule from ", expected, " to ",
                        actual);
 
-  TILE_ASSIGN(Workload workload, Workload::create(scaled));
-  std::string entry = program.entries[0].name;
-  TILE_ASSIGN(Executable executable, device.load(std::move(program)));
-  std::vector<HostTensor> inputs;
-  inputs.push_back(std::move(workload.input));
-  // A kernel takes its result's buffer as an argument.
-  if (scaled.tileRows != 0) {
-    TILE_ASSIGN(inputs.emplace_back(),
-                HostTensor::allocate(scaled.getResult()));
-  }
+  TILE_ASSIGN(HostTensor input, makeInput(scaled));
+  TILE_ASSIGN(Executable executable, device.load(std::move(planned.program)));
   TILE_ASSIGN(std::vector<HostTensor> results,
-              run(device, executable, entry, inputs, scaled.getGrid()));
-  std::vector<std::byte> bytes;
-  for (const HostTensor &result : results)
-    llvm::append_range(bytes, result.bytes);
-  TILE_TRY(workload.check(bytes));
+              run(device, executable, scaled.reduction.kind, {&input, 1}));
+  TILE_TRY(checkResult(scaled, results[0]));
   ptxsim::Counters total;
   for (const ptxsim::Counters &launch : ptxsim::takeLaunchCounters())
     total += launch;
@@ -66,7 +55,8 @@ static Result<std::string> countCase(const Device &device, const Case &full,
   // Partial results count as moved, but not as needed.
   auto perByte = [&](uint64_t sectors) {
     return static_cast<double>(sectors * ptxsim::kSectorBytes) /
-           static_cast<double>(scaled.getBytes());
+           static_cast<double>(countBytes(scaled.getInput()) +
+                               countBytes(scaled.getResult()));
   };
   return llvm::formatv(
       "{0,-8} {1,10:f2} {2,8:f2} {3,12:f2} {4,9}",
@@ -78,10 +68,10 @@ static Result<std::string> countCase(const Device &device, const Case &full,
       total.bankConflicts);
 }
 
-Status countCases(llvm::raw_ostream &out, std::string_view selection,
-                  Schedule schedule, llvm::StringRef tuning) {
-  TILE_ASSIGN(std::vector<Case> cases, selectCases(Size::Gpu, selection));
-  TILE_ASSIGN(std::vector<Case> scaled, selectCases(Size::Scaled, selection));
+Status countCases(llvm::raw_ostream &out, std::span<const int64_t> numbers,
+                  const CompileRequest &request) {
+  TILE_ASSIGN(std::vector<Case> cases, readCases("gpu", numbers));
+  TILE_ASSIGN(std::vector<Case> scaled, readCases("scaled", numbers));
   TILE_ASSIGN(
       Device device,
       Device::open("cuda-sim", {.multiprocessors =
@@ -92,11 +82,8 @@ Status countCases(llvm::raw_ostream &out, std::string_view selection,
   for (auto [full, small] : llvm::zip_equal(cases, scaled)) {
     TILE_ASSIGN(std::string figures,
                 withContext(concat("case ", full.number),
-                            countCase(device, full, small, schedule, tuning)));
-    std::string name = small.describe();
-    if (small.reduction.exact)
-      name += concat(' ', small.label);
-    out << llvm::formatv(row, full.number, name, figures);
+                            countCase(device, full, small, request)));
+    out << llvm::formatv(row, full.number, small.describe(), figures);
   }
   return {};
 }

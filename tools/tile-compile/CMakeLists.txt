@@ -1,3 +1,1 @@
-add_executable(tile-compile tile-compile.cpp)
-tile_use_mlir(tile-compile)
-target_link_libraries(tile-compile PRIVATE TileToolSupport)
+tile_add_command(tile-compile compileMain tile-compile.cpp)

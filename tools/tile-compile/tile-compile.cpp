@@ -1,5 +1,6 @@
 //===- tile-compile.cpp - Compiles a module ahead of time -----------------===//
 
+#include "Commands.h"
 #include "Files.h"
 #include "Source.h"
 #include "Tool.h"
@@ -116,7 +117,7 @@ Status compileFile(const Options &options) {
 
 } // namespace
 
-int main(int argc, char **argv) {
+int tools::compileMain(int argc, char **argv) {
   Options options;
   return runTool(argc, argv, "Compiles reductions and tile kernels",
                  [&] { return compileFile(options); });

@@ -1,6 +1,4 @@
-add_executable(tile-opt tile-opt.cpp)
-tile_use_mlir(tile-opt)
-target_link_libraries(tile-opt PRIVATE TileCompiler)
+tile_add_command(tile-opt optMain tile-opt.cpp)
 
 # The same dialect and passes, for the stock mlir-opt.
 add_library(TilePlugin MODULE Plugin.cpp)

@@ -1,5 +1,6 @@
 //===- tile-opt.cpp - Runs Tile's passes on MLIR --------------------------===//
 
+#include "Commands.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "tile/Compiler/CachingCompiler.h"
@@ -13,7 +14,7 @@ static int report(const llvm::Twine &message) {
   return 1;
 }
 
-int main(int argc, char **argv) {
+int tile::tools::optMain(int argc, char **argv) {
   llvm::cl::AddExtraVersionPrinter([](llvm::raw_ostream &os) {
     os << "Tile " << tile::getVersion() << '\n';
   });

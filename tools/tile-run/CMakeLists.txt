@@ -1,3 +1,1 @@
-add_executable(tile-run Data.cpp Execute.cpp tile-run.cpp)
-tile_use_mlir(tile-run)
-target_link_libraries(tile-run PRIVATE TileToolSupport)
+tile_add_command(tile-run runMain Data.cpp Execute.cpp tile-run.cpp)

@@ -1,7 +1,6 @@
 //===- Execute.cpp - Running one entry on one device ----------------------===//
 
 #include "Execute.h"
-#include "Median.h"
 #include "Tool.h"
 #include "tile/Runtime/Device.h"
 
@@ -31,10 +30,11 @@ static Status reportTime(unsigned runs, int64_t bytes,
     TILE_ASSIGN(double seconds, timeOnce());
     times.push_back(seconds);
   }
-  double median = getMedian(times);
+  llvm::sort(times);
+  double median = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
   llvm::errs() << llvm::formatv(
       "time: min {0:f1} us, median {1:f1} us, {2:f1} GB/s\n",
-      *llvm::min_element(times) * 1e6, median * 1e6,
+      times.front() * 1e6, median * 1e6,
       median > 0 ? static_cast<double>(bytes) / median * 1e-9 : 0.0);
   return {};
 }

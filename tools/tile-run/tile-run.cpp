@@ -1,5 +1,6 @@
 //===- tile-run.cpp - Reduces data, or runs an entry of a file ------------===//
 
+#include "Commands.h"
 #include "Data.h"
 #include "Execute.h"
 #include "Files.h"
@@ -314,7 +315,7 @@ Status runCommand(const Options &options) {
 
 } // namespace
 
-int main(int argc, char **argv) {
+int tools::runMain(int argc, char **argv) {
   Options options;
   return runTool(argc, argv, kOverview, [&] { return runCommand(options); });
 }

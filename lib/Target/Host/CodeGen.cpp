@@ -72,11 +72,16 @@ mlir::FailureOr<std::string> tile::generateCode(mlir::Operation *source,
                                                 StringRef processor,
                                                 bool asText) {
   static std::once_flag once;
+  // Naming them keeps LLVM's other back ends out of a static link.
   std::call_once(once, [] {
-    InitializeAllTargetInfos();
-    InitializeAllTargets();
-    InitializeAllTargetMCs();
-    InitializeAllAsmPrinters();
+#define TILE_INITIALIZE(name)                                                  \
+  LLVMInitialize##name##TargetInfo();                                          \
+  LLVMInitialize##name##Target();                                              \
+  LLVMInitialize##name##TargetMC();                                            \
+  LLVMInitialize##name##AsmPrinter();
+    TILE_INITIALIZE(AArch64)
+    TILE_INITIALIZE(X86)
+#undef TILE_INITIALIZE
   });
   Triple triple(tripleName);
   std::string error;

@@ -84,9 +84,12 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
 
 static TargetAttr describe(MLIRContext *context,
                            const runtime::DeviceInfo &device) {
-  for (const InstructionSet &set : kInstructionSets)
+  for (InstructionSet set : kInstructionSets) {
+    if (device.vectorBytes != 0)
+      set.vectorBytes = device.vectorBytes;
     if (device.features.contains(set.feature))
       return describeSet(context, set);
+  }
   // The device will refuse it, and say what it lacks.
   return describeSet(context, llvm::cantFail(findSet(getHostSet())));
 }

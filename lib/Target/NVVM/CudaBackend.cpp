@@ -5,6 +5,9 @@
 #include "tile/Conversion/Passes.h"
 #include "tile/Target/Targets.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
 
 using namespace mlir;
 using namespace tile;
@@ -56,6 +59,21 @@ static TargetAttr describe(MLIRContext *context,
   return describeArch(context, arch, device.multiprocessors);
 }
 
+static bool hasLibdevice(StringRef toolkit) {
+  return llvm::sys::fs::exists(toolkit + "/nvvm/libdevice/libdevice.10.bc");
+}
+
+/// The wheel has the one file that is needed, beside this library.
+static std::string findToolkit() {
+  Dl_info self = {};
+  if (dladdr(reinterpret_cast<void *>(findToolkit), &self))
+    if (StringRef folder = llvm::sys::path::parent_path(self.dli_fname);
+        hasLibdevice(folder))
+      return folder.str();
+  StringRef named = NVVM::getCUDAToolkitPath();
+  return named.empty() ? "/usr/local/cuda" : named.str();
+}
+
 static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
                                             TargetAttr target,
                                             MutableArrayRef<runtime::Kernel>) {
@@ -64,9 +82,8 @@ static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     if (!function.isExternal())
       continue;
-    toolkit = NVVM::getCUDAToolkitPath();
-    toolkit = toolkit.empty() ? "/usr/local/cuda" : toolkit;
-    if (!llvm::sys::fs::exists(toolkit + "/nvvm/libdevice/libdevice.10.bc"))
+    toolkit = findToolkit();
+    if (!hasLibdevice(toolkit))
       return emitError(function.getLoc(), "'")
              << function.getName() << "' needs the CUDA Toolkit's libdevice, "
              << "which is not in " << toolkit << "; set CUDA_HOME";

@@ -10,5 +10,9 @@ target_include_directories(TileCpuDriver
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR}/runtime/lib)
 target_include_directories(TileCpuDriver SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+set(llvm LLVM)
+if(TILE_SELF_CONTAINED)
+  set(llvm TileLLVM)
+endif()
 target_link_libraries(TileCpuDriver
-  PUBLIC TileRuntime PRIVATE LLVM TBB::tbb ${CMAKE_DL_LIBS})
+  PUBLIC TileRuntime PRIVATE ${llvm} TBB::tbb ${CMAKE_DL_LIBS})

@@ -27,6 +27,10 @@ add_library(TileWebGpuDriver OBJECT
 target_include_directories(TileWebGpuDriver PRIVATE .. ../../include ../../lib)
 target_include_directories(TileWebGpuDriver SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
 target_link_libraries(TileWebGpuDriver PRIVATE TileWebGpuHeaders tl::expected)
+# The wheel has its own, beside libtile.
+if(TILE_WGPU_LIBRARY AND NOT TILE_CARRIED)
+  set(found ${TILE_WGPU_LIBRARY})
+endif()
 set_source_files_properties(Api.cpp PROPERTIES COMPILE_DEFINITIONS
-  "TILE_WGPU_FOUND_LIBRARY=\"$<$<BOOL:${TILE_WGPU_LIBRARY}>:${TILE_WGPU_LIBRARY}>\"")
+  "TILE_WGPU_FOUND_LIBRARY=\"${found}\"")
 target_sources(TileRuntime PRIVATE $<TARGET_OBJECTS:TileWebGpuDriver>)

@@ -1,0 +1,273 @@
+"""A run's results as Markdown."""
+
+import statistics
+from collections.abc import Callable, Iterator
+
+from harness.cases import EVERYDAY
+from harness.entrants import (
+    CEILING,
+    DYNAMIC,
+    FIRST,
+    PEERS,
+    PLAIN,
+    PYTHON,
+    SERIAL,
+    STATIC,
+    TENFOLD,
+)
+from harness.figures import Figures, Rounds, list_figures
+from harness.markdown import list_names, make_section, make_table
+from harness.method import Spread
+from harness.outcomes import Json, Status
+from harness.targets import take_geometric_mean
+
+Row = dict[str, str]
+
+
+def _median(rounds: Rounds, scale: float = 1, digits: int = 2) -> str:
+    return f"{scale * statistics.median(rounds):,.{digits}f}" if rounds else ""
+
+
+def _spread(rounds: Rounds) -> str:
+    return str(Spread.of(rounds)) if rounds else ""
+
+
+def _share(f: Figures, who: str) -> str:
+    status = f.get_run(who).get("status", Status.OK)
+    return _median(f.share(who)) if status == Status.OK else status
+
+
+def _start_row(f: Figures) -> Row:
+    in_cache = ", in cache" if f.get_run(f.own).get("in_cache") else ""
+    return {
+        "Case": f"`{f.case['name']}`",
+        "Reduction": f"`{f.case['description']}`{in_cache}",
+        "Tile, µs": _median(f.get_seconds(f.own), 1e6, 1),
+    }
+
+
+def _race_row(f: Figures) -> Row:
+    is_everyday = f.case["group"] in EVERYDAY
+    roles = {PYTHON: "From Python"} if is_everyday else {}
+    roles |= {STATIC: "Static", DYNAMIC: "Dynamic"}
+    titles = roles | {peer: PEERS[peer].title for peer in f.peers}
+    shares = {title: _share(f, who) for who, title in titles.items()}
+    return _start_row(f) | shares | {"Over the best peer": _spread(f.over_best_peer())}
+
+
+def _mode_row(f: Figures) -> Row:
+    return _start_row(f) | {
+        "Share": _share(f, STATIC),
+        "Time over a plain sum": _spread(f.time_over(PLAIN)),
+        "Over CUB": _spread(f.speed_over("cub")),
+    }
+
+
+def _kernel_row(f: Figures) -> Row:
+    return _start_row(f) | {
+        "Share": _share(f, STATIC),
+        "Warp's fastest form": f.get_run("warp").get("call", ""),
+        "Over Warp": _spread(f.speed_over("warp")),
+        "On one thread": _median(f.speed_over("warp", SERIAL)),
+    }
+
+
+def _tenfold_row(f: Figures) -> Row:
+    before, after = f.get_run(STATIC), f.get_run(TENFOLD)
+    if not f.time_over(STATIC, TENFOLD):
+        return {}
+
+    def compare(fact: str, scale: float) -> str:
+        return f"{before[fact] * scale:.0f} to {after[fact] * scale:.0f}"
+
+    return {
+        "Case": f"`{f.case['name']}`",
+        "Growth in time": _spread(f.time_over(STATIC, TENFOLD)),
+        "Extra memory, %": _median(f.extra_memory(), 100),
+        "Compile time, ms": compare("compile_seconds", 1e3),
+        "Code, KiB": compare("code_bytes", 1 / 1024),
+    }
+
+
+def _first_call_row(f: Figures) -> Row:
+    seconds = f.get_run(FIRST).get("by_process", [])
+    titles = "First call, s", "In a second process, s"
+    times = {title: f"{one:.2f}" for title, one in zip(titles, seconds, strict=False)}
+    return {"Case": f"`{f.case['name']}`"} | times if times else {}
+
+
+def _list_lengths(cases: list[Figures]) -> list[Row]:
+    rows: dict[int, Row] = {}
+    for f in cases:
+        if (group := f.case["group"]) in ("rows", "columns"):
+            length = f.case["shape"][1]
+            rows.setdefault(length, {"Length": str(length)}).update(
+                {
+                    f"{group.title()}, {who}": _share(f, who)
+                    for who in (STATIC, DYNAMIC, "cub")
+                }
+            )
+    return [rows[length] for length in sorted(rows)]
+
+
+def _report_device(
+    cases: list[Figures], prefix: str, has_charts: bool
+) -> Iterator[str]:
+    def tabulate(make_row: Callable[[Figures], Row], *groups: str) -> str:
+        return make_table(
+            filter(None, (make_row(f) for f in cases if f.case["group"] in groups))
+        )
+
+    def summarize(group: str) -> str:
+        ratios = [
+            r for f in cases if f.case["group"] == group and (r := f.over_best_peer())
+        ]
+        if len(ratios) < 2:
+            return ""
+        return f"Geometric mean over the best peer: {take_geometric_mean(ratios)}."
+
+    def chart(title: str, file: str) -> str:
+        return f"![{title}](images/{file}.svg)" if has_charts else ""
+
+    for group, title, picture in [
+        ("main", "Main cases", chart("Shares of the ceiling, by case", "cpu-cases")),
+        ("fused", "Fused cases", ""),
+        ("views", "Views", ""),
+        ("statistics", "Statistics", ""),
+    ]:
+        yield make_section(
+            prefix + title, tabulate(_race_row, group), summarize(group), picture
+        )
+    for f in cases:
+        if f.case["group"] == "latency":
+            titles = {f.own: "Tile"} | {peer: PEERS[peer].title for peer in f.peers}
+            times = {
+                f"{t}, µs": _median(f.get_seconds(w), 1e6) for w, t in titles.items()
+            }
+            row = (
+                _start_row(f)
+                | times
+                | {"Over the best peer": _spread(f.over_best_peer())}
+            )
+            yield make_section(prefix + "A warm call", make_table([row]))
+    yield make_section(prefix + "First calls", tabulate(_first_call_row, *EVERYDAY))
+    yield make_section(
+        prefix + "Row lengths and column counts",
+        make_table(_list_lengths(cases)),
+        chart("Tile's share of the ceiling, by length", "cpu-sweeps"),
+    )
+    yield make_section(
+        prefix + "Modes and exact sums", tabulate(_mode_row, "modes", "exact")
+    )
+    yield make_section(
+        prefix + "A hand-written kernel", tabulate(_kernel_row, "kernels")
+    )
+    yield make_section(prefix + "At ten times the size", tabulate(_tenfold_row, "main"))
+
+
+def _report_sweep(cases: list[Figures], prefix: str) -> Iterator[str]:
+    """Variants that launch the same as the default can't be best, and show the noise."""
+    rows: list[Row] = []
+    by_variant: dict[str, list[Rounds]] = {}
+    for f in cases:
+        names = [
+            n.removeprefix(f"{f.device} ")
+            for n in f.case["runs"]
+            if n.startswith(f"{f.device} ")
+        ]
+        speeds = {n: r for n in names if n != STATIC and (r := f.speed_over(STATIC, n))}
+        same = [
+            n for n in speeds if f.get_run(n)["digest"] == f.get_run(STATIC)["digest"]
+        ]
+        others = [name for name in speeds if name not in same]
+        best = max(others, key=lambda name: statistics.median(speeds[name]), default="")
+        verdict = Spread.of(speeds[best]).judge(1, True) if best else ""
+        rows.append(
+            _start_row(f)
+            | {
+                "Schedule": f.get_run(STATIC).get("call", ""),
+                "Best other variant": best and f"`{best}`",
+                "Its speed over the default's": _spread(speeds.get(best, [])),
+                "Is it faster?": {"met": "yes", "missed": "no"}.get(verdict, verdict),
+                "Noise": _spread([ratio for name in same for ratio in speeds[name]]),
+            }
+        )
+        for name, ratios in speeds.items():
+            by_variant.setdefault(name, []).append(ratios)
+    yield make_section(prefix + "The best variant of each case", make_table(rows))
+    means = {name: take_geometric_mean(ratios) for name, ratios in by_variant.items()}
+    yield make_section(
+        prefix + "Each variant over all cases",
+        make_table(
+            {
+                "Variant": f"`{name}`",
+                "Cases": str(len(by_variant[name])),
+                "Speed over the default's, geometric mean": str(means[name]),
+            }
+            for name in sorted(means, key=lambda name: -means[name].median)
+        ),
+    )
+
+
+def _target_row(target: Json, names_device: bool) -> Row:
+    return {
+        "Device": target["device"] if names_device else "",
+        "Target": target["target"],
+        "Bound": target["bound"],
+        "Measured": str(Spread(**target["measured"])) if "measured" in target else "",
+        "Verdict": target["verdict"],
+        "Missed by": list_names(target.get("missed", [])),
+        "Undecided": list_names(target.get("undecided", [])),
+    }
+
+
+def _describe_device(results: Json, name: str) -> str:
+    device = results["devices"][name]
+    if device["status"] != Status.OK:
+        return f"- `{name}`: {device['status']}."
+    text = f"- `{name}`: {device['name']}"
+    if device["target"] == "cpu":
+        text += f", on {results['setup']['threads']} threads"
+    elif device["is_software"]:
+        text += ". It is software, so its figures say nothing about a GPU"
+    reads = [
+        f.get_run(CEILING)["bytes"] / statistics.median(f.get_seconds(CEILING)) * 1e-9
+        for f in list_figures(results, name)
+        if f.get_seconds(CEILING) and not f.case["writes_as_much"]
+    ]
+    if reads:
+        text += f". Its read ceiling was {min(reads):.3g} to {max(reads):.3g} GB/s"
+    if parts := device.get("conformance", {}).values():
+        counts = ("passed", "failed", "skipped", "unfinished")
+        text += ". Conformance: "
+        text += ", ".join(
+            f"{sum(p.get(word, 0) for p in parts)} {word}" for word in counts
+        )
+    return text + "."
+
+
+def write_report(results: Json) -> str:
+    setup, devices = results["setup"], results["devices"]
+    peers = [peer["name"] for peer in results["peers"].values() if "name" in peer]
+    lines = [
+        f"Measured on {setup['date']} at {setup['revision']}, in {setup['seconds']:.0f} s.",
+        f"Shapes: `{setup['size']}`. Rounds: {setup['rounds']}, of {setup['samples']} samples.",
+        "",
+        *(_describe_device(results, name) for name in devices),
+        f"- Peers: {', '.join(dict.fromkeys(peers)) or 'none'}.",
+    ]
+    targets = [t for t in results["targets"] if "measured" in t]
+    parts = [
+        "\n".join(lines) + "\n\n",
+        make_section(
+            "Targets", make_table(_target_row(t, len(devices) > 1) for t in targets)
+        ),
+    ]
+    for name in devices:
+        cases = [f for f in list_figures(results, name) if f.get_run(STATIC)]
+        prefix = f"`{name}`: " if len(devices) > 1 else ""
+        if setup["is_sweep"]:
+            parts += _report_sweep(cases, prefix)
+        else:
+            parts += _report_device(cases, prefix, has_charts=name == "cpu")
+    return "".join(parts)
