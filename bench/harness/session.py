@@ -70,14 +70,27 @@ def _list_problems(results: Json) -> Iterator[Json]:
         if case["is_chosen"] and "runs" not in case:
             yield {"what": case["name"], "status": Status.NOT_RUN.value, "reason": ""}
         for name, run in case.get("runs", {}).items():
-            # A peer's absence is said once, and it needn't have a call for each case.
-            peer = results["peers"].get(name)
-            is_said = peer is not None and peer.get("status") != Status.OK
-            is_optional = peer is not None or results["setup"]["is_sweep"]
-            if not is_said and not (
-                is_optional and run["status"] == Status.UNSUPPORTED
-            ):
+            if name in results["peers"]:
+                is_problem = run["status"] == Status.NOT_RUN
+            else:
+                is_problem = not (
+                    results["setup"]["is_sweep"] and run["status"] == Status.UNSUPPORTED
+                )
+            if is_problem:
                 yield from note(f"{case['name']}, {name}", run)
+
+
+def _list_peer_faults(results: Json) -> Iterator[Json]:
+    """They aren't Tile's, so they leave the run's verdict as it is."""
+    for case in results["cases"]:
+        for name, run in case.get("runs", {}).items():
+            is_present = results["peers"].get(name, {}).get("status") == Status.OK
+            if is_present and run["status"] == Status.FAILED:
+                yield {
+                    "Case": f"`{case['name']}`",
+                    "Peer": name,
+                    "Fault": run["reason"],
+                }
 
 
 def conclude(results: Json) -> None:
@@ -99,8 +112,10 @@ def render(results: Json) -> dict[str, str]:
     problems = (
         {key.title(): text for key, text in p.items()} for p in results["problems"]
     )
-    report = write_report(results) + make_section(
-        "What didn't pass", make_table(problems)
+    report = (
+        write_report(results)
+        + make_section("Where a peer failed", make_table(_list_peer_faults(results)))
+        + make_section("What didn't pass", make_table(problems))
     )
     has_cpu = "cpu" in results["devices"] and not results["setup"]["is_sweep"]
     return {"report.md": report} | (

@@ -20,6 +20,7 @@ from harness.method import Spread
 from harness.oracle import count_touched_bytes, sum_exactly
 from harness.outcomes import Status
 from harness.processes import Deadline, Worker
+from harness.session import conclude
 from harness.targets import judge_targets
 from harness.worker import Server, answer
 
@@ -219,6 +220,21 @@ $__internal_0_$__cuda_sm3x_div_rn_noftz_f32_slowpath:
         lines += ["s_cbranch_scc1 BB1", "buffer_load_dword v0", "s_endpgm"]
         listing = "\n".join(s if s[-1] == ":" else f"\t{s} ; 0123abcd" for s in lines)
         self.assertEqual(amd.count_per_word(listing), 3 / 4)
+
+
+class Verdicts(unittest.TestCase):
+    def test_only_tiles_faults_fail_a_run(self):
+        for entrant, verdict in [("jax", "passed"), ("cpu static", "failed")]:
+            runs = {entrant: {"status": "failed", "reason": "wrong result"}}
+            results = {
+                "setup": {"is_sweep": False},
+                "finished": True,
+                "devices": {},
+                "peers": {"jax": {"status": "ok"}},
+                "cases": [{"name": "tiny", "is_chosen": True, "runs": runs}],
+            }
+            conclude(results)
+            self.assertEqual(results["verdict"], verdict)
 
 
 if __name__ == "__main__":
