@@ -75,6 +75,10 @@ TileError *tileDeviceOpenVulkan(const TileVulkanHandles *handles,
     own.hasFullSubgroups = handles->hasFullSubgroups;
     for (const char *name :
          std::span(handles->features, handles->numFeatures)) {
+      if (std::string_view(name) == "lacks_device_scope") {
+        own.lacksDeviceScope = true;
+        continue;
+      }
       std::optional<Feature> feature = parseFeature(name);
       if (!feature)
         return invalid("unknown feature '", name, "'");

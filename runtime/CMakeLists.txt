@@ -20,12 +20,14 @@ add_library(TileRuntime STATIC
   lib/Drivers.cpp
   lib/Evaluator.cpp
   lib/ExactSums.cpp
+  lib/Fork.cpp
   lib/HostLaunch.cpp
   lib/HostTensor.cpp
   lib/LaunchPlan.cpp
   lib/Manifest.cpp
   lib/PlanCache.cpp
   lib/PrintBuffer.cpp
+  lib/Probe.cpp
   lib/Program.cpp
   lib/ProgramFile.cpp
   lib/Queue.cpp

@@ -33,6 +33,7 @@ config.substitutions.append(("%baseline_arch", baseline))
 if config.vulkan_driver:
     config.available_features.add("vulkan")
     config.environment["VK_DRIVER_FILES"] = config.vulkan_driver
+    config.substitutions.append(("%vulkan_driver", config.vulkan_driver))
     config.environment["TILE_VULKAN_VALIDATION"] = "1"
 if config.swiftshader and config.wgpu:
     config.available_features.add("webgpu")

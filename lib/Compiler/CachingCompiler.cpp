@@ -7,6 +7,7 @@
 #include "tile/Compiler/Compiler.h"
 #include "tile/Compiler/Parse.h"
 #include "tile/Compiler/Registration.h"
+#include "tile/Runtime/Fork.h"
 #include "tile/Runtime/Support.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -178,6 +179,7 @@ static std::string getKey(StringRef source, const CompileOptions &options) {
 Result<Program>
 CachingCompiler::compile(std::string_view source, const CompileRequest &request,
                          const DiagnosticCallback &onDiagnostic) {
+  runtime::ForkGuard guard;
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);

@@ -3,6 +3,8 @@
 #include "Arrays.h"
 #include "tile/Runtime/Support.h"
 
+#include <cstring>
+
 using namespace tile::runtime;
 
 namespace tile::python {
@@ -16,7 +18,7 @@ void raise(const Error &error) {
     throw Unavailable(error.message);
   if (error.code == ErrorCode::Unsupported)
     throw Unsupported(error.message);
-  throw std::runtime_error(error.message);
+  throw DeviceFailure(error.message);
 }
 
 static nb::dlpack::dtype toDlpack(DataType type) {
@@ -86,12 +88,67 @@ DeviceTensor Borrowed::bind(const Device &device) {
             static_cast<size_t>(take(getByteRange(placed)).end)};
   DeviceTensor tensor = take(device.allocate(std::move(placed)));
   take(device.write(tensor.buffer, 0, copied));
+  copy = tensor;
   return tensor;
 }
 
-void Borrowed::update(const Device &device, const DeviceTensor &bound) const {
-  if (!copied.empty())
-    take(device.read(bound.buffer, 0, copied));
+/// Calls `visit` with the offset in bytes of each element.
+static void forEachElement(const Layout &layout, const auto &visit,
+                           size_t axis = 0, int64_t offset = 0) {
+  if (axis == layout.sizes.size()) {
+    visit((layout.offset + offset) * getByteWidth(layout.type));
+    return;
+  }
+  for (int64_t i = 0; i < layout.sizes[axis]; ++i)
+    forEachElement(layout, visit, axis + 1, offset + i * layout.strides[axis]);
+}
+
+void Borrowed::update(const Device &device,
+                      std::span<const Borrowed *const> arrays) {
+  struct Changes {
+    const Borrowed *array;
+    std::vector<std::byte> after;
+    /// For each byte, whether it is in an element that changed.
+    std::vector<bool> isChanged;
+  };
+  std::vector<Changes> all;
+  for (const Borrowed *array : arrays) {
+    std::span<std::byte> host = array->copied;
+    if (host.empty())
+      continue;
+    auto overlaps = [&](const Borrowed *other) {
+      return other != array &&
+             other->copied.data() < host.data() + host.size() &&
+             host.data() < other->copied.data() + other->copied.size();
+    };
+    if (array->layout.isDense() && std::ranges::none_of(arrays, overlaps)) {
+      take(device.read(array->copy->buffer, 0, host));
+      continue;
+    }
+    Changes own = {array, std::vector<std::byte>(host.size()),
+                   std::vector<bool>(host.size())};
+    take(device.read(array->copy->buffer, 0, own.after));
+    int64_t width = getByteWidth(array->layout.type);
+    forEachElement(array->copy->layout, [&](int64_t offset) {
+      if (std::memcmp(&host[offset], &own.after[offset], width) == 0)
+        return;
+      std::fill_n(own.isChanged.begin() + offset, width, true);
+      for (const Changes &other : all) {
+        auto place =
+            static_cast<size_t>(&host[offset] - other.array->copied.data());
+        if (place < other.isChanged.size() && other.isChanged[place])
+          raise(unsupported("the kernel wrote one element through two "
+                            "arguments, of which ",
+                            device.getInfo().id, " has a copy each")
+                    .value());
+      }
+    });
+    all.push_back(std::move(own));
+  }
+  for (const auto &[array, after, isChanged] : all)
+    for (size_t i = 0; i < after.size(); ++i)
+      if (isChanged[i])
+        array->copied[i] = after[i];
 }
 
 Output::Output(const Device &device, const DeviceTensor &tensor, Shown shown,

@@ -20,6 +20,9 @@ struct Unavailable : std::runtime_error {
 struct Unsupported : std::runtime_error {
   using runtime_error::runtime_error;
 };
+struct DeviceFailure : std::runtime_error {
+  using runtime_error::runtime_error;
+};
 
 /// Throws the Python exception that suits the error. It needs no GIL.
 [[noreturn]] void raise(const runtime::Error &error);
@@ -47,13 +50,15 @@ struct Borrowed {
   }
   /// The array itself, or a copy if the device can't use it where it is.
   runtime::DeviceTensor bind(const runtime::Device &device);
-  /// Brings back what was written to such a copy.
-  void update(const runtime::Device &device,
-              const runtime::DeviceTensor &bound) const;
+  /// Brings back what a kernel wrote to such copies. Views of one array may
+  /// interleave or overlap, so only the elements that changed are written.
+  static void update(const runtime::Device &device,
+                     std::span<const Borrowed *const> arrays);
 
 private:
   /// From its lowest element to its highest. Empty unless it was copied.
   std::span<std::byte> copied;
+  std::optional<runtime::DeviceTensor> copy;
 };
 
 /// How a result's dense memory looks to the caller, with its axes in any order.

@@ -1,6 +1,7 @@
 //===- Call.cpp - One call's results and scratch memory -------------------===//
 
 #include "Call.h"
+#include "Stopwatch.h"
 #include "tile/Runtime/Support.h"
 
 #include <bit>
@@ -22,6 +23,7 @@ Call::Call(Device device, nb::handle library, bool asNumPy)
 
 DeviceTensor Call::bind(Borrowed &array) {
   (array.isOnHost() ? hasHostArrays : hasCudaArrays) = true;
+  borrowed.push_back(array.array);
   return array.bind(device);
 }
 
@@ -55,7 +57,23 @@ DeviceTensor Call::addResult(Layout dense, Shown shown) {
   return take(device.adoptTensor(address, std::move(dense)));
 }
 
-Printout Call::run(const Launch &launch, bool prints) {
+Printout Call::runAndWait(const Launch &launch, QuickPlan *quick) {
+  if (!quick)
+    return take(take(device.submit(launch)).wait()).printout;
+  tools::Stopwatch watch;
+  Printout printout =
+      *quick == &launch.getPlan()
+          ? runAndWait(launch, nullptr)
+          : computeInterruptibly([device = device, launch, held = borrowed](
+                                     const std::stop_token &stop) {
+              return take(take(device.submit(launch, {.stop = stop})).wait())
+                  .printout;
+            });
+  *quick = watch.getSeconds() < 0.1 ? &launch.getPlan() : nullptr;
+  return printout;
+}
+
+Printout Call::run(const Launch &launch, bool prints, QuickPlan *quick) {
   if (library && !prints && !hasHostArrays) {
     uintptr_t address = 0;
     if (int64_t bytes = launch.getWorkspaceBytes(); bytes > 0) {
@@ -70,7 +88,7 @@ Printout Call::run(const Launch &launch, bool prints) {
     nb::gil_scoped_acquire gil;
     library.attr("wait")();
   }
-  Printout printout = take(take(device.submit(launch)).wait()).printout;
+  Printout printout = runAndWait(launch, quick);
   for (auto &[tensor, shown] : std::exchange(tensors, {}))
     outputs.emplace_back(device, tensor, std::move(shown),
                          asNumPy || !hasCudaArrays);

@@ -10,8 +10,15 @@
 #define TILE_PYTHON_CALL_H
 
 #include "Arrays.h"
+#include "Threads.h"
+
+#include <atomic>
 
 namespace tile::python {
+
+/// The plan of an entry's last launch, if that was over too soon for anyone to
+/// interrupt it. It is only ever compared.
+using QuickPlan = std::atomic<const runtime::LaunchPlan *>;
 
 /// It is made and destroyed with the GIL, and takes it when it needs it.
 class Call {
@@ -23,8 +30,10 @@ public:
   runtime::DeviceTensor bind(Borrowed &array);
   /// Memory for the next result, which is `dense`.
   runtime::DeviceTensor addResult(runtime::Layout dense, Shown shown);
-  /// Gives what the launch printed, if it `prints`.
-  runtime::Printout run(const runtime::Launch &launch, bool prints);
+  /// Gives what the launch printed, if it `prints`. Ctrl-C interrupts it,
+  /// unless `quick` is null or holds its plan.
+  runtime::Printout run(const runtime::Launch &launch, bool prints,
+                        QuickPlan *quick);
 
   /// After `run`, and with the GIL.
   nb::object giveResult(size_t index);
@@ -32,11 +41,13 @@ public:
 private:
   /// An array from the library's allocator, and its address.
   std::pair<nb::object, uintptr_t> allocate(const Shown &shown);
+  runtime::Printout runAndWait(const runtime::Launch &launch, QuickPlan *quick);
 
   runtime::Device device;
   nb::handle library;
   void *stream = nullptr;
   bool asNumPy;
+  std::vector<nb::ndarray<nb::ro>> borrowed;
   bool hasHostArrays = false, hasCudaArrays = false;
   /// The results are either the library's arrays, or else Tile's tensors.
   std::vector<nb::object> arrays;

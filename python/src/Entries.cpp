@@ -16,6 +16,23 @@ CachingCompiler &getCompiler() {
   return compiler;
 }
 
+Program compile(std::string source, CompileRequest request, bool isOwn) {
+  return computeInterruptibly([source = std::move(source),
+                               request = std::move(request),
+                               isOwn](const std::stop_token &) {
+    std::optional<std::string> cause;
+    Result<Program> program = getCompiler().compile(
+        source, request, [&](const CompileDiagnostic &diagnostic) {
+          cause = cause.value_or(diagnostic.message);
+        });
+    constexpr std::string_view op = "'tile.reduce' op ";
+    if (!program && cause && isOwn)
+      program.error().message =
+          cause->substr(cause->starts_with(op) ? op.size() : 0);
+    return take(std::move(program));
+  });
+}
+
 LoadedEntry::LoadedEntry(Device device, Program loaded, const std::string &name)
     : device(std::move(device)),
       executable(take(this->device.load(std::move(loaded)))) {
@@ -45,6 +62,14 @@ void LoadedEntry::prepare(std::vector<ArgumentInfo> inputs) const {
                                                    device.getInfo(), inputs)))
     inputs.emplace_back(take(View::of(std::move(layout))));
   take(executable.prepare(entry->name, std::move(inputs)));
+}
+
+std::vector<size_t> LoadedEntry::getWritten() const {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < entry->parameters.size(); ++i)
+    if (entry->parameters[i].role == Parameter::Role::InOut)
+      places.push_back(i);
+  return places;
 }
 
 static Scalar toScalar(nb::handle number, ElementType type, size_t index) {
@@ -88,7 +113,7 @@ nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
   Call call(device, library, asNumPy);
   Printout printout;
   {
-    nb::gil_scoped_release release;
+    WithoutGil release;
     std::vector<Argument> bound;
     for (auto &argument : given) {
       auto *array = std::get_if<Borrowed>(&argument);
@@ -97,11 +122,12 @@ nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
     }
     for (const Layout &layout : inferResults(bound))
       bound.emplace_back(call.addResult(layout, {layout}));
-    printout = call.run(record(bound, grid), !entry->prints.empty());
-    for (size_t i = 0; i < count; ++i)
-      if (parameters[i].role == InOut)
-        std::get<Borrowed>(given[i]).update(device,
-                                            std::get<DeviceTensor>(bound[i]));
+    printout =
+        call.run(record(bound, grid), !entry->prints.empty(), quick.get());
+    std::vector<const Borrowed *> written;
+    for (size_t place : getWritten())
+      written.push_back(&std::get<Borrowed>(given[place]));
+    Borrowed::update(device, written);
   }
   nb::list results, lines;
   for (size_t i = count; i < parameters.size(); ++i)

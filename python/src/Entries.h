@@ -15,6 +15,11 @@ namespace tile::python {
 /// It also keeps programs in the folder that TILEREDUCE_CACHE names.
 CachingCompiler &getCompiler();
 
+/// For a thread that is `WithoutGil`. With `isOwn`, an error leaves out the
+/// place and the op, as the caller has never seen the source.
+runtime::Program compile(std::string source, CompileRequest request,
+                         bool isOwn);
+
 /// Only `call` needs the GIL.
 class LoadedEntry {
 public:
@@ -35,6 +40,9 @@ public:
   /// Loads the kernels for such inputs, with no memory on the device.
   void prepare(std::vector<runtime::ArgumentInfo> inputs) const;
 
+  /// The places of the arguments that it writes.
+  std::vector<size_t> getWritten() const;
+  QuickPlan &getQuickPlan() const { return *quick; }
   const runtime::Device &getDevice() const { return device; }
   const runtime::Program &getProgram() const { return executable.getProgram(); }
 
@@ -42,6 +50,7 @@ private:
   runtime::Device device;
   runtime::Executable executable;
   const runtime::Entry *entry;
+  std::shared_ptr<QuickPlan> quick = std::make_shared<QuickPlan>();
 };
 
 } // namespace tile::python

@@ -30,6 +30,9 @@ NB_MODULE(_core, module) {
                                          PyExc_RuntimeError);
   nb::exception<Unsupported> unsupported(module, "Unsupported",
                                          PyExc_RuntimeError);
+  nb::exception<DeviceFailure> failure(module, "DeviceFailure",
+                                       PyExc_RuntimeError);
+  Py_AtExit(finishWork);
   module.def("count_compilations",
              [] { return getCompiler().getStatistics().compilations; });
   module.def("tile_compile", runCommand<tools::compileMain>);
@@ -39,10 +42,11 @@ NB_MODULE(_core, module) {
   nb::class_<LoadedEntry> entry(module, "Entry");
   entry.def("call", &LoadedEntry::call, nb::arg(), nb::arg(), nb::arg().none(),
             nb::arg());
+  entry.def_prop_ro("written", &LoadedEntry::getWritten);
   nb::class_<Reducer> device(module, "Device");
   device
       .def(nb::init<const std::string &, std::optional<int64_t>>(), "name"_a,
-           "threads"_a = nb::none())
+           "threads"_a = nb::none(), nb::call_guard<WithoutGil>())
       .def("load", &Reducer::load, "source"_a, "entry"_a = "",
            "schedule"_a = "auto", "tuning"_a = "")
       .def("reduce", &Reducer::reduce, nb::arg(), nb::arg(), nb::arg().none(),

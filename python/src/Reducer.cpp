@@ -17,14 +17,15 @@ LoadedEntry Reducer::load(const nb::bytes &source, const std::string &entry,
                           const std::string &schedule,
                           const std::string &tuning) const {
   std::string_view text(source.c_str(), source.size());
-  nb::gil_scoped_release release;
+  WithoutGil release;
   CompileRequest request = {.device = device.getInfo(),
                             .entry = entry,
                             .schedule = schedule,
                             .tuning = tuning};
   return {device,
-          take(isProgramFile(text) ? deserialize(text)
-                                   : getCompiler().compile(text, request)),
+          isProgramFile(text)
+              ? take(deserialize(text))
+              : compile(std::string(text), request, /*isOwn=*/false),
           entry};
 }
 
@@ -38,6 +39,9 @@ static unsigned parseAxes(nb::handle axis, int64_t rank) {
     if (!PyIndex_Check(item.ptr()) || !nb::try_cast(item, given))
       throw nb::type_error(
           "axis must be None, an integer or a tuple of integers");
+    // As in NumPy and PyTorch, a scalar stands for a line of one element.
+    if (rank == 0 && (given == 0 || given == -1))
+      return;
     if (given < -rank || given >= rank)
       raise(
           invalid("axis ", given, " is out of range for rank ", rank).value());
@@ -75,20 +79,10 @@ const LoadedEntry &Reducer::find(const tools::Reduction &reduction,
       if (axes >> axis & 1)
         whole.axes->push_back(axis);
   }
-  Result<std::string> text = whole.toMlir();
-  // The caller has never seen the text, so its places and its op would mislead.
-  std::optional<std::string> cause;
-  auto note = [&](const CompileDiagnostic &diagnostic) {
-    cause = cause.value_or(diagnostic.message);
-  };
-  Result<Program> program = text.and_then([&](const std::string &source) {
-    return getCompiler().compile(source, {.device = device.getInfo()}, note);
-  });
-  constexpr std::string_view op = "'tile.reduce' op ";
-  if (!program && cause)
-    program.error().message =
-        cause->substr(cause->starts_with(op) ? op.size() : 0);
-  LoadedEntry entry(device, take(std::move(program)), "");
+  LoadedEntry entry(device,
+                    compile(take(whole.toMlir()), {.device = device.getInfo()},
+                            /*isOwn=*/true),
+                    "");
   lock.lock();
   return entries.try_emplace(key, std::move(entry)).first->second;
 }
@@ -133,7 +127,7 @@ nb::object Reducer::reduce(std::string_view kind, nb::handle source,
               .value());
   unsigned given = parseAxes(axis, static_cast<int64_t>(rank));
   bool isArg = kind.starts_with("arg");
-  if (isArg && !axis.is_none() && std::popcount(given) != 1)
+  if (isArg && !axis.is_none() && rank > 0 && std::popcount(given) != 1)
     raise(invalid(kind, " takes one axis, or None").value());
 
   // In the order of memory, a transposed array gets the tuned kernels. A flat
@@ -164,7 +158,7 @@ nb::object Reducer::reduce(std::string_view kind, nb::handle source,
                              .skipNan = skipNaN};
   Call call(device, library, asNumPy);
   {
-    nb::gil_scoped_release release;
+    WithoutGil release;
     std::vector<Argument> arguments;
     arguments.reserve(2);
     arguments.emplace_back(call.bind(x));
@@ -174,7 +168,9 @@ nb::object Reducer::reduce(std::string_view kind, nb::handle source,
                                 kind == "softmax" ? 0 : given, keepdims),
                    reduction.getResultType().isUnsigned};
     arguments.emplace_back(call.addResult(std::move(dense), std::move(shown)));
-    call.run(entry.record(arguments), /*prints=*/false);
+    bool isSmall = !device.getInfo().isSoftware && x.array.size() < 1 << 22;
+    call.run(entry.record(arguments), /*prints=*/false,
+             isSmall ? nullptr : &entry.getQuickPlan());
   }
   return call.giveResult(0);
 }

@@ -5,9 +5,9 @@
 
 #include "Entries.h"
 #include "Reduction.h"
+#include "tile/Runtime/Fork.h"
 
 #include <map>
-#include <mutex>
 
 namespace tile::python {
 
@@ -32,7 +32,7 @@ private:
   const LoadedEntry &find(const tools::Reduction &reduction, unsigned axes);
 
   runtime::Device device;
-  std::mutex mutex;
+  runtime::ForkSafeMutex mutex;
   std::map<std::string, LoadedEntry> entries;
 };
 

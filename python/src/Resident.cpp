@@ -186,7 +186,7 @@ static nb::list takeCounters() {
 
 void bindResident(nb::module_ &module, nb::class_<Reducer> &device,
                   nb::class_<LoadedEntry> &entry) {
-  nb::call_guard<nb::gil_scoped_release> withoutGil;
+  nb::call_guard<WithoutGil> withoutGil;
   module.def("list_drivers", listDrivers);
   module.def("write_reduction", writeReduction, "kind"_a, "type"_a, "shape"_a,
              "axes"_a, "keepdims"_a = false, "rounding"_a = "",

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from numbers import Number
 from typing import Any
 
 from tilereduce import _core
@@ -13,33 +15,73 @@ CUDA_MEMORY = (2, 13)
 LEGACY_STREAM = 1
 
 
-@cache
+_devices: dict[str, _core.Device] = {}
+
+
 def open_device(name: str) -> _core.Device:
-    return _core.Device(name)
+    return _devices.get(name) or _devices.setdefault(name, _core.Device(str(name)))
+
+
+def forget_device(device: _core.Device) -> None:
+    """After a failure, as it may be lost. The next call opens it again."""
+    for name, known in list(_devices.items()):
+        if known is device:
+            _devices.pop(name, None)
 
 
 def derives_from_ndarray(kind: type) -> bool:
-    if kind.__module__.startswith("numpy.ma.") or kind.__module__ == "numpy.ma":
+    bases = {(base.__module__, base.__name__) for base in kind.__mro__}
+    if bases & {("numpy.ma", "MaskedArray"), ("numpy.ma.core", "MaskedArray")}:
         raise TypeError("a masked array would lose its mask")
-    return any(
-        (base.__module__, base.__name__) == ("numpy", "ndarray")
-        for base in kind.__mro__
-    )
+    return ("numpy", "ndarray") in bases
 
 
 is_numpy: Callable[[type], bool] = cache(derives_from_ndarray)
+
+
+def to_readable(x: Any) -> Any:
+    """Copies what NumPy takes for an array, but DLPack can't describe."""
+    if is_numpy(type(x)):
+        if x.dtype.isnative and x.flags.aligned:
+            return x
+        return x.astype(x.dtype.newbyteorder("="))
+    if isinstance(x, list | tuple | Number) or is_from(x, "numpy", "generic"):
+        return to_readable(import_module("numpy").asarray(x))
+    return x
 
 
 def is_from(x: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(x, getattr(sys.modules[module], name))
 
 
+def _resolve_tensor(x: Any, is_written: bool) -> Any:
+    """One whose memory holds the values that PyTorch sees in it."""
+    torch = sys.modules["torch"]
+    if x.requires_grad and torch.is_grad_enabled():
+        raise BufferError(
+            "the tensor requires a gradient, which Tile doesn't record; "
+            "use torch.no_grad() or detach()"
+        )
+    if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise TypeError(f"a {type(x).__name__} would lose its meaning")
+    if is_written and x.is_neg():
+        raise TypeError("the kernel writes a tensor whose sign is a flag")
+    # So autograd refuses to use what it saved of it.
+    if is_written and not x.is_inference():
+        torch.autograd.graph.increment_version(x)
+    return (x.detach() if x.requires_grad else x).resolve_neg()
+
+
 class Foreign:
     """An array that comes through DLPack."""
 
-    def __init__(self, x: Any) -> None:
+    def __init__(self, x: Any, is_written: bool = False) -> None:
         if not hasattr(x, "__dlpack__"):
             raise TypeError(f"expected an array, got {type(x).__name__}")
+        if is_from(x, "torch", "Tensor"):
+            x = _resolve_tensor(x, is_written)
+        elif is_written and is_from(x, "jax", "Array"):
+            raise TypeError("the kernel writes a JAX array, which is immutable")
         kind, ordinal = x.__dlpack_device__()
         self.x = x
         self.device = f"cuda:{ordinal}" if kind in CUDA_MEMORY else "cpu"

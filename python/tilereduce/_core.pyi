@@ -7,6 +7,7 @@ version: str
 
 class Unavailable(RuntimeError): ...
 class Unsupported(RuntimeError): ...
+class DeviceFailure(RuntimeError): ...
 
 class DeviceInfo(TypedDict):
     id: str
@@ -64,6 +65,8 @@ class Launch:
     def scratch_bytes(self) -> int: ...
 
 class Entry:
+    @property
+    def written(self) -> list[int]: ...
     def call(
         self,
         arguments: list[Any],

@@ -1,11 +1,18 @@
 """Functions and kernels that are written in MLIR."""
 
+import operator
 from collections.abc import Sequence
 from numbers import Number
 from typing import Any
 
 from tilereduce import _core
-from tilereduce._arrays import Foreign, is_numpy, open_device
+from tilereduce._arrays import (
+    Foreign,
+    forget_device,
+    is_numpy,
+    open_device,
+    to_readable,
+)
 
 
 class Program:
@@ -18,7 +25,7 @@ class Program:
     def __init__(self, source: bytes, entry: str, device: str | None) -> None:
         self._source, self._entry, self._device = source, entry, device
         self._loaded: dict[_core.Device, _core.Entry] = {}
-        self._load(open_device(device or "cpu"))
+        self._written = self._load(open_device(device or "cpu")).written
 
     def _load(self, device: _core.Device) -> _core.Entry:
         if device not in self._loaded:
@@ -26,11 +33,17 @@ class Program:
         return self._loaded[device]
 
     def __call__(self, *arguments: Any, grid: int | Sequence[int] = 1) -> Any:
-        extents = list(grid) if isinstance(grid, Sequence) else [grid]
+        extents = list(
+            map(operator.index, grid if isinstance(grid, Sequence) else [grid])
+        )
         if not 1 <= len(extents) <= 3:
             raise ValueError(f"expected a grid of 1 to 3 extents, got {len(extents)}")
+        arguments = tuple(
+            x if place in self._written or isinstance(x, Number) else to_readable(x)
+            for place, x in enumerate(arguments)
+        )
         foreign = {
-            place: Foreign(x)
+            place: Foreign(x, place in self._written)
             for place, x in enumerate(arguments)
             if not isinstance(x, Number) and not is_numpy(type(x))
         }
@@ -40,20 +53,23 @@ class Program:
         }
         if len(places) > 1:
             raise ValueError("the arrays are on different devices or streams")
-        entry = self._load(
-            places.pop()[0] if places else open_device(self._device or "cpu")
-        )
+        device = places.pop()[0] if places else open_device(self._device or "cpu")
         arrays = (i for i, x in enumerate(arguments) if not isinstance(x, Number))
         first = foreign.get(next(arrays, -1))
-        results, lines = entry.call(
-            [
-                foreign[i].export() if i in foreign else x
-                for i, x in enumerate(arguments)
-            ],
-            [*extents, 1, 1][:3],
-            next((array.library for array in foreign.values()), None),
-            first is None,
-        )
+        try:
+            results, lines = self._load(device).call(
+                [
+                    foreign[i].export() if i in foreign else x
+                    for i, x in enumerate(arguments)
+                ],
+                [*extents, 1, 1][:3],
+                next((array.library for array in foreign.values()), None),
+                first is None,
+            )
+        except _core.DeviceFailure:
+            forget_device(device)
+            self._loaded.pop(device, None)
+            raise
         for line in lines:
             print(line)
         if first is not None:

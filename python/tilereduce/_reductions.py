@@ -7,7 +7,14 @@ names where to reduce an array in host memory; by default, it is the CPU.
 from collections.abc import Sequence
 from typing import Literal, TypeVar
 
-from tilereduce._arrays import Foreign, is_numpy, open_device
+from tilereduce._arrays import (
+    Foreign,
+    forget_device,
+    is_numpy,
+    open_device,
+    to_readable,
+)
+from tilereduce._core import DeviceFailure
 
 Array = TypeVar("Array")
 Axes = int | Sequence[int] | None
@@ -25,20 +32,25 @@ def _reduce(
     exact: bool = False,
     skip_nan: bool = False,
 ) -> Array:
+    x = to_readable(x)
     array = None if is_numpy(type(x)) else Foreign(x)
     target = array.open(device) if array else open_device(device or "cpu")
-    result: Array = target.reduce(
-        kind,
-        array.export() if array else x,
-        axis,
-        keepdims,
-        rounding_mode,
-        flush_to_zero,
-        exact,
-        skip_nan,
-        array.library if array else None,
-        array is None,
-    )
+    try:
+        result: Array = target.reduce(
+            kind,
+            array.export() if array else x,
+            axis,
+            bool(keepdims),
+            None if rounding_mode is None else str(rounding_mode),
+            bool(flush_to_zero),
+            bool(exact),
+            bool(skip_nan),
+            array.library if array else None,
+            array is None,
+        )
+    except DeviceFailure:
+        forget_device(target)
+        raise
     if array:
         result = array.make_alike(result)
     return result

@@ -130,11 +130,14 @@ DeviceInfo DeviceOptions::disguise(DeviceInfo device) const {
   return device;
 }
 
-Device wrapDriver(std::unique_ptr<Driver> driver,
-                  const DeviceOptions &options) {
+Device wrapDriver(std::unique_ptr<Driver> driver, const DeviceOptions &options,
+                  bool isForGpus) {
   DeviceInfo info = options.disguise(driver->getInfo());
-  return makeDevice(
-      std::make_shared<detail::Queue>(std::move(driver), std::move(info)));
+  auto queue = std::make_shared<detail::Queue>(std::move(driver),
+                                               std::move(info), isForGpus);
+  if (options.vulkan)
+    queue->probeLater();
+  return makeDevice(std::move(queue));
 }
 
 const DeviceInfo &Device::getInfo() const { return queue->getInfo(); }

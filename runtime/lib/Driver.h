@@ -11,11 +11,17 @@
 #define TILE_RUNTIME_LIB_DRIVER_H
 
 #include "tile/Runtime/Device.h"
+#include "tile/Runtime/Fork.h"
 
 #include <atomic>
 #include <functional>
+#include <new>
 
 namespace tile::runtime {
+
+/// Refuses a process whose parent had used a GPU's driver when it forked. Their
+/// threads and their handles stay with the parent.
+Status checkGpusAreOwn();
 
 class Driver {
 public:
@@ -24,6 +30,17 @@ public:
     Resource(const Resource &) = delete;
     Resource &operator=(const Resource &) = delete;
     virtual ~Resource() = default;
+
+    /// In such a process, the parent's are left alone.
+    void operator delete(Resource *resource, std::destroying_delete_t) {
+      if (resource->forks != countForks() && !checkGpusAreOwn())
+        return;
+      resource->~Resource();
+      ::operator delete(resource);
+    }
+
+  private:
+    unsigned forks = countForks();
   };
   struct Memory : Resource {
     /// Where it starts, for a driver that `usesHostMemory`. That must be all
@@ -72,6 +89,8 @@ public:
     /// A driver that runs it within `submit` may call this, on that thread,
     /// with the share that is done.
     const std::function<void(double)> *onProgress = nullptr;
+    /// Such a driver also gives up if this asks it to.
+    std::stop_token stop = {};
   };
 
   /// Scratch memory for one submission to an application's stream.
@@ -141,6 +160,8 @@ struct DriverFactory {
   std::function<Result<std::unique_ptr<Driver>>(std::optional<int> index,
                                                 const DeviceOptions &)>
       open;
+  /// Whether it is a vendor's library, and not Tile's own code.
+  bool isForGpus = false;
 };
 
 /// Supplies the driver that is in a library of its own. `get` is called each
@@ -148,7 +169,8 @@ struct DriverFactory {
 void setCpuFactory(DriverFactory (*get)());
 
 /// Puts the runtime in front of a driver that is already open.
-Device wrapDriver(std::unique_ptr<Driver> driver, const DeviceOptions &options);
+Device wrapDriver(std::unique_ptr<Driver> driver, const DeviceOptions &options,
+                  bool isForGpus = false);
 
 } // namespace tile::runtime
 

@@ -8,10 +8,10 @@
 #ifndef TILE_RUNTIME_LIB_PLANCACHE_H
 #define TILE_RUNTIME_LIB_PLANCACHE_H
 
+#include "tile/Runtime/Fork.h"
 #include "tile/Runtime/LaunchPlan.h"
 
 #include <deque>
-#include <mutex>
 
 namespace tile::runtime::detail {
 
@@ -32,7 +32,7 @@ public:
   void add(std::shared_ptr<const Planned> planned);
 
 private:
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   /// The newest is first.
   std::deque<std::shared_ptr<const Planned>> kept;
 };

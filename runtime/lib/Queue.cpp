@@ -2,6 +2,7 @@
 
 #include "Queue.h"
 #include "PrintBuffer.h"
+#include "Probe.h"
 #include "Stepwise.h"
 #include "Workspace.h"
 #include "tile/Runtime/Support.h"
@@ -20,10 +21,27 @@ static uint64_t takeId() {
   return next++;
 }
 
-Queue::Queue(std::unique_ptr<Driver> driver, DeviceInfo info)
-    : id(takeId()), info(std::move(info)), driver(std::move(driver)) {}
+Queue::Queue(std::unique_ptr<Driver> driver, DeviceInfo info, bool isForGpus)
+    : id(takeId()), info(std::move(info)), isForGpus(isForGpus),
+      driver(std::move(driver)) {}
 
-Queue::~Queue() { retireAll(); }
+Queue::~Queue() {
+  if (checkProcess())
+    retireAll();
+  else
+    std::ignore = driver.release();
+}
+
+Status Queue::checkProcess() const {
+  return isForGpus ? checkGpusAreOwn() : Status();
+}
+
+Status Queue::probeOnce() {
+  if (!isProbed)
+    TILE_TRY(probeArithmetic(*driver));
+  isProbed = true;
+  return {};
+}
 
 void Queue::retireAll() {
   while (!inFlight.empty())
@@ -52,6 +70,7 @@ void Queue::retireFinished() {
 Result<std::shared_ptr<BufferState>> Queue::allocate(int64_t bytes) {
   if (bytes < 0 || bytes > kMaxBufferBytes)
     return invalid("can't allocate ", bytes, " bytes");
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   // Finished submissions may hold the last reference to large buffers.
   retireFinished();
@@ -71,6 +90,7 @@ Result<std::unique_ptr<Driver::Memory>> Queue::adopt(uint64_t handle,
                                                      int64_t bytes) {
   if (bytes < 0 || bytes > kMaxBufferBytes)
     return invalid("no buffer has ", bytes, " bytes");
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   return driver->adopt(handle, bytes);
 }
@@ -94,6 +114,7 @@ Status Queue::write(BufferState &buffer, int64_t offset,
                     std::span<const std::byte> bytes) {
   if (buffer.isReadOnly)
     return invalid("can't write to a read-only buffer");
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
   return bytes.empty() ? Status()
@@ -102,6 +123,7 @@ Status Queue::write(BufferState &buffer, int64_t offset,
 
 Status Queue::read(BufferState &buffer, int64_t offset,
                    std::span<std::byte> bytes) {
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
   if (const auto &paged = buffer.memory->paged) {
@@ -112,6 +134,7 @@ Status Queue::read(BufferState &buffer, int64_t offset,
 }
 
 Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   for (const PlannedStep &step : plan.steps) {
     for (const PlannedDispatch &dispatch : step.dispatches) {
@@ -201,7 +224,9 @@ Queue::checkDetachable(const std::shared_ptr<const LaunchState> &launch) const {
 Result<std::shared_ptr<SubmissionState>>
 Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
               const SubmitOptions &options) {
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
+  TILE_TRY(probeOnce());
   retireFinished();
   for (const std::shared_ptr<const LaunchState> &launch : launches)
     TILE_TRY(checkOwner(*launch));
@@ -232,6 +257,8 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
                : acquire(scratch, *driver, *launch, submission->resources));
     appendCommands(*launch, ranges, prints, commands);
   }
+  for (Driver::Command &command : commands)
+    command.stop = options.stop;
   bool isStepwise = needsSteps(commands, options);
   if (isStepwise)
     retireAll();
@@ -251,7 +278,9 @@ Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
 Result<RecordedCommands> Queue::recordInto(
     void *commandBuffer,
     std::span<const std::shared_ptr<const LaunchState>> launches) {
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
+  TILE_TRY(probeOnce());
   auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
   ScratchPool own;
   std::vector<Driver::Command> commands;
@@ -274,6 +303,7 @@ Status Queue::enqueue(const std::shared_ptr<const LaunchState> &launch,
   for (const std::shared_ptr<BufferState> &buffer : launch->buffers)
     if (buffer)
       buffer->memory->isExposed = true;
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   TILE_ASSIGN(auto lent, driver->lend(stream, workspace));
   std::vector<Driver::Command> commands;
@@ -297,6 +327,7 @@ void Queue::collectPrints(SubmissionState &submission) {
 
 Result<SubmissionReport>
 Queue::wait(const std::shared_ptr<SubmissionState> &submission) {
+  TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   while (submission->fence)
     retireOldest();

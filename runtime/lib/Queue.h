@@ -7,7 +7,6 @@
 #include "ScratchPool.h"
 
 #include <deque>
-#include <mutex>
 
 namespace tile::runtime::detail {
 
@@ -67,9 +66,10 @@ struct SubmissionState {
 /// Owns a driver, serialises the calls to it, and tracks what is in flight.
 class Queue {
 public:
-  Queue(std::unique_ptr<Driver> driver, DeviceInfo info);
+  Queue(std::unique_ptr<Driver> driver, DeviceInfo info, bool isForGpus);
   ~Queue();
 
+  void probeLater() { isProbed = false; }
   uint64_t getId() const { return id; }
   const DeviceInfo &getInfo() const { return info; }
 
@@ -96,6 +96,10 @@ public:
   ScratchStatistics getScratchStatistics();
 
 private:
+  /// Refuses a GPU in the child of a fork.
+  Status checkProcess() const;
+  /// An application's device gets its trial when Tile may first use its queue.
+  Status probeOnce();
   Status checkOwner(const LaunchState &launch) const;
   /// Refuses one that needs the runtime while it runs, or afterwards.
   Status
@@ -109,7 +113,9 @@ private:
 
   const uint64_t id;
   const DeviceInfo info;
-  std::mutex mutex;
+  const bool isForGpus;
+  bool isProbed = true;
+  ForkSafeMutex mutex;
   std::unique_ptr<Driver> driver;
   ScratchPool scratch;
   std::deque<std::shared_ptr<SubmissionState>> inFlight;

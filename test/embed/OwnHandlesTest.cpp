@@ -145,6 +145,31 @@ void VulkanApplication::TearDown() {
   vkDestroyInstance(instance, nullptr);
 }
 
+TEST_F(VulkanApplication, GetsNoAtomicsWithoutTheDeviceScope) {
+  Device tile = must(Device::open(
+      "vulkan", {.vulkan = VulkanHandles{.instance = instance,
+                                         .physicalDevice = physical,
+                                         .device = device,
+                                         .queue = queue,
+                                         .lacksDeviceScope = true}}));
+  EXPECT_FALSE(tile.getInfo().features.contains(Feature::DeviceOrdering));
+  HostTensor ones = makeWords(std::vector(kCount, 1));
+  EXPECT_EQ(getWords(must(run(tile, loadSum(tile), "f", {&ones, 1}))[0])[0],
+            kCount);
+
+  Executable counts = must(tile.load(
+      must(tile::CachingCompiler().compile(R"(
+    tile.kernel @f(%x: memref<?xi32>) {
+      %first = arith.constant 0 : index
+      %places = tile.iota : tensor<4xi32>
+      tile.atomic_add %places, %x[%first] : tensor<4xi32>, memref<?xi32>
+      tile.return
+    })",
+                                           {.device = tile.getInfo()}))));
+  EXPECT_TRUE(fails(run(tile, counts, "f", {&ones, 1}),
+                    "vulkanMemoryModelDeviceScope", ErrorCode::Unsupported));
+}
+
 TEST_F(VulkanApplication, RunsLaunchesInItsOwnCommandBuffer) {
   VkCommandBufferBeginInfo begin = {
       VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};

@@ -5,7 +5,8 @@ function(tile_add_python_test name folder)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${ARGN}")
 endfunction()
-tile_add_python_test(python ${CMAKE_CURRENT_SOURCE_DIR})
+tile_add_python_test(python ${CMAKE_CURRENT_SOURCE_DIR}
+  VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE} NODEVICE_SELECT=1)
 
 add_library(MockCuda SHARED mocked/MockCuda.cpp)
 target_link_libraries(MockCuda PRIVATE TilePtxSim)

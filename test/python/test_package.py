@@ -28,6 +28,18 @@ tile.kernel @scale(%x: memref<?xi32>, %k: i32) {
   tile.return
 }"""
 
+CLEAR = """
+tile.kernel @clear(%x: memref<?xf32>) {
+  %block = tile.block_id x
+  %zero = arith.constant dense<0.0> : tensor<1xf32>
+  tile.store %zero, %x[%block] : tensor<1xf32>, memref<?xf32>
+  tile.return
+}"""
+
+
+class Masked(np.ma.MaskedArray):
+    pass
+
 
 class Reductions(unittest.TestCase):
     def check(self, kind, x, axis=None, **options):
@@ -55,6 +67,16 @@ class Reductions(unittest.TestCase):
         self.check("sum", np.array(3, "f4"))
         self.check("sum", np.zeros((0, 3), "f4"), 1)
 
+    def test_what_numpy_takes(self):
+        self.check("sum", DATA, 1, keepdims=1)
+        self.check("sum", [[1, 2], [3, 4]], 0)
+        self.check("mean", (1.5, 2))
+        self.check("sum", np.float32(3))
+        self.check("sum", np.array(3, "f4"), 0)
+        self.check("argmax", np.array(3, "f4"), -1)
+        self.check("sum", DATA.astype(">f4"), 2)
+        self.check("max", np.array([(1, 2.5), (3, 4.5)], "i1, f4")["f1"])
+
     def test_views(self):
         shared = np.broadcast_to(DATA[0], (3, 5, 6))
         turned = DATA.transpose(2, 0, 1)
@@ -81,9 +103,10 @@ class Reductions(unittest.TestCase):
 
     def test_errors(self):
         for error, text, x, options in [
-            (TypeError, "got list", [1, 2], {}),
+            (TypeError, "got dict", {}, {}),
             (TypeError, "floats of 16 to 64 bits", np.ones(2, "c8"), {}),
-            (TypeError, "byte order", np.ones(2, ">f4"), {}),
+            (TypeError, "masked", np.ma.array([1]).view(Masked), {}),
+            (ValueError, "unknown rounding", DATA, {"rounding_mode": 1}),
             (TypeError, "masked", np.ma.array([1, 2], mask=[0, 1]), {}),
             (TypeError, "axis must be", DATA, {"axis": 1.0}),
             (ValueError, "axis 3 is out of range", DATA, {"axis": 3}),
@@ -181,6 +204,36 @@ class OtherLibraries(unittest.TestCase):
         self.assertEqual(y.tolist(), [3, 6])
         with self.assertRaisesRegex(BufferError, "gradient"):
             tilereduce.sum(torch.ones(2, requires_grad=True))
+
+    @needs("torch")
+    def test_what_pytorch_means_by_a_tensor(self):
+        import torch
+
+        negated = torch.tensor([1 + 2j, 3 + 4j]).conj().imag
+        self.assertEqual(tilereduce.sum(negated), -6)
+        self.assertEqual(tilereduce.sum(torch.tensor(3.0), 0), 3)
+        with torch.no_grad():
+            self.assertEqual(tilereduce.sum(torch.nn.Parameter(torch.ones(2))), 2)
+        with self.assertRaisesRegex(TypeError, "MaskedTensor would lose"):
+            tilereduce.sum(torch.masked.masked_tensor(negated, negated > -3))
+
+        clear = tilereduce.compile(CLEAR)
+        with self.assertRaisesRegex(TypeError, "sign is a flag"):
+            clear(negated)
+        saved = torch.ones(2)
+        loss = (torch.ones(2, requires_grad=True) * saved).sum()
+        clear(saved)
+        with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+            loss.backward()
+
+    @needs("jax")
+    def test_a_kernel_leaves_jax_arrays_alone(self):
+        import jax
+
+        x = jax.numpy.ones(2)
+        with self.assertRaisesRegex(TypeError, "immutable"):
+            tilereduce.compile(CLEAR)(x)
+        assert_array_equal(x, [1, 1])
 
     @needs("jax")
     def test_jax(self):

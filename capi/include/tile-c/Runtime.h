@@ -67,7 +67,7 @@ typedef struct TileArgument {
 } TileArgument;
 
 /// As `tile::runtime::VulkanHandles`. `features` has the names of those that
-/// the application enabled, such as "i64".
+/// the application enabled, such as "i64", and may have "lacks_device_scope".
 typedef struct TileVulkanHandles {
   void *instance;
   void *physicalDevice;

@@ -95,7 +95,11 @@ private:
         if (std::this_thread::get_id() == caller)
           (*command.onProgress)(share);
       };
-    return pool.run(call, command.grid);
+    call.stop = command.stop;
+    TILE_TRY(pool.run(call, command.grid));
+    if (call.stop.stop_requested())
+      return fail(ErrorCode::DeviceFailure, "the submission was stopped");
+    return {};
   }
 
   const DeviceInfo info;

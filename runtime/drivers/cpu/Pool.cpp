@@ -13,6 +13,7 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <thread>
 
 namespace tile::runtime::cpu {
 
@@ -52,6 +53,12 @@ static Status checkThreadsCanStart(size_t threads) {
   return {};
 }
 
+/// What `countForks` gave when TBB was first used.
+static constinit std::atomic<unsigned> forksAtFirstUse =
+    std::numeric_limits<unsigned>::max();
+
+static bool isTbbInherited() { return forksAtFirstUse < countForks(); }
+
 struct Pool::Arena {
   explicit Arena(size_t threads) {
     constexpr auto parallelism = tbb::global_control::max_allowed_parallelism;
@@ -61,6 +68,23 @@ struct Pool::Arena {
     // It would print a warning if it were asked for more than it allows.
     tasks.initialize(static_cast<int>(
         std::min(threads, tbb::global_control::active_value(parallelism))));
+    forksAtFirstUse = countForks();
+    startThreads();
+  }
+
+  /// TBB would start each when it first had work for it, perhaps long after the
+  /// trial. So they all get a task now, which waits for the others.
+  void startThreads() {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point limit = Clock::now() + std::chrono::milliseconds(20);
+    int count = tasks.max_concurrency();
+    std::atomic<int> arrived = 0;
+    auto meet = [&](int) {
+      for (++arrived; arrived < count && Clock::now() < limit;)
+        std::this_thread::yield();
+    };
+    tasks.execute(
+        [&] { tbb::parallel_for(0, count, meet, tbb::simple_partitioner()); });
   }
 
   std::optional<tbb::global_control> limit;
@@ -75,7 +99,11 @@ int64_t Pool::getMaxThreads() {
 }
 
 Pool::Pool(int64_t threads) : workspaces(threads) {}
-Pool::~Pool() = default;
+
+Pool::~Pool() {
+  if (isTbbInherited())
+    std::ignore = arena.release();
+}
 
 Status Pool::reserve(size_t threads, int64_t bytes) {
   for (Workspace &workspace : std::span(workspaces).first(threads)) {
@@ -97,7 +125,7 @@ static void runRange(const Call &call, const Grid &grid, void *memory,
   int64_t x = begin % grid[0];
   int64_t y = begin / grid[0] % grid[1];
   int64_t z = begin / grid[0] / grid[1];
-  for (int64_t id = begin; id < end; ++id) {
+  for (int64_t id = begin; id < end && !call.stop.stop_requested(); ++id) {
     call.kernel(call.buffers, call.scalars, memory, x, y, z);
     if (call.afterEach)
       call.afterEach();
@@ -141,7 +169,7 @@ Status Pool::run(const Call &call, const Grid &grid) {
       __builtin_mul_overflow(workgroups, grid[2], &workgroups))
     return unsupported("a grid of ", join(grid, "x"),
                        " is above the limit of 2^63 - 1 workgroups");
-  size_t threads = workgroups == 1 ? 1 : workspaces.size();
+  size_t threads = workgroups == 1 || isTbbInherited() ? 1 : workspaces.size();
   TILE_TRY(reserve(threads, call.workgroupMemoryBytes));
   if (threads == 1) {
     runRange(call, grid, workspaces[0].memory->address, 0, workgroups);

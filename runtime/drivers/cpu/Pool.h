@@ -15,10 +15,12 @@ struct Call {
   int64_t workgroupMemoryBytes;
   /// If set, the thread that has run a workgroup calls it.
   std::function<void()> afterEach = {};
+  std::stop_token stop = {};
 };
 
 /// The calling thread and some of TBB's, each with its workgroup memory. It
-/// runs one grid at a time.
+/// runs one grid at a time. TBB doesn't survive a fork, so a child of a process
+/// whose pools had threads uses only the caller.
 class Pool {
 public:
   /// The processors that this process may use.

@@ -8,6 +8,9 @@
 namespace tile::runtime::vulkan {
 namespace {
 
+/// Its macro is among the provisional headers.
+constexpr const char *kPortabilitySubset = "VK_KHR_portability_subset";
+
 using Extensions = std::set<std::string, std::less<>>;
 
 template <typename Head, typename Link>
@@ -78,7 +81,9 @@ std::set<Feature> findFeatures(const Query &query) {
       {Feature::DeviceOrdering, model.vulkanMemoryModelDeviceScope},
       {Feature::IeeeSpecials,
        floats.shaderSignedZeroInfNanPreserveFloat32 &&
-           (!f64 || floats.shaderSignedZeroInfNanPreserveFloat64)},
+           floats.shaderRoundingModeRTEFloat32 &&
+           (!f64 || (floats.shaderSignedZeroInfNanPreserveFloat64 &&
+                     floats.shaderRoundingModeRTEFloat64))},
       {Feature::Subnormals, floats.shaderDenormPreserveFloat32 &&
                                 (!f64 || floats.shaderDenormPreserveFloat64)}};
   std::set<Feature> features;
@@ -247,6 +252,7 @@ Result<std::vector<Adapter>> findAdapters(Instance &instance) {
     adapter.minSubgroupSize = findMinSubgroupSize(query);
     adapter.hasFloatControls =
         query.has(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
+    adapter.isPortabilitySubset = query.has(kPortabilitySubset);
     adapters.push_back(std::move(adapter));
   }
   if (adapters.empty())
@@ -294,6 +300,9 @@ Result<VkDevice> createDevice(Instance &instance, const Adapter &adapter) {
   }
   if (adapter.hasFloatControls)
     extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
+  // A device that has it must be given it. It only limits graphics.
+  if (adapter.isPortabilitySubset)
+    extensions.push_back(kPortabilitySubset);
 
   float priority = 1;
   VkDeviceQueueCreateInfo queue = {

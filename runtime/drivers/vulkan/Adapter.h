@@ -20,6 +20,9 @@ struct Adapter {
   /// 0 if the queue has no timestamps.
   uint32_t timestampBits = 0;
   bool hasFloatControls = false;
+  bool isPortabilitySubset = false;
+  /// Whether the application made the device so that no atomic is valid on it.
+  bool lacksDeviceScope = false;
 };
 
 /// The devices with Vulkan 1.1 and a compute queue; at least one.

@@ -2,6 +2,7 @@
 
 #include "Instance.h"
 
+#include <algorithm>
 #include <dlfcn.h>
 
 namespace tile::runtime::vulkan {
@@ -78,6 +79,19 @@ Result<std::shared_ptr<Instance>> Instance::adopt(VkInstance handle) {
   return instance;
 }
 
+static bool hasExtension(PFN_vkGetInstanceProcAddr getAddress,
+                         std::string_view name) {
+  auto list = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
+      getAddress(nullptr, "vkEnumerateInstanceExtensionProperties"));
+  uint32_t count = 0;
+  list(nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  list(nullptr, &count, extensions.data());
+  return std::ranges::any_of(extensions, [&](const auto &extension) {
+    return extension.extensionName == name;
+  });
+}
+
 Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
   TILE_ASSIGN(PFN_vkGetInstanceProcAddr getAddress, openLoader());
   VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -86,8 +100,12 @@ Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
   VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                .pApplicationInfo = &application};
   const char *layer = "VK_LAYER_KHRONOS_validation";
-  const char *extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
-                              VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+  std::vector<const char *> extensions;
+  // Without this, the loader hides drivers over other APIs, such as MoltenVK.
+  if (hasExtension(getAddress, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+    extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+    info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+  }
   VkValidationFeatureEnableEXT synchronization =
       VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
   // The layer's cache of shaders is a file that concurrent processes race on.
@@ -103,9 +121,11 @@ Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
     info.pNext = &features;
     info.enabledLayerCount = 1;
     info.ppEnabledLayerNames = &layer;
-    info.enabledExtensionCount = std::size(extensions);
-    info.ppEnabledExtensionNames = extensions;
+    extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    extensions.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
   }
+  info.enabledExtensionCount = extensions.size();
+  info.ppEnabledExtensionNames = extensions.data();
 
   auto instance = std::make_shared<Instance>();
   auto createInstance = reinterpret_cast<PFN_vkCreateInstance>(

@@ -7,6 +7,17 @@
 
 namespace tile::runtime::vulkan {
 
+/// All of Tile's have the device's scope.
+static bool hasAtomics(std::span<const uint32_t> instructions) {
+  constexpr uint32_t atomicLoad = 227, atomicXor = 242;
+  for (size_t i = 0; i < instructions.size();
+       i += std::max(instructions[i] >> 16, 1U))
+    if (uint32_t opcode = instructions[i] & 0xFFFF;
+        opcode >= atomicLoad && opcode <= atomicXor)
+      return true;
+  return false;
+}
+
 Result<std::unique_ptr<Shader>> Shader::create(SharedContext context,
                                                const Module &module) {
   // Vulkan wants aligned words, which a string doesn't promise.
@@ -16,6 +27,10 @@ Result<std::unique_ptr<Shader>> Shader::create(SharedContext context,
       !module.code.starts_with("\x03\x02\x23\x07"))
     return invalid("its module is not SPIR-V");
   std::memcpy(words.data(), module.code.data(), module.code.size());
+  if (context->adapter.lacksDeviceScope &&
+      hasAtomics(std::span(words).subspan(headerWords)))
+    return unsupported("its atomics need vulkanMemoryModelDeviceScope, as the "
+                       "device has vulkanMemoryModel on");
 
   const Context &vk = *context;
   auto shader = std::make_unique<Shader>();

@@ -160,11 +160,13 @@ Result<std::unique_ptr<Driver>> adoptDevice(const VulkanHandles &handles) {
       &Adapter::handle);
   if (adapter == adapters.end())
     return invalid("the instance has no such physical device with Vulkan 1.1");
-  // Ordering needs nothing to be enabled.
+  // Ordering needs nothing to be enabled, unless the memory model is.
   std::erase_if(adapter->info.features, [&](Feature feature) {
-    return feature != Feature::DeviceOrdering &&
-           !handles.features.contains(feature);
+    return feature == Feature::DeviceOrdering
+               ? handles.lacksDeviceScope
+               : !handles.features.contains(feature);
   });
+  adapter->lacksDeviceScope = handles.lacksDeviceScope;
   if (!handles.hasFullSubgroups)
     adapter->info.subgroupSize = 1;
   if (std::exchange(adapter->queueFamily, handles.queueFamily) !=

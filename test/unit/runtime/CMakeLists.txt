@@ -11,6 +11,7 @@ add_executable(runtime-test
   InlineDataTest.cpp
   LaunchPlanTest.cpp
   NpyTest.cpp
+  ProbeTest.cpp
   ProgramTest.cpp
   QueueTest.cpp
   SoakTest.cpp

@@ -15,6 +15,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 
 namespace tile::runtime {
 
@@ -102,6 +103,9 @@ struct SubmitOptions {
   /// Gets the share that is done, up to 1, before `submit` returns. It must not
   /// use the device.
   std::function<void(double)> onProgress = {};
+  /// When this asks, the CPU starts no more workgroups, and `submit` fails.
+  /// Other devices go on.
+  std::stop_token stop = {};
 };
 
 struct SubmissionReport {
@@ -151,6 +155,8 @@ struct VulkanHandles {
   /// What the application enabled. docs/embedding.md gives Vulkan's names.
   std::set<Feature> features = {};
   bool hasFullSubgroups = false;
+  /// Whether it enabled `vulkanMemoryModel` without its device scope.
+  bool lacksDeviceScope = false;
 };
 
 struct DeviceOptions {

@@ -8,16 +8,32 @@ import { bindLaunch, type Launch } from "./bindings.js";
 import { checkWholeWords, createBuffer } from "./buffers.js";
 import { Failures } from "./failures.js";
 import { getPipeline } from "./pipelines.js";
+import { judgeProbe, startProbe } from "./probe.js";
 import { type Tensor, type TensorLayout, toLayout } from "./tensor.js";
 import { Workspace } from "./workspace.js";
 
 export class Queue {
   readonly workspace: Workspace;
   private readonly failures: Failures;
+  /** What the trial of the device's arithmetic found. */
+  private readonly flaw: Promise<TileError | undefined>;
 
   constructor(private readonly device: GPUDevice) {
     this.workspace = new Workspace(device);
     this.failures = new Failures(device);
+    // If the trial can't run, nor can anything else, which then says why.
+    this.flaw = this.probe().catch(() => undefined);
+  }
+
+  private async probe(): Promise<TileError | undefined> {
+    const buffer = startProbe(this.device);
+    try {
+      const range = { begin: 0n, end: BigInt(buffer.size) };
+      const bytes = await this.fetch(buffer, range, (work) => work);
+      return judgeProbe(new Float32Array(bytes));
+    } finally {
+      buffer.destroy();
+    }
   }
 
   /** A tensor in a new buffer, which holds `contents` or else zeros. */
@@ -81,9 +97,14 @@ export class Queue {
   }
 
   /** The bytes as they are after all that has been submitted so far. */
-  async read(
+  read(buffer: GPUBuffer, range: ByteRange): Promise<ArrayBuffer> {
+    return this.fetch(buffer, range, (work) => this.waitFor(work));
+  }
+
+  private async fetch(
     buffer: GPUBuffer,
     { begin, end }: ByteRange,
+    waitFor: (work: Promise<unknown>) => Promise<unknown>,
   ): Promise<ArrayBuffer> {
     const { device } = this;
     const first = begin - (begin % 4n);
@@ -103,7 +124,7 @@ export class Queue {
       return target;
     });
     try {
-      await this.waitFor(staging.mapAsync(GPUMapMode.READ));
+      await waitFor(staging.mapAsync(GPUMapMode.READ));
       return staging
         .getMappedRange()
         .slice(Number(begin - first), Number(end - first));
@@ -125,7 +146,7 @@ export class Queue {
         (error: Error) => new TileError("DeviceFailure", error.message),
       ),
     ]);
-    const failure = earlier ?? own;
+    const failure = earlier ?? own ?? (await this.flaw);
     if (failure) throw failure;
   }
 

@@ -19,6 +19,17 @@ function setUp(device, overrides) {
 const sequence = (length, first) => Array.from({ length }, (_, i) => first + i);
 
 export const tests = {
+  async "a device that loses the sign of zero is refused"(device) {
+    const create = device.createShaderModule;
+    device.createShaderModule = ({ code }) =>
+      create.call(device, {
+        code: code.replace("pair.x + pair.y", "abs(pair.x + pair.y)"),
+      });
+    const runtime = new Runtime(device);
+    delete device.createShaderModule;
+    await fails(() => runtime.finish(), "Unsupported", /sign of zero/);
+  },
+
   async "the description follows the device and the overrides"(device) {
     const plain = await (await navigator.gpu.requestAdapter()).requestDevice();
     const info = describeDevice(plain);
