@@ -41,9 +41,11 @@ if(TILE_BUILD_COMPILER)
   install(TARGETS TilePlugin DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 
-configure_file(cmake/TileConfig.cmake.in TileConfig.cmake @ONLY)
-write_basic_package_version_file(TileConfigVersion.cmake
+# They are kept where `find_package` doesn't look, as they only work installed.
+set(staged ${PROJECT_BINARY_DIR}/CMakeFiles/Package)
+configure_file(cmake/TileConfig.cmake.in ${staged}/TileConfig.cmake @ONLY)
+write_basic_package_version_file(${staged}/TileConfigVersion.cmake
   COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/TileConfig.cmake
-  ${PROJECT_BINARY_DIR}/TileConfigVersion.cmake DESTINATION ${package})
+install(FILES ${staged}/TileConfig.cmake ${staged}/TileConfigVersion.cmake
+  DESTINATION ${package})
 install(FILES LICENSE TYPE DOC)

@@ -23,7 +23,8 @@ if grep -rlF -e "$source" -e "$work/first" moved/lib*/cmake moved/include; then
 fi
 cp -r "$source/examples/embed" .
 for project in pipeline c runtime; do
-  cmake -S "embed/$project" -B "$project" -DCMAKE_PREFIX_PATH="$work/moved" "$@" >/dev/null
+  # The build tree comes first, and must not be taken for a package.
+  cmake -S "embed/$project" -B "$project" -DCMAKE_PREFIX_PATH="$build;$work/moved" "$@" >/dev/null
   cmake --build "$project"
 done
 

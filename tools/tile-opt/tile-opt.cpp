@@ -1,6 +1,7 @@
 //===- tile-opt.cpp - Runs Tile's passes on MLIR --------------------------===//
 
 #include "Commands.h"
+#include "Files.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "tile/Compiler/CachingCompiler.h"
@@ -39,12 +40,12 @@ int tile::tools::optMain(int argc, char **argv) {
     return report(from + ": " + llvm::toString(screened.takeError()));
   // The output's file is only replaced by a whole result.
   bool hasFailed = false;
-  llvm::Error error = llvm::writeToOutput(to, [&](llvm::raw_ostream &os) {
+  auto write = [&](llvm::raw_ostream &os) -> runtime::Status {
     hasFailed = failed(MlirOptMain(os, std::move(*screened), registry, config));
-    return hasFailed ? llvm::createStringError("") : llvm::Error::success();
-  });
-  if (!error)
-    return 0;
-  problem = llvm::toString(std::move(error));
-  return hasFailed ? 1 : report(problem);
+    if (hasFailed)
+      return runtime::fail(runtime::ErrorCode::InvalidArgument, "");
+    return {};
+  };
+  runtime::Status status = writeFiles(OutputFile{to, "", write});
+  return status ? 0 : hasFailed ? 1 : report(status.error().message);
 }
