@@ -25,6 +25,7 @@ tile_add_library(TileConversion
   Emulate/PackStorage.cpp
   Emulate/SimplifyOps.cpp
   Emulate/SoftFloat.cpp
+  Import/Choices.cpp
   Import/ImportLinalg.cpp
   Import/LoopNest.cpp
   Kernels/BufferPrints.cpp

@@ -8,12 +8,15 @@
 
 #include "Conversion/Import/LoopNest.h"
 
+#include "Conversion/Import/Choices.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/Dialect/TileOps.h"
+#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -60,10 +63,15 @@ private:
   Value getTensor(Value scalar, Loops loops, const IRMapping &tensors);
   void applyToTensors(Operation &scalar, Loops loops, IRMapping &tensors);
   LogicalResult findTerms();
+  FailureOr<SmallVector<Chain>> formChains();
+  SmallVector<Value> step(const Chain &chain, ValueRange state,
+                          ValueRange terms, Val isTaken);
   Value reduce(Operation *step, Value terms);
-  SmallVector<Value> reduceInOrder(ValueRange tensors);
-  void mergeInOrder(ReduceOp reduction);
-  SmallVector<Value> accumulate(const IRMapping &tensors);
+  SmallVector<Value> choose(const Chain &chain, ValueRange state,
+                            ValueRange tensors, Val positions);
+  FailureOr<SmallVector<Value>> chooseAll(const Chain &chain, ValueRange state,
+                                          ValueRange tensors);
+  FailureOr<SmallVector<Value>> accumulate(const IRMapping &tensors);
 
   Emitter &e;
   linalg::LinalgOp op;
@@ -233,34 +241,70 @@ LogicalResult LoopNest::findTerms() {
         !yielded.hasOneUse())
       return refuseStep(step);
   }
+  // A decision that nothing uses would tie accumulators together.
+  for (Operation &inner : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (inner.use_empty() && steps.remove(&inner))
+      inner.erase();
   for (Operation *step : steps) {
     bool isYielded = llvm::is_contained(step->getUsers(), body.getTerminator());
     bool decides = isa<arith::CmpFOp, arith::CmpIOp>(step) ||
-                   step->getOperand(0).getType().isInteger(1);
+                   ((getKind(step) || isa<arith::SelectOp>(step)) &&
+                    step->getOperand(0).getType().isInteger(1));
     if (!isYielded && !decides)
       return refuseStep(step);
-    for (Value operand : step->getOperands()) {
-      Operation *source = operand.getDefiningOp();
-      // A test of a term for NaN, for one, is done again with the steps.
-      bool isAboutTerms =
-          isa_and_present<arith::CmpFOp, arith::CmpIOp>(source) &&
-          llvm::all_of(source->getOperands(), [&](Value side) {
-            return llvm::is_contained(terms, side);
-          });
-      if (!varies(operand) && !llvm::is_contained(terms, operand) &&
-          !isAboutTerms)
-        return refuseStep(step);
-    }
   }
-  SmallVector<Operation *> needed;
-  for (Operation &inner : body.without_terminator())
-    if (steps.contains(&inner) ||
-        (!llvm::is_contained(terms, inner.getResult(0)) &&
-         llvm::any_of(inner.getUsers(),
-                      [&](Operation *user) { return steps.contains(user); })))
-      needed.push_back(&inner);
-  steps = {needed.begin(), needed.end()};
   return success();
+}
+
+FailureOr<SmallVector<Chain>> LoopNest::formChains() {
+  llvm::EquivalenceClasses<Value> linked;
+  for (Operation *step : steps)
+    for (Value operand : step->getOperands())
+      if (llvm::is_contained(accumulators, operand) ||
+          steps.contains(operand.getDefiningOp()))
+        linked.unionSets(step->getResult(0), operand);
+  llvm::MapVector<Value, Chain> chains;
+  for (auto [accumulator, term, yielded] : llvm::zip_equal(
+           accumulators, terms, body.getTerminator()->getOperands())) {
+    Chain &chain = chains[linked.getLeaderValue(accumulator)];
+    chain.accumulators.push_back(accumulator);
+    chain.terms.push_back(term);
+    chain.yielded.push_back(yielded);
+  }
+  for (Operation *step : steps) {
+    Chain &chain = chains[linked.getLeaderValue(step->getResult(0))];
+    auto isTerm = [&](Value value) {
+      return llvm::is_contained(chain.terms, value);
+    };
+    for (Value operand : step->getOperands()) {
+      if (linked.contains(operand) || isTerm(operand))
+        continue;
+      // A test of a term for NaN, for one, is done again with the steps.
+      Operation *source = operand.getDefiningOp();
+      if (!isa_and_present<arith::CmpFOp, arith::CmpIOp>(source) ||
+          !llvm::all_of(source->getOperands(), isTerm))
+        return refuse(step) << "'" << step->getName()
+                            << "' is not a known way to accumulate";
+      chain.steps.push_back(source);
+    }
+    chain.steps.push_back(step);
+  }
+  return llvm::to_vector_of<Chain>(llvm::make_second_range(chains));
+}
+
+/// The body, once, for the results where `isTaken`.
+SmallVector<Value> LoopNest::step(const Chain &chain, ValueRange state,
+                                  ValueRange terms, Val isTaken) {
+  IRMapping tensors;
+  tensors.map(chain.accumulators, state);
+  tensors.map(chain.terms, terms);
+  for (Operation *step : chain.steps)
+    applyToTensors(*step, kept, tensors);
+  SmallVector<Value> next;
+  for (auto [before, after] : llvm::zip_equal(state, chain.yielded))
+    next.push_back(
+        e.emit<arith::SelectOp>(isTaken, tensors.lookup(after), before));
+  return next;
 }
 
 Value LoopNest::reduce(Operation *step, Value tensor) {
@@ -280,45 +324,11 @@ Value LoopNest::reduce(Operation *step, Value tensor) {
   return reduction.getResult(0);
 }
 
-/// The state starts with the position of the terms that were chosen. Of two,
-/// the earlier takes the accumulators' place, so ties go as in the loops.
-void LoopNest::mergeInOrder(ReduceOp reduction) {
-  OpBuilder::InsertionGuard guard(e);
-  Block *block = e.createBlock(&reduction.getBody());
-  Vals early, late;
-  for (Vals *side : {&early, &late})
-    for (Type type : reduction.getResultTypes())
-      side->push_back(
-          e(block->addArgument(getElementTypeOrSelf(type), e.getLoc())));
-  Val isSwapped = late[0] < early[0];
-  for (auto [a, b] : llvm::zip_equal(early, late))
-    std::tie(a, b) =
-        std::pair{select(isSwapped, b, a), select(isSwapped, a, b)};
-
-  IRMapping scalars;
-  scalars.map(accumulators, toValues(ArrayRef(early).drop_front()));
-  scalars.map(terms, toValues(ArrayRef(late).drop_front()));
-  for (Operation *step : steps)
-    e.clone(*step, scalars);
-  Vals merged{early[0]};
-  for (auto [term, yielded] :
-       llvm::zip_equal(terms, body.getTerminator()->getOperands())) {
-    merged.push_back(e(scalars.lookup(yielded)));
-    if (auto choice = yielded.getDefiningOp<arith::SelectOp>())
-      merged[0] = select(e(scalars.lookup(choice.getCondition())) ^
-                             (choice.getTrueValue() == term),
-                         early[0], late[0]);
-  }
-  Val isAlone = eq(late[0], llvm::maxIntN(64));
-  for (auto [both, one] : llvm::zip_equal(merged, early))
-    both = select(isAlone, one, both);
-  YieldOp::create(e, toValues(merged));
-}
-
-SmallVector<Value> LoopNest::reduceInOrder(ValueRange tensors) {
-  SmallVector<Value> operands{e.emit<IotaOp>(
-      getType(all, e.getI64Type()), IntegerAttr(), getDynamicSizes(all))};
-  SmallVector<Attribute> identities{e.getI64IntegerAttr(llvm::maxIntN(64))};
+/// Feeds the accumulators those of the terms whose position isn't `kNowhere`.
+SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
+                                    ValueRange tensors, Val positions) {
+  SmallVector<Value> operands{positions};
+  SmallVector<Attribute> identities{e.getI64IntegerAttr(kNowhere)};
   for (Value tensor : tensors) {
     operands.push_back(tensor);
     identities.push_back(e.getZeroAttr(getElementTypeOrSelf(tensor)));
@@ -328,43 +338,97 @@ SmallVector<Value> LoopNest::reduceInOrder(ValueRange tensors) {
                                     std::optional<ArrayRef<int64_t>>(axes),
                                     /*keepdims=*/false);
   reduction.setIdentityAttr(e.getArrayAttr(identities));
-  mergeInOrder(reduction);
-  return reduction.getResults().drop_front();
+  buildMerge(e, chain, reduction.getBody());
+  Value nowhere = getTensor(e.integer(e.getI64Type(), kNowhere), kept, {});
+  return step(chain, state, reduction.getResults().drop_front(),
+              ne(e(reduction.getResult(0)), e(nowhere)));
 }
 
-SmallVector<Value> LoopNest::accumulate(const IRMapping &tensors) {
-  ValueRange yielded = body.getTerminator()->getOperands();
-  SmallVector<Value> totals = llvm::map_to_vector(
-      terms, [&](Value term) { return getTensor(term, all, tensors); });
-  bool areApart = llvm::none_of(steps, llvm::IsaPred<arith::SelectOp>);
-  if (!areApart)
-    totals = reduceInOrder(totals);
-  IRMapping last;
-  for (auto [accumulator, init] :
-       llvm::zip_equal(accumulators, op.getDpsInitsMutable()))
-    last.map(accumulator, spread(init, kept));
-  for (auto [term, total] : llvm::zip_equal(terms, totals))
-    last.map(term, total);
-  if (!areApart)
-    for (Operation *step : steps)
-      applyToTensors(*step, kept, last);
-
-  Val isEmpty = e.boolean(false);
-  for (unsigned loop : reduced)
-    isEmpty = isEmpty |
-              (ShapedType::isStatic(shape[loop]) ? e.boolean(shape[loop] == 0)
-                                                 : eq(e(sizes[loop]), 0));
-  SmallVector<Value> results;
-  for (auto [accumulator, term, total, next] :
-       llvm::zip_equal(accumulators, terms, totals, yielded)) {
-    if (areApart) {
-      last.map(term, reduce(next.getDefiningOp(), total));
-      applyToTensors(*next.getDefiningOp(), kept, last);
-    }
-    results.push_back(e.emit<arith::SelectOp>(isEmpty, last.lookup(accumulator),
-                                              last.lookup(next)));
+FailureOr<SmallVector<Value>>
+LoopNest::chooseAll(const Chain &chain, ValueRange state, ValueRange tensors) {
+  using enum NaNRule::Effect;
+  auto mayStartAtNaN = llvm::map_to_vector(state, [](Value start) {
+    while (isa_and_present<tensor::SplatOp, tensor::CastOp, BroadcastOp,
+                           ReshapeOp, TransposeOp>(start.getDefiningOp()))
+      start = start.getDefiningOp()->getOperand(0);
+    APFloat constant(0.0);
+    return !matchPattern(start, m_ConstantFloat(&constant)) || constant.isNaN();
+  });
+  Region merge;
+  buildMerge(e, chain, merge);
+  std::optional<NaNRule> rule =
+      findNaNRule(chain, merge.front(), mayStartAtNaN);
+  if (!rule) {
+    Operation *choice =
+        *llvm::find_if(chain.steps, llvm::IsaPred<arith::SelectOp>);
+    return refuse(choice) << "what '" << choice->getName()
+                          << "' chooses depends on the order of the terms in a "
+                             "way that no parallel order matches";
   }
-  return results;
+
+  auto everywhere = [&](int64_t position) {
+    return e(getTensor(e.integer(e.getI64Type(), position), all, {}));
+  };
+  Val positions = e.emit<IotaOp>(getType(all, e.getI64Type()), IntegerAttr(),
+                                 getDynamicSizes(all));
+  auto chooseWhere = [&](ValueRange before, Val isFed) {
+    return choose(chain, before, tensors,
+                  select(isFed, positions, everywhere(kNowhere)));
+  };
+  if (rule->effect == None)
+    return choose(chain, state, tensors, positions);
+  Value key = tensors[rule->key];
+  Val isNumber = e.emit<arith::CmpFOp>(arith::CmpFPredicate::ORD, key, key);
+  if (rule->effect == Skips)
+    return chooseWhere(state, isNumber);
+
+  // The NaN that matters is found in a pass of its own.
+  bool stops = rule->effect == Stops;
+  Val ofNaNs = select(isNumber, everywhere(stops ? kNowhere : -1), positions);
+  auto axes = llvm::to_vector_of<int64_t>(reduced);
+  Value found =
+      ReduceOp::create(e, stops ? Kind::Min : Kind::Max, Value(ofNaNs),
+                       std::optional<ArrayRef<int64_t>>(axes),
+                       /*keepdims=*/true)
+          .getResult(0);
+  Val pivot =
+      e.emit<BroadcastOp>(positions.getType(), found, getDynamicSizes(reduced));
+  Val isPivot = eq(positions, pivot);
+  SmallVector<Value> middle =
+      chooseWhere(state, stops ? positions < pivot : isPivot);
+  return chooseWhere(middle, stops ? isPivot : positions > pivot);
+}
+
+FailureOr<SmallVector<Value>> LoopNest::accumulate(const IRMapping &tensors) {
+  FailureOr<SmallVector<Chain>> chains = formChains();
+  if (failed(chains))
+    return failure();
+  Val hasTerms = e.boolean(true);
+  for (unsigned loop : reduced)
+    hasTerms = hasTerms &
+               (ShapedType::isStatic(shape[loop]) ? e.boolean(shape[loop] != 0)
+                                                  : ne(e(sizes[loop]), 0));
+  IRMapping results;
+  for (const Chain &chain : *chains) {
+    auto state =
+        llvm::map_to_vector(chain.accumulators, [&](Value accumulator) {
+          return spread(
+              *op.getMatchingOpOperand(cast<BlockArgument>(accumulator)), kept);
+        });
+    auto fed = llvm::map_to_vector(
+        chain.terms, [&](Value term) { return getTensor(term, all, tensors); });
+    FailureOr<SmallVector<Value>> next =
+        llvm::any_of(chain.steps, llvm::IsaPred<arith::SelectOp>)
+            ? chooseAll(chain, state, fed)
+            : step(chain, state,
+                   reduce(chain.yielded[0].getDefiningOp(), fed[0]), hasTerms);
+    if (failed(next))
+      return failure();
+    results.map(chain.accumulators, *next);
+  }
+  return llvm::map_to_vector(accumulators, [&](Value accumulator) {
+    return results.lookup(accumulator);
+  });
 }
 
 FailureOr<SmallVector<Value>> LoopNest::import() {
@@ -393,13 +457,15 @@ FailureOr<SmallVector<Value>> LoopNest::import() {
   for (Operation &inner : body.without_terminator())
     if (!steps.contains(&inner))
       applyToTensors(inner, all, tensors);
-  SmallVector<Value> results =
+  FailureOr<SmallVector<Value>> results =
       reduced.empty()
           ? llvm::map_to_vector(
                 body.getTerminator()->getOperands(),
                 [&](Value yielded) { return getTensor(yielded, all, tensors); })
           : accumulate(tensors);
-  for (auto [result, init] : llvm::zip_equal(results, op.getDpsInitsMutable()))
+  if (failed(results))
+    return failure();
+  for (auto [result, init] : llvm::zip_equal(*results, op.getDpsInitsMutable()))
     result = arrangeResult(result, init);
   return results;
 }
