@@ -21,7 +21,6 @@ tile_add_library(TileConversion
   Emulate/EmulateHalves.cpp
   Emulate/EmulateI64.cpp
   Emulate/EmulateNarrowTypes.cpp
-  Emulate/ExpandMath.cpp
   Emulate/PackStorage.cpp
   Emulate/SimplifyOps.cpp
   Emulate/SoftFloat.cpp
@@ -30,10 +29,19 @@ tile_add_library(TileConversion
   Import/LoopNest.cpp
   Kernels/BufferPrints.cpp
   Kernels/UnpackVectors.cpp
+  Math/ErrorFunction.cpp
+  Math/Exact.cpp
+  Math/ExpandMath.cpp
+  Math/Exponentials.cpp
+  Math/Float.cpp
+  Math/Logarithms.cpp
+  Math/Powers.cpp
+  Math/Trigonometry.cpp
   Schedule/Chains.cpp
   Schedule/ColumnRules.cpp
   Schedule/Columns.cpp
   Schedule/Fusion.cpp
+  Schedule/KernelRanges.cpp
   Schedule/NarrowColumns.cpp
   Schedule/PackedRows.cpp
   Schedule/Pieces.cpp
@@ -64,6 +72,7 @@ tile_add_library(TileConversion
   Support/Estimates.cpp
   Support/JointCombiner.cpp
   Support/Kernels.cpp
+  Support/Patterns.cpp
   Support/Rounding.cpp
   Support/TinySums.cpp
   Support/Words.cpp

@@ -24,6 +24,20 @@ parseElementType(OpAsmParser &, Type &type,
 
 static void printElementType(OpAsmPrinter &, Operation *, Type, Value, Type) {}
 
+static ParseResult parseAxes(OpAsmParser &parser, ArrayAttr &axes) {
+  SMLoc place = parser.getCurrentLocation();
+  int64_t axis = 0;
+  if (OptionalParseResult bare = parser.parseOptionalInteger(axis);
+      bare.has_value() && succeeded(*bare))
+    return parser.emitError(place, "expected a list of axes, as in 'axis [")
+           << axis << "]'";
+  return parser.parseAttribute(axes);
+}
+
+static void printAxes(OpAsmPrinter &printer, Operation *, ArrayAttr axes) {
+  printer << axes;
+}
+
 #include "tile/Dialect/TileDialect.cpp.inc"
 
 #define GET_OP_CLASSES
@@ -49,6 +63,26 @@ struct Bytecode final : BytecodeDialectInterface {
     reader.emitError("expected version ")
         << kVersion << " or less of the tile dialect, got " << version;
     return nullptr;
+  }
+
+  /// Release 0.1 took any attribute, and ignored it.
+  LogicalResult upgradeFromVersion(Operation *root,
+                                   const DialectVersion &) const override {
+    root->walk([&](Operation *op) {
+      if (op->getDialect() != getDialect())
+        return;
+      for (NamedAttribute own : llvm::to_vector(op->getDiscardableAttrs())) {
+        StringRef name = own.getName();
+        if (name.contains('.'))
+          continue;
+        emitWarning(op->getLoc(), "the attribute '")
+            << name << "' means nothing to Tile, and becomes 'my." << name
+            << "'";
+        op->setDiscardableAttr(("my." + name).str(),
+                               op->removeDiscardableAttr(name));
+      }
+    });
+    return success();
   }
 };
 } // namespace
@@ -100,6 +134,22 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
     return op->emitError("unknown attribute ") << attribute.getName();
   if (!isa<ModuleOp>(op) || !isa<TargetAttr>(attribute.getValue()))
     return op->emitError("'tile.target' must be a #tile.target on a module");
+  return success();
+}
+
+LogicalResult tile::verifyKnownAttributes(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs()) {
+    StringRef name = attribute.getName();
+    if (name.contains('.'))
+      continue;
+    InFlightDiagnostic error = op->emitOpError("has no attribute '") << name;
+    for (StringRef own : op->getName().getAttributeNames())
+      if (name.contains(own) || own.contains(name) ||
+          name.edit_distance_insensitive(own) <= 2)
+        return error << "'; did you mean '" << own << "'?";
+    return error << "'; one of your own needs a prefix, as in 'my." << name
+                 << "'";
+  }
   return success();
 }
 

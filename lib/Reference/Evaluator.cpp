@@ -116,18 +116,23 @@ LogicalResult Evaluator::dispatch(Operation *op) {
       select && isa<TensorType>(select.getCondition().getType()) &&
       isa<VectorType>(cast<TensorType>(select.getType()).getElementType()))
     return selectVectors(select);
-  auto [entry, isNew] = functions.try_emplace(op);
-  if (isNew)
-    entry->second = getScalarFunction(op);
-  if (entry->second)
-    return applyToElements(op, entry->second);
+  for (OpResult result : op->getResults()) {
+    auto [entry, isNew] = functions.try_emplace(result);
+    if (isNew)
+      entry->second = getScalarFunction(result);
+    if (!entry->second)
+      break;
+    LogicalResult status = applyToElements(result, entry->second);
+    if (failed(status) || result == op->getResults().back())
+      return status;
+  }
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp, ReduceOp,
             MapOp, IotaOp, ReshapeOp, BroadcastOp, tensor::SplatOp,
             tensor::FromElementsOp, tensor::ExtractOp, tensor::ExtractSliceOp,
             BlockIdOp, LoadOp, StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp,
             UnroundedSumOp, TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp,
-            PrintOp>([&](auto known) { return evaluate(known); })
+            PrintOp, CheckOp>([&](auto known) { return evaluate(known); })
       .Case<tensor::DimOp, memref::DimOp>([&](auto) { return evaluateDim(op); })
       .Case<tensor::CastOp, ConvertLayoutOp>(
           [&](auto) { return evaluateCast(op); })
@@ -153,8 +158,9 @@ LogicalResult Evaluator::evaluate(arith::ConstantOp op) {
   return op.emitOpError("expected a scalar or dense elements");
 }
 
-LogicalResult Evaluator::applyToElements(Operation *op,
+LogicalResult Evaluator::applyToElements(Value result,
                                          const ScalarFunction &function) {
+  Operation *op = result.getDefiningOp();
   SmallVector<APInt, 3> operands;
   auto apply = [&](int64_t position) {
     operands.clear();
@@ -162,7 +168,6 @@ LogicalResult Evaluator::applyToElements(Operation *op,
       operands.push_back(getElement(operand, position));
     return function(operands);
   };
-  Value result = op->getResult(0);
   if (!isa<ShapedType>(result.getType())) {
     FailureOr<APInt> scalar = apply(0);
     return failed(scalar) ? failure() : define(result, *scalar);
@@ -240,6 +245,18 @@ LogicalResult Evaluator::evaluate(scf::ForOp op) {
     carried = std::move(*yielded);
   }
   return define(op.getResults(), carried);
+}
+
+LogicalResult Evaluator::evaluate(CheckOp op) {
+  if (getScalar(op.getCondition()).isOne())
+    return success();
+  InFlightDiagnostic error = emitError(op.getLoc());
+  StringRef text, rest = op.getMessage();
+  for (Value value : op.getValues()) {
+    std::tie(text, rest) = rest.split("{}");
+    error << text << getIndex(value);
+  }
+  return error << rest;
 }
 
 LogicalResult Evaluator::evaluate(scf::IfOp op) {

@@ -65,11 +65,12 @@ private:
 
   // Evaluator.cpp: dispatch, element-wise ops and control flow.
   mlir::LogicalResult dispatch(mlir::Operation *op);
-  mlir::LogicalResult applyToElements(mlir::Operation *op,
+  mlir::LogicalResult applyToElements(mlir::Value result,
                                       const ScalarFunction &function);
   mlir::LogicalResult evaluate(mlir::arith::ConstantOp op);
   mlir::LogicalResult selectVectors(mlir::arith::SelectOp op);
   mlir::LogicalResult evaluate(MapOp op);
+  mlir::LogicalResult evaluate(CheckOp op);
   mlir::LogicalResult evaluate(mlir::scf::ForOp op);
   mlir::LogicalResult evaluate(mlir::scf::IfOp op);
   mlir::LogicalResult evaluate(mlir::scf::WhileOp op);
@@ -98,9 +99,8 @@ private:
   void forEachInBounds(Op op, const Tensor &tile,
                        llvm::function_ref<void(int64_t, int64_t)> visit) const;
   template <typename Op>
-  mlir::LogicalResult
-  forEachUnmasked(Op op, const Tensor &tile,
-                  llvm::function_ref<void(int64_t, int64_t)> visit) const;
+  void forEachUnmasked(Op op, const Tensor &tile,
+                       llvm::function_ref<void(int64_t, int64_t)> visit) const;
   mlir::LogicalResult evaluate(BlockIdOp op);
   mlir::LogicalResult evaluate(GridSizeOp op);
   mlir::LogicalResult evaluate(LoadOp op);
@@ -113,12 +113,12 @@ private:
   mlir::LogicalResult evaluate(ClaimOp op);
   mlir::LogicalResult evaluate(PrintOp op);
   template <typename Op>
-  mlir::FailureOr<llvm::APInt> getCounter(Op op) const;
+  std::optional<llvm::APInt> getCounter(Op op) const;
 
   Printer print;
   llvm::DenseMap<mlir::Value, Datum> values;
-  /// Saves looking an op up each time that a region runs.
-  llvm::DenseMap<mlir::Operation *, ScalarFunction> functions;
+  /// Saves looking a result up each time that a region runs.
+  llvm::DenseMap<mlir::Value, ScalarFunction> functions;
   std::array<int64_t, 3> blockId = {}, gridSize = {};
 };
 

@@ -85,26 +85,24 @@ LogicalResult Evaluator::evaluate(AtomicAddOp op) {
   return success();
 }
 
-/// The same for each element of a gather or scatter that the mask lets through.
+/// The same for each element of a gather or scatter that is in bounds, and that
+/// the mask lets through.
 template <typename Op>
-LogicalResult
-Evaluator::forEachUnmasked(Op op, const Tensor &tile,
-                           function_ref<void(int64_t, int64_t)> visit) const {
+void Evaluator::forEachUnmasked(
+    Op op, const Tensor &tile,
+    function_ref<void(int64_t, int64_t)> visit) const {
   const Tensor &indices = getTensor(op.getIndices());
   int64_t size = getTensor(op.getMemref()).size();
   int64_t run =
       countElements(tile.getShape().drop_front(indices.getShape().size()));
   for (int64_t i = 0; i < indices.size(); ++i) {
-    if (op.getMask() && getElement(op.getMask(), i).isZero())
-      continue;
     int64_t index = indices.get(i).getSExtValue();
-    if (index < 0 || index >= size / run)
-      return op.emitOpError("index ") << index << " is out of bounds for "
-                                      << size << " elements in runs of " << run;
+    if ((op.getMask() && getElement(op.getMask(), i).isZero()) || index < 0 ||
+        index >= size / run)
+      continue;
     for (int64_t lane = 0; lane < run; ++lane)
       visit(i * run + lane, index * run + lane);
   }
-  return success();
 }
 
 LogicalResult Evaluator::evaluate(GatherOp op) {
@@ -112,24 +110,22 @@ LogicalResult Evaluator::evaluate(GatherOp op) {
   Tensor *tile = allocate(op, getFullShape(op.getType()));
   if (!tile)
     return failure();
-  return forEachUnmasked(op, *tile, [&](int64_t inTile, int64_t inMemory) {
+  forEachUnmasked(op, *tile, [&](int64_t inTile, int64_t inMemory) {
     tile->set(inTile, memory.get(inMemory));
   });
+  return success();
 }
 
 LogicalResult Evaluator::evaluate(ScatterOp op) {
   Tensor &memory = getTensor(op.getMemref());
   const Tensor &tile = getTensor(op.getValue());
-  if (op.getAdds())
-    return forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
-      addTo(memory, inMemory, tile.get(inTile));
-    });
   SmallVector<int64_t> written;
-  if (failed(forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
-        memory.set(inMemory, tile.get(inTile));
-        written.push_back(inMemory);
-      })))
-    return failure();
+  forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
+    if (op.getAdds())
+      return addTo(memory, inMemory, tile.get(inTile));
+    memory.set(inMemory, tile.get(inTile));
+    written.push_back(inMemory);
+  });
   llvm::sort(written);
   if (auto *twice = std::adjacent_find(written.begin(), written.end());
       twice != written.end())
@@ -147,29 +143,25 @@ LogicalResult Evaluator::evaluate(TakeOp op) {
   int64_t lanes = source.size() / size;
   for (int64_t i = 0; i < indices.size(); ++i) {
     int64_t index = indices.get(i).getSExtValue();
-    if (index < 0 || index >= size)
-      return op.emitOpError("index ")
-             << index << " is out of bounds for " << size << " elements";
-    for (int64_t lane = 0; lane < lanes; ++lane)
+    for (int64_t lane = 0; lane < lanes && index >= 0 && index < size; ++lane)
       tile->set(i * lanes + lane, source.get(index * lanes + lane));
   }
   return success();
 }
 
 template <typename Op>
-FailureOr<APInt> Evaluator::getCounter(Op op) const {
+std::optional<APInt> Evaluator::getCounter(Op op) const {
   const Tensor &counters = getTensor(op.getCounters());
   int64_t index = getIndex(op.getIndex());
   if (index < 0 || index >= counters.size())
-    return op.emitOpError("index ") << index << " is out of bounds for "
-                                    << counters.size() << " counters";
+    return std::nullopt;
   return counters.get(index);
 }
 
 LogicalResult Evaluator::evaluate(TicketOp op) {
-  FailureOr<APInt> before = getCounter(op);
-  if (failed(before))
-    return failure();
+  std::optional<APInt> before = getCounter(op);
+  if (!before)
+    return define(op.getResult(), APInt::getZero(1));
   APInt taken = *before + 1;
   bool isLast = taken.getSExtValue() == getIndex(op.getCount());
   getTensor(op.getCounters())
@@ -178,12 +170,11 @@ LogicalResult Evaluator::evaluate(TicketOp op) {
 }
 
 LogicalResult Evaluator::evaluate(ClaimOp op) {
-  FailureOr<APInt> before = getCounter(op);
-  if (failed(before))
-    return failure();
-  addTo(getTensor(op.getCounters()), getIndex(op.getIndex()),
-        getScalar(op.getCount()));
-  return define(op.getResult(), *before);
+  std::optional<APInt> before = getCounter(op);
+  if (before)
+    addTo(getTensor(op.getCounters()), getIndex(op.getIndex()),
+          getScalar(op.getCount()));
+  return define(op.getResult(), before.value_or(APInt::getZero(32)));
 }
 
 LogicalResult Evaluator::evaluate(PrintOp op) {

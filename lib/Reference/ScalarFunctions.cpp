@@ -32,6 +32,15 @@ using Table = llvm::StringMap<T (*)(ArrayRef<T>)>;
 // Ops whose operands and result have one type, and that have no attributes
 //===----------------------------------------------------------------------===//
 
+static APInt raise(Ints x) {
+  APInt power(x[0].getBitWidth(), 1);
+  if (x[1].isNegative() && !x[0].abs().isOne())
+    return power - 1;
+  for (unsigned bit = x[1].getBitWidth(); bit-- > 0;)
+    power *= x[1][bit] ? power * x[0] : power;
+  return power;
+}
+
 static const Table<APInt> &getIntegerFunctions() {
   using namespace llvm::APIntOps;
   static const Table<APInt> table = {
@@ -48,6 +57,7 @@ static const Table<APInt> &getIntegerFunctions() {
       {"arith.maxsi", [](Ints x) { return smax(x[0], x[1]); }},
       {"arith.minui", [](Ints x) { return umin(x[0], x[1]); }},
       {"arith.maxui", [](Ints x) { return umax(x[0], x[1]); }},
+      {"math.ipowi", raise},
       {"math.absi", [](Ints x) { return x[0].abs(); }},
       {"math.ctlz",
        [](Ints x) { return APInt(x[0].getBitWidth(), x[0].countl_zero()); }},
@@ -110,6 +120,8 @@ static const Table<APFloat> &getFloatFunctions() {
       {"arith.maxnumf", [](Floats x) { return maximumnum(x[0], x[1]); }},
       {"math.absf", [](Floats x) { return abs(x[0]); }},
       {"math.copysign", [](Floats x) { return APFloat::copySign(x[0], x[1]); }},
+      {"math.clampf",
+       [](Floats x) { return maximum(minimum(x[0], x[2]), x[1]); }},
       {"math.fma", multiplyAndAdd},
       {"math.ceil", roundToIntegral<RoundingMode::TowardPositive>},
       {"math.floor", roundToIntegral<RoundingMode::TowardNegative>},
@@ -119,7 +131,8 @@ static const Table<APFloat> &getFloatFunctions() {
   return table;
 }
 
-/// What APFloat lacks is computed by the host, in `double`.
+/// What APFloat lacks is computed by the host, in `double`. Near a multiple of
+/// pi that loses too much.
 static const Table<double> &getHostFunctions() {
   static const Table<double> table = {
       {"math.sqrt", [](Doubles x) { return std::sqrt(x[0]); }},
@@ -133,12 +146,20 @@ static const Table<double> &getHostFunctions() {
       {"math.log2", [](Doubles x) { return std::log2(x[0]); }},
       {"math.log10", [](Doubles x) { return std::log10(x[0]); }},
       {"math.log1p", [](Doubles x) { return std::log1p(x[0]); }},
-      {"math.sin", [](Doubles x) { return std::sin(x[0]); }},
-      {"math.cos", [](Doubles x) { return std::cos(x[0]); }},
-      {"math.tan", [](Doubles x) { return std::tan(x[0]); }},
+      {"math.sin", [](Doubles x) -> double { return sinl(x[0]); }},
+      {"math.cos", [](Doubles x) -> double { return cosl(x[0]); }},
+      {"math.tan", [](Doubles x) -> double { return tanl(x[0]); }},
       {"math.atan", [](Doubles x) { return std::atan(x[0]); }},
       {"math.atan2", [](Doubles x) { return std::atan2(x[0], x[1]); }},
       {"math.tanh", [](Doubles x) { return std::tanh(x[0]); }},
+      {"math.asin", [](Doubles x) { return std::asin(x[0]); }},
+      {"math.acos", [](Doubles x) { return std::acos(x[0]); }},
+      {"math.sinh", [](Doubles x) { return std::sinh(x[0]); }},
+      {"math.cosh", [](Doubles x) { return std::cosh(x[0]); }},
+      {"math.asinh", [](Doubles x) { return std::asinh(x[0]); }},
+      {"math.acosh", [](Doubles x) { return std::acosh(x[0]); }},
+      {"math.atanh", [](Doubles x) { return std::atanh(x[0]); }},
+      {"math.erfc", [](Doubles x) { return std::erfc(x[0]); }},
       {"math.erf", [](Doubles x) { return std::erf(x[0]); }}};
   return table;
 }
@@ -163,8 +184,7 @@ static ScalarFunction onFloats(Operation *op, Function function) {
   };
 }
 
-static ScalarFunction lookUpInTables(Operation *op) {
-  StringRef name = op->getName().getStringRef();
+static ScalarFunction lookUpInTables(Operation *op, StringRef name) {
   if (auto *function = getIntegerFunctions().lookup(name))
     return function;
   if (auto *divide = getDivisions().lookup(name))
@@ -278,12 +298,29 @@ static ScalarFunction getRoundedArithmetic(Operation *op) {
   return nullptr;
 }
 
-ScalarFunction reference::getScalarFunction(Operation *op) {
+/// A `long double` holds any exponent.
+static ScalarFunction getPowerOfInteger(Operation *op) {
+  if (!isa<math::FPowIOp>(op))
+    return nullptr;
+  const fltSemantics *semantics =
+      &getSemantics(getScalarType(op->getOperand(0).getType()));
+  return [=](Ints x) {
+    long double base = APFloat(*semantics, x[0]).convertToDouble();
+    auto power = static_cast<double>(std::pow(base, x[1].getSExtValue()));
+    return FloatMode().convert(APFloat(power), *semantics).bitcastToAPInt();
+  };
+}
+
+ScalarFunction reference::getScalarFunction(OpResult result) {
+  Operation *op = result.getOwner();
+  if (isa<math::SincosOp>(op))
+    return lookUpInTables(op,
+                          result.getResultNumber() ? "math.cos" : "math.sin");
   if (op->getNumResults() != 1)
     return nullptr;
   for (auto find :
-       {lookUpInTables, getCast, getPredicate, getRoundedArithmetic})
+       {getCast, getPredicate, getRoundedArithmetic, getPowerOfInteger})
     if (ScalarFunction function = find(op))
       return function;
-  return nullptr;
+  return lookUpInTables(op, op->getName().getStringRef());
 }

@@ -17,7 +17,7 @@ using ScalarFunction =
     std::function<mlir::FailureOr<llvm::APInt>(llvm::ArrayRef<llvm::APInt>)>;
 
 /// The function that `op` applies to each element; null if it isn't known.
-ScalarFunction getScalarFunction(mlir::Operation *op);
+ScalarFunction getScalarFunction(mlir::OpResult result);
 
 } // namespace tile::reference
 

@@ -144,18 +144,21 @@ LogicalResult Evaluator::evaluate(tensor::FromElementsOp op) {
 
 LogicalResult Evaluator::evaluate(tensor::ExtractOp op) {
   const Tensor &source = getTensor(op.getTensor());
-  for (auto [index, extent] : llvm::zip(op.getIndices(), source.getShape()))
-    if (getScalar(index).uge(extent))
-      return op.emitOpError("index ")
-             << getIndex(index) << " is out of bounds for extent " << extent;
   Shape strides = getRowMajorStrides(source.getShape());
   int64_t first = 0;
-  for (auto [index, stride] : llvm::zip(op.getIndices(), strides))
-    first += getIndex(index) * stride;
+  bool isInside = true;
+  for (auto [index, extent, stride] :
+       llvm::zip(op.getIndices(), source.getShape(), strides)) {
+    isInside &= getScalar(index).ult(extent);
+    first += isInside ? getIndex(index) * stride : 0;
+  }
+  auto get = [&](int64_t lane) {
+    return isInside ? source.get(first + lane)
+                    : APInt::getZero(getBitWidth(source.getScalarType()));
+  };
   if (!isa<VectorType>(op.getType()))
-    return define(op.getResult(), source.get(first));
-  return generate(op, getFullShape(op.getType()),
-                  [&](int64_t i) { return source.get(first + i); });
+    return define(op.getResult(), get(0));
+  return generate(op, getFullShape(op.getType()), get);
 }
 
 LogicalResult Evaluator::evaluate(tensor::ExtractSliceOp op) {

@@ -79,6 +79,8 @@ func.func @constant_factor(%x: tensor<4xf32>, %bits: tensor<4xi32>) -> tensor<4x
 // CHECK-SAME:  %{{.*}}: index, %{{.*}}: memref<?xi32>, %{{[^:]*}}: memref<?xf32>, %{{[^:]*}}: memref<f32>,
 // CHECK-SAME:  %[[DX:[^:]*]]: memref<?xf32>, %[[DY:[^:]*]]: memref<?xf32>, %[[DSUM:[^:]*]]: memref<f32>)
 // CHECK-SAME:  workgroup_size = 50
+// CHECK:       tile.check {{.*}} "expected the gradient in argument 5 to have extent {} along axis 0, got {}"
+// CHECK:       tile.check {{.*}} "expected the gradient in argument 6
 // CHECK-NEXT:  tile.load %[[DSUM]][]
 // CHECK-NOT:   tile.{{store|print|atomic_add}}
 // CHECK:       tile.load %[[DY]][%[[I:.*]]]

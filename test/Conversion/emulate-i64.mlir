@@ -5,7 +5,8 @@ module attributes {tile.target = #tile.target<backend = "vulkan", native = f64>}
     // CHECK-LABEL: @through_the_bits
     // CHECK: vector.bitcast {{.*}} vector<1xf64> to vector<2xi32>
     // CHECK: arith.addui_extended
-    // CHECK: scf.for {{.*}} -> (vector<2xi32>, vector<2xi32>)
+    // CHECK: arith.divf
+    // CHECK-NOT: scf.for
     // CHECK: vector.bitcast {{.*}} vector<2xi32> to vector<1xf64>
     gpu.func @through_the_bits(%x: f64, %n: i32) -> f64 {
       %bits = arith.bitcast %x : f64 to i64

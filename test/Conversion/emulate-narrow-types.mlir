@@ -40,8 +40,8 @@ module attributes {tile.target = #tile.target<backend = "vulkan">} {
   gpu.module @kernels {
     gpu.func @width_matters(%x: i32) {
       %b = arith.trunci %x : i32 to i8
-      // expected-error @+1 {{'math.ctlz' on 8- and 16-bit types is not supported}}
-      %z = math.ctlz %b : i8
+      // expected-error @+1 {{'arith.mului_extended' on 8- and 16-bit types is not supported}}
+      %low, %high = arith.mului_extended %b, %b : i8
       gpu.return
     }
   }

@@ -30,8 +30,10 @@ func.func @stray_query() {
 // -----
 
 func.func @stray_check(%ok: i1) {
-  // expected-error @below {{expects parent op to be one of 'tile.plan, tile.variant'}}
-  tile.check %ok, "no"
+  scf.if %ok {
+    // expected-error @below {{expects parent op to be one of 'tile.plan, tile.variant, tile.kernel, func.func'}}
+    tile.check %ok, "no"
+  }
   return
 }
 

@@ -48,8 +48,8 @@ func.func @modifiers(%x: tensor<?xf16>, %bytes: tensor<?xi8>) {
   %2 = tile.reduce sum %x rounding downward flush_to_zero exact : tensor<?xf16> -> tensor<f64>
   // CHECK: tile.reduce min %{{.+}} flush_to_zero skip_nan : tensor<?xf16> -> tensor<f16>
   %3 = tile.reduce min %x flush_to_zero skip_nan : tensor<?xf16> -> tensor<f16>
-  // CHECK: tile.reduce sum %{{.+}} unsigned {note} : tensor<?xi8> -> tensor<i64>
-  %4 = tile.reduce sum %bytes unsigned {note} : tensor<?xi8> -> tensor<i64>
+  // CHECK: tile.reduce sum %{{.+}} unsigned {my.note} : tensor<?xi8> -> tensor<i64>
+  %4 = tile.reduce sum %bytes unsigned {my.note} : tensor<?xi8> -> tensor<i64>
   return
 }
 

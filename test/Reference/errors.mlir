@@ -19,12 +19,12 @@ func.func @divide(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
   return %r : tensor<?xi32>
 }
 
-// RUN: not %{run} --entry=unknown_op --input=f32=1 2>&1 \
+// RUN: not %{run} --entry=unknown_op --input=i32=1 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=UNKNOWN-OP
-// UNKNOWN-OP: 'math.acosh' op is not supported by the reference
-func.func @unknown_op(%a: f32) -> f32 {
-  %r = math.acosh %a : f32
-  return %r : f32
+// UNKNOWN-OP: 'arith.mului_extended' op is not supported by the reference
+func.func @unknown_op(%a: i32) -> i32 {
+  %low, %high = arith.mului_extended %a, %a : i32
+  return %high : i32
 }
 
 // RUN: not %{run} --entry=unknown_type --input=i8=1 2>&1 \
@@ -44,9 +44,6 @@ func.func @unknown_type(%a: i8) -> i8 {
 // RUN: not %{run} --entry=sizes --input=i64=3 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=SIZES-3
 // SIZES-3: can't arrange 9 elements as 'tensor<?x2xi32>'
-// RUN: not %{run} --entry=sizes --input=i64=2 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=SIZES-4
-// SIZES-4: index 2 is out of bounds for extent 2
 func.func @sizes(%n: index) -> i32 {
   %square = tile.iota sizes [%n, %n] : tensor<?x?xi32>
   %pairs = tile.reshape %square : tensor<?x?xi32> -> tensor<?x2xi32>
@@ -63,24 +60,12 @@ func.func @step(%n: i32) -> i32 {
   return %n : i32
 }
 
-// RUN: not %{run} --entry=memory --input=4xi32=0 --input=i64=2 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=MEMORY-1
-// MEMORY-1: index 2 is out of bounds for 4 elements in runs of 2
 // RUN: not %{run} --entry=memory --input=4xi32=0 --input=i64=1 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=MEMORY-2
-// MEMORY-2: writes element 2 twice
+// RUN:   | FileCheck %s --check-prefix=MEMORY
+// MEMORY: writes element 2 twice
 tile.kernel @memory(%x: memref<?xi32>, %at: index) {
   %i = tensor.splat %at : tensor<2xindex>
   %t = tile.gather %x[%i] : memref<?xi32>, tensor<2xindex> -> tensor<2x2xi32>
   tile.scatter %t, %x[%i] : tensor<2x2xi32>, memref<?xi32>, tensor<2xindex>
-  tile.return
-}
-
-// RUN: not %{run} --entry=take --input=i64=4 2>&1 | FileCheck %s --check-prefix=TAKE
-// TAKE: index 4 is out of bounds for 4 elements
-tile.kernel @take(%at: index) {
-  %t = tile.iota : tensor<2x2xindex>
-  %i = tensor.splat %at : tensor<3xindex>
-  %p = tile.take %t[%i] : tensor<2x2xindex>, tensor<3xindex> -> tensor<3xindex>
   tile.return
 }

@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --tile-convert-to-spirv -split-input-file -verify-diagnostics | FileCheck %s
 
 // CHECK: spirv.module Logical GLSL450 requires #spirv.vce<v1.3,
-// CHECK-SAME: GroupNonUniformShuffle{{.*}}SignedZeroInfNanPreserve], [SPV_KHR_float_controls]
+// CHECK-SAME: GroupNonUniformShuffle{{.*}}SignedZeroInfNanPreserve, RoundingModeRTE], [SPV_KHR_float_controls]
 // One buffer, seen as two types, and then the scalars.
 // CHECK-DAG: bind(0, 0) {aliased, coherent} : {{.*}}rtarray<vector<4xi32>, stride=16>
 // CHECK-DAG: bind(0, 0) {aliased, coherent} : {{.*}}rtarray<i32, stride=4>
@@ -13,6 +13,7 @@
 // CHECK: spirv.AtomicIAdd <Device> <AcquireRelease|UniformMemory>
 // CHECK: spirv.ExecutionMode @step "LocalSize", 128, 1, 1
 // CHECK: spirv.ExecutionMode @step "SignedZeroInfNanPreserve", 32
+// CHECK: spirv.ExecutionMode @step "RoundingModeRTE", 32
 module attributes {tile.target = #tile.target<backend = "vulkan", native = ieee_specials>} {
   gpu.module @kernels {
     gpu.func @step(%x: memref<?xi8>, %n: i32) kernel attributes {known_block_size = array<i32: 128, 1, 1>} {

@@ -10,6 +10,7 @@ add_library(TileSuite STATIC
   cases/Faults.cpp
   cases/Fusion.cpp
   cases/Gradients.cpp
+  cases/Indices.cpp
   cases/Kernels.cpp
   cases/Linalg.cpp
   cases/Numerics.cpp
@@ -149,6 +150,27 @@ find_library(TILE_MPFR mpfr REQUIRED)
 add_executable(oracle-test MergedSumsTest.cpp Mpfr.cpp OracleTest.cpp)
 target_link_libraries(oracle-test PRIVATE TileSuite LLVM ${TILE_MPFR} GTest::gtest_main)
 tile_add_suite_test(oracle oracle-test)
+
+add_executable(elementwise-test
+  elementwise/Apply.cpp elementwise/IntegerTest.cpp elementwise/MathTest.cpp)
+target_link_libraries(elementwise-test PRIVATE TileSuite LLVM ${TILE_MPFR} GTest::gtest)
+function(tile_add_elementwise name)
+  tile_add_suite_test(elementwise-${name} elementwise-test ${ARGN})
+endfunction()
+if(NOT TILE_NVCC)
+  set(without_libdevice --gtest_filter=-*Math*)
+endif()
+tile_add_elementwise(reference --device=reference --gtest_filter=*Math*)
+tile_add_elementwise(cpu --device=cpu)
+tile_add_elementwise(cuda-sim --device=cuda-sim ${without_libdevice})
+tile_add_elementwise(lavapipe-26 --device=vulkan
+  ENVIRONMENT VK_DRIVER_FILES=${TILE_EXTRA_LAVAPIPE} LP_NATIVE_VECTOR_WIDTH=256)
+tile_add_elementwise(lavapipe-22 --device=vulkan --hide-i64
+  ENVIRONMENT VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE})
+tile_add_elementwise(webgpu-lavapipe-22 --device=webgpu
+  ENVIRONMENT VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE} NODEVICE_SELECT=1)
+tile_add_elementwise(webgpu-swiftshader --device=webgpu
+  ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER} NODEVICE_SELECT=1)
 
 add_executable(gradient-test GradientTest.cpp RandomChain.cpp)
 tile_use_mlir(gradient-test)

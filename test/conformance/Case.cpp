@@ -55,12 +55,12 @@ conformance::substitute(std::string text,
 Table conformance::getTable() {
   Table table;
   for (auto add :
-       {addStatedCases,  addFaultCases,    addKernelCases, addTypeCases,
-        addShapeCases,   addOddShapeCases, addCustomCases, addProgramCases,
-        addNumericCases, addExactCases,    addViewCases,   addDescriptionCases,
-        addTuningCases,  addStripCases,    addAtomicCases, addGradientCases,
-        addRandomCases,  addVectorCases,   addPieceCases,  addPrintCases,
-        addFusionCases,  addLinalgCases})
+       {addStatedCases,      addFaultCases,   addIndexCases,    addKernelCases,
+        addTypeCases,        addShapeCases,   addOddShapeCases, addCustomCases,
+        addProgramCases,     addNumericCases, addExactCases,    addViewCases,
+        addDescriptionCases, addTuningCases,  addStripCases,    addAtomicCases,
+        addGradientCases,    addRandomCases,  addVectorCases,   addPieceCases,
+        addPrintCases,       addFusionCases,  addLinalgCases})
     add(table);
   return table;
 }

@@ -107,6 +107,7 @@ void addExactCases(Table &table);
 void addFaultCases(Table &table);
 void addFusionCases(Table &table);
 void addGradientCases(Table &table);
+void addIndexCases(Table &table);
 void addKernelCases(Table &table);
 void addLinalgCases(Table &table);
 void addNumericCases(Table &table);

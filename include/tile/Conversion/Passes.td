@@ -116,14 +116,16 @@ def PlanKernelsPass : Pass<"tile-plan-kernels", "::mlir::ModuleOp"> {
   let summary = "Gives each hand-written kernel a launch plan";
   let description = [{
     The kernel then takes flat buffers and scalars, as a scheduled one does,
-    and its loads and stores are masked gathers and scatters.
+    and its loads and stores are masked gathers and scatters. Every index is
+    checked against its bounds. Where the target's `index` has 32 bits, a second
+    variant computes in `i64`, for launches in which those might not do.
 
     ```
     tile-opt --tile-attach-target --tile-plan-kernels
     ```
   }];
   let dependentDialects = ["::mlir::memref::MemRefDialect",
-                           "::tile::TileDialect"];
+                           "::mlir::scf::SCFDialect", "::tile::TileDialect"];
 }
 
 def ExpandReductionsPass : Pass<"tile-expand-reductions", "::tile::KernelOp"> {
@@ -212,7 +214,8 @@ def SimplifyOpsPass : Pass<"tile-simplify-ops", "::mlir::gpu::GPUModuleOp"> {
   let description = [{
     Tests for NaN and infinity, and `math.copysign`, work on the bits. A signed
     remainder comes from the quotient, and arithmetic on `i1` is done in `i32`.
-    A loop over a type that the target lacks counts in `i32`.
+    A loop over a type that the target lacks counts in `i32`, and a shader counts
+    bits a word at a time.
 
     ```
     tile-opt --tile-simplify-ops
@@ -222,17 +225,18 @@ def SimplifyOpsPass : Pass<"tile-simplify-ops", "::mlir::gpu::GPUModuleOp"> {
 }
 
 def ExpandMathPass : Pass<"tile-expand-math", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Turns exponentials and logarithms into arithmetic";
+  let summary = "Turns the `math` ops that a target gets wrong into arithmetic";
   let description = [{
-    It takes `exp`, `exp2`, `expm1`, `log`, `log2`, `log1p` and `tanh`, unless the
-    target has `math_library`. A GPU keeps its own `exp`, `log` and `log2`, but
-    for `f64`. [Numerics](../numerics.md#math-functions) has the accuracy.
+    A shader, which has neither `math_library` nor vectors, loses every function
+    of floats, and `arith.divf` and `remf`, each to a call. Other targets lose a few.
+    [Numerics](../numerics.md#math-functions) lists them, and has the accuracy.
 
     ```
     tile-opt --tile-expand-math
     ```
   }];
-  let dependentDialects = ["::mlir::math::MathDialect", "::tile::TileDialect"];
+  let dependentDialects = ["::mlir::func::FuncDialect",
+                           "::mlir::math::MathDialect", "::tile::TileDialect"];
 }
 
 def EmulateAtomicsPass : Pass<"tile-emulate-atomics", "::mlir::gpu::GPUModuleOp"> {
@@ -259,9 +263,9 @@ def EmulateAtomicsPass : Pass<"tile-emulate-atomics", "::mlir::gpu::GPUModuleOp"
 def EmulateFloatsPass : Pass<"tile-emulate-floats", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Spells out the float operations that the target lacks";
   let description = [{
-    Narrowing in a rounding mode, flushing, and NaN-aware minimum and maximum
-    become integer operations on the bits. A directed `tile.addf` or `tile.mulf`
-    depends on the target:
+    Narrowing in a rounding mode, flushing, NaN-aware minimum and maximum, and a
+    shader's conversions that would round twice become integer operations on the
+    bits. A directed `tile.addf` or `tile.mulf` depends on the target:
 
     | It has | The op |
     | --- | --- |
@@ -293,6 +297,18 @@ def PackStoragePass : Pass<"tile-pack-storage", "::mlir::gpu::GPUModuleOp"> {
     ```
   }];
   let dependentDialects = ["::mlir::vector::VectorDialect", "::tile::TileDialect"];
+}
+
+def TidyPass : Pass<"tile-tidy", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Canonicalises thread code, in time that is linear in its length";
+  let description = [{
+    It does what `--cse --canonicalize` does. That takes time quadratic in the
+    length of a branch or a loop's body, which unrolling makes long.
+
+    ```
+    tile-opt --tile-tidy
+    ```
+  }];
 }
 
 def EmulateNarrowTypesPass

@@ -67,8 +67,8 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
   let regions = (region MaxSizedRegion<1>:$body);
   let assemblyFormat = [{
     $kind $inputs
-    oilist(`axis` $axis | `keepdims` $keepdims | `rounding` $rounding
-           | `flush_to_zero` $flush_to_zero | `exact` $exact
+    oilist(`axis` custom<Axes>($axis) | `keepdims` $keepdims
+           | `rounding` $rounding | `flush_to_zero` $flush_to_zero | `exact` $exact
            | `skip_nan` $skip_nan | `unsigned` $is_unsigned
            | `identity` $identity)
     attr-dict `:` type($inputs) `->` type($results) ($body^)?
@@ -121,7 +121,7 @@ def Tile_UnroundedSumOp : Tile_Op<"unrounded_sum", [Pure]> {
     Arg<UnitAttr, "turns subnormal terms into zeros">:$flush_to_zero);
   let results = (outs RankedTensorOf<[I64]>:$result);
   let assemblyFormat = [{
-    $input oilist(`axis` $axis | `flush_to_zero` $flush_to_zero)
+    $input oilist(`axis` custom<Axes>($axis) | `flush_to_zero` $flush_to_zero)
     attr-dict `:` type($input) `->` type($result)
   }];
   let extraClassDeclaration = [{

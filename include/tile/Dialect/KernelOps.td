@@ -162,8 +162,9 @@ def Tile_GatherOp : Tile_Op<"gather", [Tile_InKernel, Tile_MaskMatchesIndices]> 
     `i * n + n - 1`, which one thread loads. Counting in runs keeps its accesses
     aligned, so they are as wide as divides a run, up to 16 bytes.
 
-    Where the mask is false, nothing is loaded and the result is zero. Any
-    other index must be in bounds.
+    Where the mask is false or the index is out of bounds, nothing is loaded and
+    the result is zero. A private kernel is the compiler's own, and its indices
+    aren't checked.
 
     ```mlir
     %t = tile.gather %x[%i] mask %m : memref<?xf32>, tensor<256xindex>
@@ -185,9 +186,9 @@ def Tile_GatherOp : Tile_Op<"gather", [Tile_InKernel, Tile_MaskMatchesIndices]> 
 def Tile_ScatterOp : Tile_Op<"scatter", [Tile_InKernel, Tile_MaskMatchesIndices]> {
   let summary = "Stores elements, or runs of elements, at some indices";
   let description = [{
-    The reverse of `tile.gather`. Where the mask is false, nothing is stored.
-    The other indices must be in bounds, and distinct. With `adds`, the elements
-    are added as by `tile.atomic_add`, and indices may repeat.
+    The reverse of `tile.gather`. Where the mask is false or the index is out of
+    bounds, nothing is stored. Where an index repeats, any of its elements may be
+    the one that stays. With `adds`, they are all added, as by `tile.atomic_add`.
 
     ```mlir
     tile.scatter %t, %out[%i] mask %m : tensor<8xf32>, memref<?xf32>,
@@ -211,7 +212,7 @@ def Tile_TakeOp : Tile_Op<"take", [Tile_InKernel, NoMemoryEffect,
     AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Picks the elements of a tile at some indices";
   let description = [{
-    Each index is row-major over the whole source, and must be in bounds.
+    Each index is row-major over the whole source. One out of bounds gives zero.
 
     The source goes through workgroup memory. Takes from one source share that
     copy if nothing between them needs the memory, as do the trips of a loop.
@@ -235,7 +236,8 @@ def Tile_TicketOp : Tile_Op<"ticket", [Tile_InKernel]> {
     `count` workgroups each take a ticket from one counter, which starts at
     zero. The result is true in the last of them. That workgroup then sees all
     that the others stored before taking theirs, and the counter is zero again,
-    ready for the next launch. The target needs `device_ordering`.
+    ready for the next launch. The target needs `device_ordering`. An index out
+    of bounds gives false.
 
     ```mlir
     %last = tile.ticket %counters[%group] of %parts : memref<?xi32>
@@ -252,7 +254,8 @@ def Tile_TicketOp : Tile_Op<"ticket", [Tile_InKernel]> {
 def Tile_ClaimOp : Tile_Op<"claim", [Tile_InKernel]> {
   let summary = "Adds to a counter once per workgroup, and gives its old value";
   let description = [{
-    The addition is atomic, so workgroups can share out a buffer.
+    The addition is atomic, so workgroups can share out a buffer. An index out of
+    bounds adds nothing, and gives zero.
 
     ```mlir
     %first = tile.claim %words from %counters[%c0] : memref<?xi32>

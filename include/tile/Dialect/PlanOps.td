@@ -48,11 +48,15 @@ def Tile_QueryOp : Tile_Op<"query", [Pure, HasParent<"PlanOp">]> {
   let assemblyFormat = "$query attr-dict";
 }
 
-def Tile_CheckOp : Tile_Op<"check", [ParentOneOf<["PlanOp", "VariantOp"]>]> {
+def Tile_CheckOp : Tile_Op<"check", [
+    ParentOneOf<["PlanOp", "VariantOp", "KernelOp", "::mlir::func::FuncOp"]>]> {
   let summary = "Refuses the launch unless a condition holds";
   let description = [{
     Each `{}` in the message stands for the next value. `limit` says that the
     arguments are valid, but too much for the device.
+
+    It may also be in a function or a kernel, outside any loop or branch. There
+    the condition is an `arith.cmpi` of extents, arguments and constants.
 
     ```mlir
     tile.check %same, "extents {} and {} differ" (%a, %b)

@@ -130,7 +130,7 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `storage8`, `storage16` | Loads and stores of one value of that width. |
     | `narrow_types` | 8- and 16-bit values in registers and in vector accesses. |
     | `device_ordering` | Ordering of memory between the workgroups of a dispatch. |
-    | `ieee_specials` | A control that keeps signed zeros, infinities and NaN. |
+    | `ieee_specials` | Controls that keep signed zeros, infinities and NaN, and that round to nearest. |
     | `subnormals` | A control that keeps subnormals. |
     | `own_subnormals` | Its own handling of subnormals in arithmetic to nearest, which the user accepts. |
     | `float_min_max` | `arith.maximumf` and its kin, as `arith` defines them. |
@@ -140,7 +140,7 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `atomics64` | An atomic addition and a compare-and-exchange of `i64`. |
     | `float_atomics` | An atomic addition of `f64`, and one of `f32` that may flush subnormals. |
     | `fma` | A multiplication and addition in one instruction. Only CPUs say so. |
-    | `math_library` | Exponentials and logarithms that are accurate for every argument, in `f64` too. |
+    | `math_library` | Correctly rounded division, and `math` ops that are accurate for every argument. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,
@@ -185,6 +185,10 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
   let extraClassDeclaration = [{
     bool has(Native bits) const { return bitEnumContainsAll(getNative(), bits); }
     bool hasVectors() const { return getVectorBytes() != 0; }
+    /// Whether its `math` ops and its division are too rough to use.
+    bool isShader() const {
+      return !bitEnumContainsAny(getNative(), Native::MathLibrary) && !hasVectors();
+    }
     /// Whether the device may flush subnormals that must be kept.
     bool mayFlush() const {
       return !bitEnumContainsAny(getNative(), Native::Subnormals | Native::OwnSubnormals) &&

@@ -34,8 +34,12 @@ def Tile_Dialect : Dialect {
   }];
 }
 
+def Tile_KnownAttributes : NativeOpTrait<"KnownAttributes"> {
+  let cppNamespace = "::tile";
+}
+
 class Tile_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Tile_Dialect, mnemonic, traits>;
+    : Op<Tile_Dialect, mnemonic, !listconcat(traits, [Tile_KnownAttributes])>;
 
 def Tile_Float : AnyTypeOf<[F16, BF16, F32, F64]>;
 def Tile_Scalar : AnyTypeOf<[I1, I8, I16, I32, I64, F16, BF16, F32, F64]>;

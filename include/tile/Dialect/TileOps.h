@@ -4,6 +4,7 @@
 #define TILE_DIALECT_TILEOPS_H
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -25,6 +26,18 @@ bool isScalarElementType(mlir::Type type);
 int64_t getStorageBytes(mlir::Type type);
 
 mlir::LogicalResult verifyInKernel(mlir::Operation *op);
+mlir::LogicalResult verifyKnownAttributes(mlir::Operation *op);
+
+/// The trait of an op that refuses an attribute that isn't its own and has no
+/// dialect prefix. That is most likely a misspelling, which would do nothing.
+template <typename ConcreteType>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
+struct KnownAttributes
+    : mlir::OpTrait::TraitBase<ConcreteType, KnownAttributes> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return verifyKnownAttributes(op);
+  }
+};
 
 /// The trait of an op that only means something to a workgroup.
 template <typename ConcreteType>

@@ -60,6 +60,26 @@ static IRMapping mapArguments(FunctionOpInterface source, Block &adjoint) {
   return primals;
 }
 
+/// Has a launch refuse a gradient whose dynamic extents aren't its primal's.
+static void checkShape(Emitter &e, BlockArgument gradient, Value primal) {
+  auto type = dyn_cast<ShapedType>(gradient.getType());
+  for (int64_t axis = 0; type && axis < type.getRank(); ++axis) {
+    if (!type.isDynamicDim(axis))
+      continue;
+    auto measure = [&](Value value) {
+      return isa<MemRefType>(type) ? e.emit<memref::DimOp>(value, axis)
+                                   : getExtent(e, value, axis);
+    };
+    Val expected = measure(primal), actual = measure(gradient);
+    CheckOp::create(e, eq(expected, actual),
+                    "expected the gradient in argument " +
+                        std::to_string(gradient.getArgNumber()) +
+                        " to have extent {} along axis " +
+                        std::to_string(axis) + ", got {}",
+                    toValues({expected, actual}), /*limit=*/false);
+  }
+}
+
 static LogicalResult buildAdjoint(func::FuncOp source, func::FuncOp adjoint) {
   SmallVector<Value> inputs = getFloats(source.getArguments());
   SmallVector<Value> outputs =
@@ -71,9 +91,13 @@ static LogicalResult buildAdjoint(func::FuncOp source, func::FuncOp adjoint) {
   Sweep sweep(e, activity, noBuffers, mapArguments(source, body));
 
   sweep.replay(source.front());
-  for (Value output : outputs)
-    sweep.give(output,
-               e(Value(body.addArgument(output.getType(), output.getLoc()))));
+  for (Value output : outputs) {
+    BlockArgument gradient =
+        body.addArgument(output.getType(), output.getLoc());
+    if (isa<TensorType>(output.getType()))
+      checkShape(e, gradient, sweep.getPrimal(output));
+    sweep.give(output, e(Value(gradient)));
+  }
   if (failed(sweep.reverse(source.front())))
     return failure();
   auto end =
@@ -92,10 +116,15 @@ static LogicalResult buildAdjoint(KernelOp source, KernelOp adjoint) {
   Emitter e(source.getLoc(), OpBuilder::atBlockEnd(&body));
   Activity activity(source, memrefs, memrefs);
   IRMapping buffers;
-  for (Value memref : memrefs)
-    buffers.map(memref, body.addArgument(memref.getType(), memref.getLoc()));
+  IRMapping primals = mapArguments(source, body);
+  for (Value memref : memrefs) {
+    BlockArgument gradient =
+        body.addArgument(memref.getType(), memref.getLoc());
+    checkShape(e, gradient, primals.lookup(memref));
+    buffers.map(memref, gradient);
+  }
   adjoint.setFunctionType(e.getFunctionType(body.getArgumentTypes(), {}));
-  Sweep sweep(e, activity, buffers, mapArguments(source, body));
+  Sweep sweep(e, activity, buffers, primals);
 
   sweep.replay(*source.getBody());
   if (failed(sweep.reverse(*source.getBody())))

@@ -36,6 +36,7 @@ public:
         })
         .Case([&](arith::TruncFOp trunc) { return narrow(trunc); })
         .Case([&](arith::ExtFOp extend) { return widen(extend); })
+        .Case<arith::SIToFPOp, arith::UIToFPOp>([&](auto) { return convert(); })
         .Case<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
               arith::MinNumFOp>([&](auto) {
           return target.has(Native::FloatMinMax) ? self : compare();
@@ -83,6 +84,19 @@ private:
     return widenToDouble(value.getType().isF32()
                              ? value
                              : e.emit<arith::ExtFOp>(e.getF32Type(), value));
+  }
+
+  /// By way of an `f32`, a word at a time, or as SwiftShader takes an unsigned
+  /// word, it would round twice.
+  Value convert() {
+    Val integer = e(op->getOperand(0));
+    bool isInexact =
+        integer.getWidth() == 32
+            ? getType().isBF16() || (getType().isF32() && !readsSigned(op))
+            : integer.getWidth() == 64 && !getType().isF64();
+    if (!target.isShader() || !isInexact)
+      return op->getResult(0);
+    return convertOnBits(integer, readsSigned(op), getType());
   }
 
   enum class Method { Native, Corrected, OnBits };
@@ -167,6 +181,8 @@ std::optional<Rounding> getNeededMode(Operation *op) {
     return add.getRounding();
   if (auto mul = dyn_cast<MulFOp>(op))
     return mul.getRounding();
+  if (isa<func::CallOp>(op))
+    return Rounding::ToNearestEven;
   auto trunc = dyn_cast<TruncFOp>(op);
   bool rounds =
       trunc ? trunc.getRounding() == Rounding::ToNearestEven

@@ -1,10 +1,11 @@
 //===- EmulateI64.cpp - 64-bit integers as pairs of words -----------------===//
 //
-// Upstream's emulation does most of it. This adds division and bit casts.
+// Upstream's emulation does most of it. This adds division, bit casts, and
+// conversions from floats.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Support/Emitter.h"
+#include "Conversion/Support/Rounding.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/WideIntEmulationConverter.h"
@@ -25,7 +26,26 @@ using namespace tile;
 
 namespace {
 
-/// Long division, a bit at a time.
+/// The whole part of a float's magnitude, which is under 2^64.
+Val truncate(Val value) {
+  Type wide = value.getEmitter().getI64Type();
+  FloatFormat format(value.getType());
+  Unpacked parts(getBits(value), format);
+  Val shift = format.getBias() + 63 - parts.exponent.zext(wide);
+  Val top = parts.significand.zext(wide) << (63 - format.fractionBits);
+  return select(shift > 63, 0, top >> (shift & 63));
+}
+
+void expandConversion(Operation *op) {
+  Emitter e(op->getLoc(), OpBuilder(op));
+  Val value = e(op->getOperand(0));
+  Val whole = truncate(value);
+  IRRewriter(op).replaceOp(op,
+                           Value(select(getBits(value) < 0, 0 - whole, whole)));
+}
+
+/// Each step takes an estimate of the quotient that is a little low, and has 18
+/// bits right. A loop would count against some drivers' limit.
 void expandDivision(Operation *op) {
   Emitter e(op->getLoc(), OpBuilder(op));
   Val dividend = e(op->getOperand(0)), divisor = e(op->getOperand(1));
@@ -37,19 +57,30 @@ void expandDivision(Operation *op) {
     Val negated = 0 - value;
     return select(sign < 0, negated, value);
   };
+  auto real = [&](float value) {
+    return e.constant(e.getF32Type(), e.getF32FloatAttr(value));
+  };
+  auto estimate = [&](Val integer) {
+    Vals words = toWords(integer);
+    for (Val &word : words)
+      word = e.emit<arith::UIToFPOp>(e.getF32Type(), word);
+    return e.emit<arith::AddFOp>(
+        words[0], e.emit<arith::MulFOp>(words[1], real(0x1p32F)));
+  };
   Val step = negateIfBelowZero(divisor, divisor);
-  // The dividend's bits move out of the quotient as the quotient's move in.
-  Vals start{negateIfBelowZero(dividend, dividend), dividend.like(0)};
-  Vals end = e.loop(e.i32(0), e.i32(64), 1, start, [&](Val, const Vals &state) {
-    Val overflows = state[1] < 0, shifted = state[1] << 1;
-    Val remainder = shifted | (state[0] >> 63);
-    Val fits = overflows | (lessUnsigned(remainder, step) ^ 1);
-    Val quotient = state[0] << 1;
-    return Vals{quotient | fits.zext(e.getI64Type()),
-                select(fits, remainder - step, remainder)};
-  });
-  Value result = isRemainder ? negateIfBelowZero(end[1], dividend)
-                             : negateIfBelowZero(end[0], dividend ^ divisor);
+  Val inverse = e.emit<arith::DivFOp>(real(1 - 0x1p-19F), estimate(step));
+  Val left = negateIfBelowZero(dividend, dividend), quotient = left.like(0);
+  for (int i = 0; i < 4; ++i) {
+    Val more = truncate(e.emit<arith::MulFOp>(estimate(left), inverse));
+    quotient = quotient + more;
+    left = left - more * step;
+  }
+  Val isDone = lessUnsigned(left, step);
+  Value result =
+      isRemainder
+          ? negateIfBelowZero(select(isDone, left, left - step), dividend)
+          : negateIfBelowZero(select(isDone, quotient, quotient + 1),
+                              dividend ^ divisor);
   IRRewriter(op).replaceOp(op, result);
 }
 
@@ -62,6 +93,14 @@ void guardShift(Operation *op) {
     return;
   Val shifted = e(Value(e.clone(*op)->getResult(0)));
   IRRewriter(op).replaceOp(op, Value(select(eq(amount, 0), value, shifted)));
+}
+
+template <typename... Ops>
+void forEachWide(Operation *root, void (*expand)(Operation *)) {
+  root->walk([&](Operation *op) {
+    if (isa<Ops...>(op) && op->getResult(0).getType().isInteger(64))
+      expand(op);
+  });
 }
 
 /// Between a 64-bit scalar and a pair of words, in either direction.
@@ -103,15 +142,10 @@ struct EmulateI64Pass : tile::impl::EmulateI64PassBase<EmulateI64Pass> {
     RewritePatternSet roundedDivisions(context);
     arith::populateCeilFloorDivExpandOpsPatterns(roundedDivisions);
     walkAndApplyPatterns(module, std::move(roundedDivisions));
-    module.walk([](Operation *op) {
-      if (op->getNumResults() != 1 || !op->getResult(0).getType().isInteger(64))
-        return;
-      if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(
-              op))
-        expandDivision(op);
-      else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
-        guardShift(op);
-    });
+    using namespace arith;
+    forEachWide<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(module, expandDivision);
+    forEachWide<FPToSIOp, FPToUIOp>(module, expandConversion);
+    forEachWide<ShLIOp, ShRSIOp, ShRUIOp>(module, guardShift);
 
     arith::WideIntEmulationConverter converter(32);
     ConversionTarget legal(*context);

@@ -8,7 +8,6 @@
 
 #include "Conversion/Support/Bits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Conversion/Passes.h"
 
@@ -37,8 +36,7 @@ struct NarrowOp {
 /// Whether doing it in 32 bits and narrowing the result would be wrong.
 bool dependsOnWidth(const NarrowOp &narrow) {
   Operation *op = narrow.op;
-  return isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp>(op) ||
-         op->getNumResults() != 1 ||
+  return op->getNumResults() != 1 ||
          (isa<arith::TruncFOp>(op) && narrow.operandTypes[0].isF64());
 }
 

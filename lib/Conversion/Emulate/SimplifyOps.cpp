@@ -46,19 +46,55 @@ static void countInWords(scf::ForOp loop) {
 
 /// SPIR-V's booleans have only logic, equality and selection.
 static bool isArithmeticOnFlags(Operation *op) {
-  auto compare = dyn_cast<arith::CmpIOp>(op);
-  bool orders = compare && compare.getPredicate() != arith::CmpIPredicate::eq &&
-                compare.getPredicate() != arith::CmpIPredicate::ne;
-  return (orders ||
-          isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MinSIOp,
-              arith::MinUIOp, arith::MaxSIOp, arith::MaxUIOp, arith::SIToFPOp>(
-              op)) &&
-         op->getOperand(0).getType().isInteger(1);
+  if (!isa<arith::ArithDialect>(op->getDialect()) ||
+      op->getNumOperands() == 0 || op->getNumResults() != 1 ||
+      !op->getOperand(0).getType().isInteger(1))
+    return false;
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return compare.getPredicate() != arith::CmpIPredicate::eq &&
+           compare.getPredicate() != arith::CmpIPredicate::ne;
+  if (isa<CastOpInterface>(op))
+    return isa<arith::SIToFPOp>(op);
+  return !isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::SelectOp>(op);
+}
+
+/// A shader only counts a word's leading zeros and its ones. Null for those.
+static Val countBits(Operation *op, Val value) {
+  Emitter &e = value.getEmitter();
+  Type type = value.getType();
+  if (type.isIndex())
+    value = value.sext(e.getI64Type());
+  int64_t width = value.getWidth();
+  if (width == 32 && !isa<math::CountTrailingZerosOp>(op))
+    return {};
+  if (isa<math::CountTrailingZerosOp>(op)) {
+    Val wide = value.zext(getRegisterType(value.getType()));
+    value = ((wide - 1) & (wide ^ -1)) & llvm::maxUIntN(width);
+  }
+  Vals words = toWords(value);
+  Val count = e.i32(0);
+  if (!isa<math::CountLeadingZerosOp>(op)) {
+    for (Val word : words)
+      count = count + e.emit<math::CtPopOp>(word);
+    return count.zext(type);
+  }
+  for (Val word : words)
+    count = select(eq(word, 0), count + 32,
+                   e.emit<math::CountLeadingZerosOp>(word));
+  return (count - std::max<int64_t>(32 - width, 0)).zext(type);
 }
 
 /// The op's replacement, or null if it stays.
-static Val simplify(Emitter &e, Operation *op) {
+static Val simplify(Emitter &e, Operation *op, TargetAttr target) {
   Vals operands = e(op->getOperands());
+  if (target.isShader() &&
+      isa<math::CountLeadingZerosOp, math::CountTrailingZerosOp, math::CtPopOp>(
+          op))
+    return countBits(op, operands[0]);
+  if (isa<math::AbsIOp>(op) && !target.hasVectors())
+    return operands[0].getType().isInteger(1)
+               ? operands[0]
+               : select(operands[0] < 0, 0 - operands[0], operands[0]);
   if (isArithmeticOnFlags(op)) {
     Type word = e.getI32Type();
     for (Val &operand : operands)
@@ -70,6 +106,9 @@ static Val simplify(Emitter &e, Operation *op) {
     copy->getResult(0).setType(word);
     return ne(e(Value(copy->getResult(0))) & 1, 0);
   }
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) &&
+      op->getResult(0).getType().isInteger(1))
+    return ne(e.emit<arith::FPToSIOp>(e.getI32Type(), operands[0]), 0);
   if (isa<arith::RemSIOp>(op))
     return operands[0] -
            e.emit<arith::DivSIOp>(operands[0], operands[1]) * operands[1];
@@ -81,8 +120,8 @@ static Val simplify(Emitter &e, Operation *op) {
     Val first = isNaN(operands[0]);
     return (first | isNaN(operands[1])) ^ isOrdered;
   }
-  if (!isa<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp, math::CopySignOp>(
-          op))
+  if (!isa<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp, math::IsNormalOp,
+           math::CopySignOp>(op))
     return {};
   Type type = operands[0].getElementType();
   FloatFormat format(type);
@@ -92,6 +131,9 @@ static Val simplify(Emitter &e, Operation *op) {
                     type);
   if (isa<math::IsInfOp>(op))
     return eq(magnitude, format.infinity);
+  if (isa<math::IsNormalOp>(op))
+    return (magnitude >= int64_t{1} << format.fractionBits) &
+           (magnitude < format.infinity);
   return isa<math::IsNaNOp>(op) ? magnitude > format.infinity
                                 : magnitude < format.infinity;
 }
@@ -113,7 +155,7 @@ struct SimplifyOpsPass : tile::impl::SimplifyOpsPassBase<SimplifyOpsPass> {
       if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
         return;
       Emitter e(op->getLoc(), OpBuilder(op));
-      if (Val replacement = simplify(e, op))
+      if (Val replacement = simplify(e, op, *target))
         IRRewriter(op).replaceOp(op, Value(replacement));
     });
   }

@@ -98,3 +98,17 @@ Val tile::narrowDouble(Val value, bool toOdd) {
   return assemble(high < 0, select(exponent < 255, magnitude, format.infinity),
                   eq(biased, 0x7FF) & ne(fraction, 0), narrow);
 }
+
+Val tile::convertOnBits(Val integer, bool isSigned, Type type) {
+  Emitter &e = integer.getEmitter();
+  FloatFormat format(type);
+  int64_t width = integer.getWidth();
+  Val isNegative = isSigned ? integer < 0 : e.boolean(false);
+  Val magnitude = select(isNegative, 0 - integer, integer);
+  Val zeros = countLeadingZeros(magnitude | 1);
+  Unrounded number = {
+      isNegative, format.getBias() + width - 1 - zeros.zext(e.getI32Type()),
+      shiftRightSticky(magnitude << zeros, width - 31).zext(e.getI32Type())};
+  return assemble(isNegative, number.round(format, Rounding::ToNearestEven),
+                  e.boolean(false), type);
+}

@@ -21,6 +21,8 @@ Val widenToDouble(Val value);
 /// An `f64` as the nearest `f32`. Rounded `toOdd` instead, it has the same
 /// nearest half as the `f64`.
 Val narrowDouble(Val value, bool toOdd);
+/// An integer of 32 or 64 bits as the nearest `f32` or half.
+Val convertOnBits(Val integer, bool isSigned, mlir::Type type);
 
 } // namespace tile
 

@@ -67,6 +67,9 @@ std::optional<Pieces> Pieces::get(PlanBuilder &plan, const Problem &whole) {
       mayNeedCuts |=
           limit != 0 &&
           (!count || *count > (limit - runtime::kBindingAlignment) / width);
+    // A binding of 4 GiB holds more bytes than an index counts.
+    mayNeedCuts |= target.getIndexBits() == 32 &&
+                   count.value_or(0) > kMaxCount32 - runtime::kBindingAlignment;
   });
   return mayNeedCuts ? std::optional(Pieces(plan, whole)) : std::nullopt;
 }

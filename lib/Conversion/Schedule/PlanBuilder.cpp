@@ -5,7 +5,6 @@
 #include "Conversion/Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Runtime/Program.h"
 #include "llvm/ADT/StringExtras.h"
@@ -62,17 +61,6 @@ PlanBuilder::PlanBuilder(FunctionOpInterface source, TypeRange argumentTypes,
   e.setInsertionPointToStart(plan.getBody());
   e.setInsertionPoint(ReturnOp::create(e));
   mapping.map(source.getArguments(), plan.getArguments());
-
-  // Emulated division is a loop, whose trips nothing counts.
-  auto divides = [](Operation *op) {
-    return WalkResult(
-        failure(isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
-                    arith::RemUIOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
-                    arith::FloorDivSIOp, scf::ForOp>(op) &&
-                getElementTypeOrSelf(op->getOperand(0)).isInteger(64)));
-  };
-  if (!target.has(Native::I64) && source->walk(divides).wasInterrupted())
-    requireLoopTrips({});
 }
 
 Val PlanBuilder::query(Query query) {
@@ -169,6 +157,27 @@ void PlanBuilder::require(Val condition, const Message &message) {
 
 void PlanBuilder::requireLimit(Val condition, const Message &message) {
   addCheck(condition, message, /*isLimit=*/true);
+}
+
+LogicalResult PlanBuilder::adopt(CheckOp check,
+                                 function_ref<Val(Value)> evaluate) {
+  Message message = {check.getMessage().str(),
+                     llvm::map_to_vector<4>(check.getValues(), evaluate)};
+  Val condition;
+  if (auto compare = check.getCondition().getDefiningOp<arith::CmpIOp>()) {
+    Val lhs = evaluate(compare.getLhs()), rhs = evaluate(compare.getRhs());
+    if (lhs && rhs)
+      condition = e.emit<arith::CmpIOp>(compare.getPredicate(), lhs, rhs);
+  } else if (std::optional<int64_t> known =
+                 e(check.getCondition()).getConstant()) {
+    condition = e.boolean(*known);
+  }
+  if (!condition ||
+      !llvm::all_of(message.values, [](Val value) { return bool(value); }))
+    return check.emitOpError("expected a comparison of integers that are known "
+                             "at launch");
+  addCheck(condition, message, check.getLimit());
+  return success();
 }
 
 void PlanBuilder::requireIndexable(Val count, unsigned indexBits) {

@@ -87,6 +87,10 @@ public:
   /// These add to the open variant, if there is one, and else to the plan.
   void require(Val condition, const Message &message);
   void requireLimit(Val condition, const Message &message);
+  /// Makes one of the source's checks the plan's. `evaluate` gives the plan's
+  /// value for one of the source's integers, or null.
+  mlir::LogicalResult adopt(CheckOp check,
+                            llvm::function_ref<Val(mlir::Value)> evaluate);
   /// Refuses more elements than an index of `indexBits` counts.
   void requireIndexable(Val count, unsigned indexBits);
   /// Refuses a longer loop than the levels of a float sum allow for.

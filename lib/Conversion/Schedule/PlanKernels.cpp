@@ -1,11 +1,11 @@
 //===- PlanKernels.cpp - A launch plan for a hand-written kernel ----------===//
 
-#include "Conversion/Schedule/PlanBuilder.h"
-#include "Conversion/Support/ExactSums.h"
+#include "Conversion/Schedule/KernelRanges.h"
+#include "Conversion/Schedule/WidenIndices.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Matchers.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "tile/Conversion/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -79,125 +79,50 @@ void orderAccesses(Block &body) {
   }
 }
 
+/// Makes a take, or an extraction, give zero for an index out of bounds.
+void keepInBounds(Emitter &e, Operation *op) {
+  auto source = cast<ShapedType>(op->getOperand(0).getType());
+  Val isInside = e.boolean(true);
+  for (auto [axis, index] : llvm::enumerate(op->getOpOperands().drop_front())) {
+    Val holds =
+        lessUnsigned(e(index.get()), isa<TakeOp>(op) ? source.getNumElements()
+                                                     : source.getDimSize(axis));
+    index.set(select(holds, e(index.get()), 0));
+    isInside = isInside & holds;
+  }
+  if (isInside.is(1))
+    return;
+  e.setInsertionPointAfter(op);
+  Value result = op->getResult(0);
+  Val zero =
+      e.constant(result.getType(), e.getZeroAttr(source.getElementType()));
+  auto checked = arith::SelectOp::create(e, isInside, result, zero);
+  result.replaceAllUsesExcept(checked, checked);
+}
+
 class KernelPlanner {
 public:
   KernelPlanner(KernelOp source, TargetAttr target)
       : source(source), plan(source, source.getArgumentTypes(), target),
         host(plan.getEmitter()) {}
-  void run();
+  LogicalResult run();
 
 private:
-  struct Range {
-    Val low, high;
-  };
-  std::optional<Range> getRange(Value value);
-  Val countLoopTrips(Region &region);
   std::pair<Val, Val> locateRectangle(Emitter &e, const Tensor &tensor,
                                       ValueRange offsets, ShapedType tile);
   Val locateRuns(Emitter &e, const Tensor &tensor, Value indices,
                  ShapedType tile);
   void flatten(Emitter &e, Operation *op);
+  void addKernel(unsigned indexBits);
 
   KernelOp source;
   PlanBuilder plan;
   Emitter &host;
   std::array<Val, 3> grid;
   DenseMap<Value, Tensor> tensors;
-  DenseMap<Value, std::optional<Range>> ranges;
 };
 
 } // namespace
-
-/// Bounds on one of the source's integers, that the plan can evaluate.
-std::optional<KernelPlanner::Range> KernelPlanner::getRange(Value value) {
-  if (auto known = ranges.find(value); known != ranges.end())
-    return known->second;
-  auto exactly = [](Val bound) { return Range{bound, bound}; };
-  auto compute = [&]() -> std::optional<Range> {
-    if (std::optional<int64_t> constant = getConstantIntValue(value))
-      return exactly(host.index(*constant));
-    if (scf::ForOp loop = scf::getForInductionVarOwner(value)) {
-      auto from = getRange(loop.getLowerBound()),
-           to = getRange(loop.getUpperBound());
-      return from && to ? std::optional(Range{from->low, to->high})
-                        : std::nullopt;
-    }
-    Operation *op = value.getDefiningOp();
-    if (!op) {
-      auto argument = cast<BlockArgument>(value);
-      if (argument.getOwner() != source.getBody())
-        return std::nullopt;
-      return exactly(host(plan.getPlan().getArgument(argument.getArgNumber()))
-                         .sext(host.getIndexType()));
-    }
-    if (auto id = dyn_cast<BlockIdOp>(op))
-      return Range{host.index(0), grid[static_cast<int>(id.getDimension())]};
-    if (auto size = dyn_cast<GridSizeOp>(op))
-      return exactly(grid[static_cast<int>(size.getDimension())]);
-    if (auto dim = dyn_cast<memref::DimOp>(op))
-      return exactly(tensors[dim.getSource()].sizes[*dim.getConstantIndex()]);
-    if (isa<arith::IndexCastOp>(op) && value.getType().isIndex())
-      return getRange(op->getOperand(0));
-    if (!value.getType().isIndex() || op->getNumOperands() != 2)
-      return std::nullopt;
-    auto a = getRange(op->getOperand(0)), b = getRange(op->getOperand(1));
-    if (!a || !b)
-      return std::nullopt;
-    if (isa<arith::AddIOp>(op))
-      return Range{a->low + b->low, a->high + b->high};
-    if (isa<arith::SubIOp>(op))
-      return Range{a->low - b->high, a->high - b->low};
-    if (isa<arith::MinSIOp>(op))
-      return Range{min(a->low, b->low), min(a->high, b->high)};
-    if (isa<arith::MaxSIOp>(op))
-      return Range{max(a->low, b->low), max(a->high, b->high)};
-    if (isa<arith::MulIOp>(op)) {
-      Vals ends{a->low * b->low, a->low * b->high, a->high * b->low,
-                a->high * b->high};
-      return Range{combinePairwise<Val>(ends, min),
-                   combinePairwise<Val>(ends, max)};
-    }
-    if (isa<arith::DivUIOp, arith::DivSIOp, arith::CeilDivUIOp,
-            arith::CeilDivSIOp>(op) &&
-        (b->low > 0).is(1))
-      return Range{min(a->low, 0), ceilDiv(max(a->high, 0), b->low)};
-    return std::nullopt;
-  };
-  std::optional<Range> range = compute();
-  return ranges[value] = range;
-}
-
-/// A bound on the trips that a thread makes in `region`, or null.
-Val KernelPlanner::countLoopTrips(Region &region) {
-  Val total = host.index(0);
-  for (Operation &op : region.getOps()) {
-    Val inside = host.index(0);
-    for (Region &nested : op.getRegions()) {
-      Val trips = countLoopTrips(nested);
-      // These regions run once for each of a thread's elements.
-      if (!trips || (isa<ReduceOp, MapOp>(op) && !trips.is(0)))
-        return {};
-      inside = inside + trips;
-    }
-    if (auto reduce = dyn_cast<ReduceOp>(op); reduce && reduce.getExact()) {
-      inside = host.index(kMaxDigits + 1);
-    } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      auto from = getRange(loop.getLowerBound()),
-           to = getRange(loop.getUpperBound());
-      auto step = getRange(loop.getStep());
-      if (!from || !to ||
-          (loop.getUnsignedCmp() && !(min(from->low, to->low) >= 0).is(1)))
-        return {};
-      Val length = max(to->high - from->low, 0);
-      inside = (ceilDiv(length, step ? max(step->low, 1) : host.index(1)) + 1) *
-               (inside + 1);
-    } else if (isa<LoopLikeOpInterface>(op)) {
-      return {};
-    }
-    total = total + inside;
-  }
-  return total;
-}
 
 /// The indices of a rectangular tile, and which of them are in bounds.
 std::pair<Val, Val> KernelPlanner::locateRectangle(Emitter &e,
@@ -258,13 +183,10 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
         const Tensor &tensor = tensors[access.getMemref()];
         Value tile = isa<GatherOp>(op) ? op->getResult(0) : op->getOperand(0);
         auto type = cast<ShapedType>(tile.getType());
-        // A stray index would reach the process's own memory.
-        if (plan.getTarget().hasVectors()) {
-          Val runs = tensor.sizes[0] / getRunLength(access.getIndices(), type);
-          Val mask = lessUnsigned(e(Value(access.getIndices())), runs);
-          access.getMaskMutable().assign(
-              access.getMask() ? mask & e(Value(access.getMask())) : mask);
-        }
+        Val runs = tensor.sizes[0] / getRunLength(access.getIndices(), type);
+        Val mask = lessUnsigned(e(Value(access.getIndices())), runs);
+        access.getMaskMutable().assign(
+            access.getMask() ? mask & e(Value(access.getMask())) : mask);
         access.getIndicesMutable().assign(
             locateRuns(e, tensor, access.getIndices(), type));
         access.getMemrefMutable().assign(tensor.buffer);
@@ -275,18 +197,41 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
       .Case<TicketOp, ClaimOp>([&](auto counts) {
         const Tensor &tensor = tensors[counts.getCounters()];
         Val index = e(Value(counts.getIndex()));
-        // A stray index would reach the process's own memory.
-        if (plan.getTarget().hasVectors()) {
-          plan.require(tensor.sizes[0] > 0,
-                       {"expected at least one counter", {}});
-          index = max(min(index, tensor.sizes[0] - 1), 0);
-        }
-        counts.getIndexMutable().assign(locateRuns(e, tensor, index, {}));
-        counts.getCountersMutable().assign(tensor.buffer);
+        auto count = [&] {
+          counts.getIndexMutable().assign(locateRuns(e, tensor, index, {}));
+          counts.getCountersMutable().assign(tensor.buffer);
+          return e(ValueRange(e.clone(*op)->getResults()));
+        };
+        replace(toValues(e.when(lessUnsigned(index, tensor.sizes[0]), count,
+                                e.integer(counts.getType(), 0))));
       });
 }
 
-void KernelPlanner::run() {
+void KernelPlanner::addKernel(unsigned indexBits) {
+  KernelOp kernel = plan.addDispatch(grid, [&](Emitter &e) {
+    IRMapping mapping;
+    for (Operation &op : source.getBody()->without_terminator())
+      e.clone(op, mapping);
+    Block &body = *e.getInsertionBlock();
+    orderAccesses(body);
+    OpBuilder::InsertionGuard guard(e);
+    body.walk([&](Operation *op) {
+      e.setInsertionPoint(op);
+      e.setLoc(op->getLoc());
+      if (isa<TakeOp, tensor::ExtractOp>(op))
+        keepInBounds(e, op);
+      else if (isa<GridSizeOp>(op) ||
+               llvm::any_of(op->getOperands(), [&](Value value) {
+                 return tensors.contains(value);
+               }))
+        flatten(e, op);
+    });
+  });
+  kernel.setWorkgroupSize(source.getWorkgroupSize());
+  kernel.setIndexBits(indexBits);
+}
+
+LogicalResult KernelPlanner::run() {
   plan.getPlan().setTakesGrid(true);
   grid = {plan.query(Query::GridX), plan.query(Query::GridY),
           plan.query(Query::GridZ)};
@@ -313,34 +258,33 @@ void KernelPlanner::run() {
       plan.getPlan().setArgAttr(argument.getArgNumber(), PlanOp::kInOutAttrName,
                                 host.getUnitAttr());
   }
-  plan.requireLoopTrips(countLoopTrips(source.getRegion()));
+  KernelRanges ranges(source, plan, grid, tensors);
+  for (CheckOp check : llvm::make_early_inc_range(source.getOps<CheckOp>())) {
+    if (failed(plan.adopt(check,
+                          [&](Value value) { return ranges.evaluate(value); })))
+      return failure();
+    check.erase();
+  }
+  plan.requireLoopTrips(ranges.countLoopTrips(source.getRegion()));
 
-  auto buildBody = [&](Emitter &e) {
-    IRMapping mapping;
-    for (Operation &op : source.getBody()->without_terminator())
-      e.clone(op, mapping);
-    Block &body = *e.getInsertionBlock();
-    orderAccesses(body);
-    OpBuilder::InsertionGuard guard(e);
-    body.walk([&](Operation *op) {
-      if (!isa<GridSizeOp>(op) &&
-          llvm::none_of(op->getOperands(),
-                        [&](Value value) { return tensors.contains(value); }))
-        return;
-      e.setInsertionPoint(op);
-      e.setLoc(op->getLoc());
-      flatten(e, op);
-    });
-  };
+  // Unless the kernel asks for 32 bits, they must not show.
+  Val fits = indexBits == 64 || source.getIndexBits() == 32
+                 ? host.boolean(true)
+                 : ranges.fitsWords();
   plan.addStep("kernel", [&] {
-    plan.addVariant("kernel", host.boolean(true), {"it is written by hand", {}},
-                    [&] {
-                      KernelOp kernel = plan.addDispatch(grid, buildBody);
-                      kernel.setWorkgroupSize(source.getWorkgroupSize());
-                      kernel.setIndexBits(indexBits);
-                    });
+    if (!fits.is(0))
+      plan.addVariant("kernel", fits, {"it is written by hand", {}},
+                      [&] { addKernel(indexBits); });
+    if (fits.is(1))
+      return;
+    widenIndices(source);
+    plan.addVariant(
+        "kernel", host.boolean(true),
+        {"it is written by hand, and an index may pass 32 bits", {}},
+        [&] { addKernel(indexBits); });
   });
   source.erase();
+  return success();
 }
 
 namespace {
@@ -352,10 +296,9 @@ struct PlanKernelsPass : tile::impl::PlanKernelsPassBase<PlanKernelsPass> {
     for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>())) {
       if (!kernel.isPublic())
         continue;
-      if (failed(verifySupported(kernel)))
+      if (failed(verifySupported(kernel)) ||
+          failed(KernelPlanner(kernel, *target).run()))
         signalPassFailure();
-      else
-        KernelPlanner(kernel, *target).run();
     }
   }
 };

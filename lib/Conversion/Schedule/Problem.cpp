@@ -6,6 +6,9 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace tile;
 
@@ -104,6 +107,25 @@ bool Problem::anyReduction(function_ref<bool(const Reduction &)> holds) const {
 
 bool Problem::isBulky() const {
   return anyReduction([](const Reduction &r) { return r.isBulky(); });
+}
+
+int64_t Problem::estimateWork(TargetAttr target) const {
+  constexpr int64_t ofFunction = 24, ofFunctionInShader = 64;
+  int64_t work = 0;
+  for (Operation *op : fusedOps) {
+    bool isFunction = isa<arith::RemFOp>(op) ||
+                      (isa<arith::DivFOp>(op) && target.isShader()) ||
+                      (isa<math::MathDialect>(op->getDialect()) &&
+                       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp>(op));
+    work += !isFunction         ? 1
+            : target.isShader() ? ofFunctionInShader
+                                : ofFunction;
+  }
+  return work;
+}
+
+bool Problem::isHeavy(TargetAttr target) const {
+  return estimateWork(target) >= 320;
 }
 
 bool Problem::hasRuns(const Tensor &input) const {

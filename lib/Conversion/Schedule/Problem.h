@@ -50,8 +50,8 @@ struct Problem {
   llvm::DenseSet<mlir::Value> ownBuffers;
   /// Whether the output is already right, but where it is NaN.
   bool isRedone = false;
-  /// For `--explain`.
   llvm::SetVector<mlir::Operation *> fusedOps;
+  /// For `--explain`.
   std::string whyApart;
 
   void setReducedAxes(PlanBuilder &plan, llvm::ArrayRef<bool> axes);
@@ -64,6 +64,10 @@ struct Problem {
   bool isPlain() const;
   bool isChain() const { return stages.size() > 1; }
   bool isBulky() const;
+  /// About how many instructions its fused ops take for an element.
+  int64_t estimateWork(TargetAttr target) const;
+  /// Whether those take all the time, so that unrolling only multiplies code.
+  bool isHeavy(TargetAttr target) const;
   bool anyReduction(llvm::function_ref<bool(const Reduction &)> holds) const;
   /// Whether neighbours along the innermost axis are different elements of it.
   bool hasRuns(const Tensor &input) const;

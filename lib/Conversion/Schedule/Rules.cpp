@@ -19,6 +19,8 @@ constexpr int64_t kMaxPartsPerLane = 1000;
 constexpr int64_t kMaxSerialElements = 32;
 /// Merging two lanes' digits costs as much as several elements.
 constexpr int64_t kMaxBulkySerialElements = 128;
+/// That of a softmax. A driver inlines every function, for each element.
+constexpr int64_t kMaxShaderWork = 160;
 /// With fewer outputs, giving a thread several costs too many threads.
 constexpr int64_t kMinOutputsToRepeat = 1 << 16;
 
@@ -61,11 +63,15 @@ Tiling Chooser::makeTiling(int64_t vector) const {
   // More would only multiply the code, where arithmetic is what takes the time.
   bool isOnBits = problem.anyReduction(
       [&](const Reduction &r) { return r.isDoneOnBits(target); });
+  isOnBits |=
+      target.isShader() && problem.estimateWork(target) > kMaxShaderWork;
   int64_t bytes = isOnBits ? kVectorBytes : tuning.getBytesInFlight();
   int64_t loads =
       std::min(bytes / (vector * problem.getElementBytes()), kMaxLoadsInFlight);
   tiling.unroll = std::max<int64_t>(
       llvm::bit_floor<uint64_t>(loads / problem.countStreams()), 1);
+  if (problem.isHeavy(target))
+    tiling.unroll = 1;
   tiling.indexBits = indexBits;
   tiling.isChunked = tuning.getSerialBytes() > kMaxThreadRowBytes;
   return tiling;
@@ -246,7 +252,7 @@ std::vector<Choice> Chooser::chooseGeneral(bool areStagesApart) && {
 std::vector<Choice> Chooser::chooseTuned(Val condition) && {
   suitsTuned = suitsTuned & condition;
   bool isWhole = (inner.length % getVector()).is(0);
-  if (problem.isBulky())
+  if (problem.isBulky() || problem.isHeavy(target))
     offerBulky();
   else if (inner.isKept)
     offerColumns(isWhole);

@@ -63,8 +63,8 @@ LogicalResult verifySupported(func::FuncOp function) {
     bool isScalarWork = !tensors.wasInterrupted() && isMemoryEffectFree(&op);
     bool isRanked =
         llvm::none_of(op.getResultTypes(), llvm::IsaPred<UnrankedTensorType>);
-    bool isKnown = isa<ReduceOp, UnroundedSumOp, IotaOp>(op) || isView(&op) ||
-                   isElementwise(&op) || isUniform(&op);
+    bool isKnown = isa<ReduceOp, UnroundedSumOp, IotaOp, CheckOp>(op) ||
+                   isView(&op) || isElementwise(&op) || isUniform(&op);
     if (!(isKnown && isRanked) && !isScalarWork &&
         !(dim && dim.getConstantIndex() &&
           *dim.getConstantIndex() < dim.getSource().getType().getRank()))

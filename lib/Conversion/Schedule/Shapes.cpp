@@ -207,6 +207,9 @@ LogicalResult Shapes::infer(func::FuncOp function) {
     if (auto dim = dyn_cast<tensor::DimOp>(op)) {
       extents[dim] = of(dim.getSource())[*dim.getConstantIndex()];
       plan.map(dim, extents[dim]);
+    } else if (auto check = dyn_cast<CheckOp>(op)) {
+      hasFailed |= failed(
+          plan.adopt(check, [&](Value value) { return getExtent(value); }));
     } else if (llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>)) {
       Vals shape = infer(&op);
       for (Value result : op.getResults())

@@ -2,7 +2,6 @@
 
 #include "Conversion/Support/Bits.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -82,6 +81,25 @@ Val toRankingKey(Val value) {
   Val isNegative = bits < 0;
   int64_t negativeZero = ~FloatFormat(value.getElementType()).magnitudeMask;
   return select(isNegative, negativeZero - bits, bits);
+}
+
+Val compareOnBits(arith::CmpFPredicate predicate, Val a, Val b) {
+  using enum arith::CmpFPredicate;
+  Emitter &e = a.getEmitter();
+  Val x = toRankingKey(a), y = toRankingKey(b);
+  auto is = [&](auto ordered, auto unordered) {
+    return predicate == ordered || predicate == unordered;
+  };
+  Val holds = is(OEQ, UEQ)   ? eq(x, y)
+              : is(ONE, UNE) ? ne(x, y)
+              : is(OLT, ULT) ? x < y
+              : is(OLE, ULE) ? x <= y
+              : is(OGT, UGT) ? x > y
+              : is(OGE, UGE) ? x >= y
+                             : e.boolean(is(ORD, AlwaysTrue));
+  Val first = isNaN(a);
+  Val isUnordered = first | isNaN(b);
+  return predicate <= ORD ? holds & (isUnordered ^ 1) : holds | isUnordered;
 }
 
 // An f16's exponent is biased by 15 and an f32's by 127.

@@ -9,6 +9,7 @@
 #define TILE_LIB_CONVERSION_SUPPORT_BITS_H
 
 #include "Conversion/Support/Emitter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "tile/Dialect/TileAttrs.h"
 
 namespace tile {
@@ -55,6 +56,8 @@ Val toOrderedKey(Val value, unsigned leastBits = kWordBits);
 Val fromOrderedKey(Val key, mlir::Type type);
 /// As `toOrderedKey`, but both zeros have one key, so there is no way back.
 Val toRankingKey(Val value);
+/// As `arith.cmpf`, on a device that flushes or that assumes there is no NaN.
+Val compareOnBits(mlir::arith::CmpFPredicate predicate, Val a, Val b);
 
 /// The `f32` with the value of an `f16` or `bf16`, whose bits are in an `i32`.
 Val widenHalf(Val bits, mlir::Type half);

@@ -23,7 +23,6 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -149,7 +148,7 @@ static LogicalResult callLibrary(gpu::GPUModuleOp module) {
   ConversionTarget legal(*module.getContext());
   legal.markUnknownOpDynamicallyLegal([](Operation *op) {
     return !isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
-                math::ErfOp, math::ErfcOp>(op);
+                math::ErfOp>(op);
   });
   return applyPartialConversion(module, legal, std::move(patterns));
 }
@@ -171,7 +170,6 @@ struct ConvertToHostPass
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateArithToLLVMConversionPatterns(converter, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
-    math::populateExpansionPatterns(patterns, {"clampf"});
     populateMathToLLVMConversionPatterns(converter, patterns);
     populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
     populateFuncToLLVMConversionPatterns(converter, patterns);

@@ -155,6 +155,15 @@ static void lowerFunction(gpu::GPUFuncOp source) {
   // the next.
   function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                     b.getI32IntegerAttr(1));
+  // LLVM's optimisations take time quadratic in a block's length. `ptxas` does
+  // its own, and such a kernel is short of registers anyway.
+  constexpr size_t longestOptimized = 4096;
+  source.walk([&](Block *block) {
+    if (block->getOperations().size() > longestOptimized) {
+      function.setOptimizeNone(true);
+      function.setNoInline(true);
+    }
+  });
   function.getBody().takeBody(source.getBody());
   source.erase();
 

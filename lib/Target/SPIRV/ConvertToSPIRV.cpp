@@ -7,12 +7,14 @@
 
 #include "Conversion/Support/Words.h"
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
+#include "mlir/Conversion/FuncToSPIRV/FuncToSPIRV.h"
 #include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
 #include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
 #include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
 #include "mlir/Conversion/VectorToSPIRV/VectorToSPIRV.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -269,6 +271,9 @@ void KernelLowering::lower(Operation *op) {
       .Case([&](MulFOp mul) {
         result = spirv::FMulOp::create(b, mul.getLhs(), mul.getRhs());
       })
+      .Case([&](math::CtPopOp count) {
+        result = spirv::BitCountOp::create(b, count.getOperand());
+      })
       .Case([&](gpu::BarrierOp) {
         spirv::ControlBarrierOp::create(b, Scope::Workgroup, Scope::Workgroup,
                                         local);
@@ -401,6 +406,8 @@ static void controlFloats(ModuleState &state, ArrayRef<spirv::FuncOp> kernels,
   constexpr Control controls[] = {
       {Native::IeeeSpecials, Capability::SignedZeroInfNanPreserve,
        spirv::ExecutionMode::SignedZeroInfNanPreserve},
+      {Native::IeeeSpecials, Capability::RoundingModeRTE,
+       spirv::ExecutionMode::RoundingModeRTE},
       {Native::Subnormals, Capability::DenormPreserve,
        spirv::ExecutionMode::DenormPreserve}};
   auto b = OpBuilder::atBlockEnd(state.module.getBody());
@@ -466,6 +473,8 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   state.module = spirv::ModuleOp::create(b, source.getLoc(),
                                          spirv::AddressingModel::Logical,
                                          spirv::MemoryModel::GLSL450);
+  for (auto function : llvm::to_vector(source.getOps<func::FuncOp>()))
+    function->moveBefore(state.module.getBody(), state.module.getBody()->end());
   SmallVector<spirv::FuncOp> kernels;
   for (auto kernel : llvm::to_vector(source.getOps<gpu::GPUFuncOp>()))
     kernels.push_back(KernelLowering(kernel, state).run());
@@ -482,6 +491,8 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   ScfToSPIRVContext loops;
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToSPIRVPatterns(converter, patterns);
+  populateBuiltinFuncToSPIRVPatterns(converter, patterns);
+  populateFuncToSPIRVPatterns(converter, patterns);
   populateMathToSPIRVPatterns(converter, patterns);
   populateSCFToSPIRVPatterns(converter, loops, patterns);
   populateVectorToSPIRVPatterns(converter, patterns);

@@ -26,9 +26,10 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
   };
   Native desktop = Native::I64 | Native::Storage8 | Native::Storage16 |
                    Native::DeviceOrdering | Native::IeeeSpecials;
-  return SmallVector<TargetAttr>{describe(desktop, 32, 256),
-                                 describe(Native::IeeeSpecials, 4, 128),
-                                 describe(Native::None, 1, 128)};
+  return SmallVector<TargetAttr>{
+      describe(desktop | Native::Subnormals, 32, 256),
+      describe(desktop, 32, 256), describe(Native::IeeeSpecials, 4, 128),
+      describe(Native::None, 1, 128)};
 }
 
 static TargetAttr describe(MLIRContext *context,

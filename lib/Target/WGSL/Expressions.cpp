@@ -181,25 +181,15 @@ static StringRef getSpelling(Operation *op) {
       .Cases({"arith.subi", "arith.subf"}, "-")
       .Cases({"arith.muli", "arith.mulf", "tile.mulf"}, "*")
       .Cases({"arith.divsi", "arith.divui", "arith.divf"}, "/")
-      .Cases({"arith.remsi", "arith.remui", "arith.remf"}, "%")
+      .Cases({"arith.remsi", "arith.remui"}, "%")
       .Case("arith.andi", "&")
       .Case("arith.ori", "|")
       .Case("arith.xori", "^")
       .Cases({"arith.minsi", "arith.minui"}, "min")
       .Cases({"arith.maxsi", "arith.maxui"}, "max")
-      .Cases({"math.acos",  "math.acosh", "math.asin",  "math.asinh",
-              "math.atan",  "math.atan2", "math.atanh", "math.ceil",
-              "math.cos",   "math.cosh",  "math.exp",   "math.exp2",
-              "math.floor", "math.fma",   "math.log",   "math.log2",
-              "math.sin",   "math.sinh",  "math.sqrt",  "math.tan",
-              "math.tanh",  "math.trunc"},
-             op->getName().stripDialect())
-      .Case("math.absi", "abs")
       .Case("math.ctlz", "countLeadingZeros")
       .Case("math.ctpop", "countOneBits")
-      .Case("math.cttz", "countTrailingZeros")
-      .Case("math.roundeven", "round")
-      .Case("math.rsqrt", "inverseSqrt")
+      .Case("math.sqrt", "sqrt")
       .Default("");
 }
 
@@ -242,6 +232,9 @@ std::optional<Expression> wgsl::spell(Operation *op,
           [&](arith::ShRSIOp) { return shift(">>", operands[0], operands[1]); })
       .Case([&](arith::ShRUIOp) {
         return fromUnsigned(shift(">>", toUnsigned(operands[0]), operands[1]));
+      })
+      .Case([&](func::CallOp callee) {
+        return call(callee.getCallee(), operands);
       })
       .Case([&](vector::FromElementsOp join) {
         return call(spellType(join.getType()), operands);

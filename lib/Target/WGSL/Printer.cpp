@@ -30,13 +30,13 @@ namespace {
 /// A longer expression gets a name, even if it is used once.
 constexpr size_t kMaxInlineLength = 44;
 
-class KernelPrinter {
+class FunctionPrinter {
 public:
   /// Kernels share the module-scope `declarations` that are alike.
-  KernelPrinter(gpu::GPUFuncOp kernel, raw_ostream &stream,
-                std::set<std::string> &declarations)
-      : kernel(kernel), out(stream), declarations(declarations) {}
-  void print();
+  FunctionPrinter(raw_ostream &stream, std::set<std::string> &declarations)
+      : out(stream), declarations(declarations) {}
+  void print(gpu::GPUFuncOp kernel);
+  void print(func::FuncOp function);
 
 private:
   struct Variable {
@@ -52,8 +52,8 @@ private:
   void printBlock(Block &block);
   void printBraced(const Twine &head, function_ref<void()> body);
 
-  void declareBuffers();
-  void printScalars(size_t binding);
+  void declareBuffers(gpu::GPUFuncOp kernel);
+  void printScalars(gpu::GPUFuncOp kernel, size_t binding);
   std::string getElement(Operation *access);
   bool isAtomic(Operation *access) { return getVariable(access).isAtomic; }
   const Variable &getVariable(Operation *access) {
@@ -67,7 +67,6 @@ private:
   void printWhile(scf::WhileOp op);
   void printOp(Operation *op);
 
-  gpu::GPUFuncOp kernel;
   raw_indented_ostream out;
   std::set<std::string> &declarations;
   DenseMap<Value, Expression> values;
@@ -81,14 +80,14 @@ private:
 // Values
 //===----------------------------------------------------------------------===//
 
-Expression KernelPrinter::declare(StringRef keyword, StringRef stem,
-                                  const Twine &text) {
+Expression FunctionPrinter::declare(StringRef keyword, StringRef stem,
+                                    const Twine &text) {
   std::string name = (stem + Twine(numNames++)).str();
   out << keyword << ' ' << name << " = " << text << ";\n";
   return {name};
 }
 
-void KernelPrinter::define(Value value, const Expression &expression) {
+void FunctionPrinter::define(Value value, const Expression &expression) {
   // In another block it might be worked out in a loop, and among the operands
   // of a terminator, after a variable that it reads has changed.
   Operation *user = value.hasOneUse() ? *value.user_begin() : nullptr;
@@ -106,7 +105,7 @@ void KernelPrinter::define(Value value, const Expression &expression) {
                     expression.text);
 }
 
-void KernelPrinter::declareVariables(ValueRange carried, ValueRange initial) {
+void FunctionPrinter::declareVariables(ValueRange carried, ValueRange initial) {
   for (auto [i, value] : llvm::enumerate(carried)) {
     Expression variable =
         declare("var", "r",
@@ -117,7 +116,7 @@ void KernelPrinter::declareVariables(ValueRange carried, ValueRange initial) {
 }
 
 /// All at once, so that one may be assigned to another.
-void KernelPrinter::assign(ValueRange targets, ValueRange sources) {
+void FunctionPrinter::assign(ValueRange targets, ValueRange sources) {
   SmallVector<std::string> texts;
   for (auto [i, source] : llvm::enumerate(sources)) {
     std::string text = get(source).text;
@@ -131,7 +130,7 @@ void KernelPrinter::assign(ValueRange targets, ValueRange sources) {
       out << get(target).text << " = " << text << ";\n";
 }
 
-void KernelPrinter::printConstant(arith::ConstantOp op) {
+void FunctionPrinter::printConstant(arith::ConstantOp op) {
   if (std::optional<Expression> literal = spellLiteral(op.getValue())) {
     values[op] = *literal;
     return;
@@ -155,7 +154,7 @@ void KernelPrinter::printConstant(arith::ConstantOp op) {
   values[op] = declare("let", stem, "bitcast<f32>(" + bits.text + ")");
 }
 
-void KernelPrinter::printExpression(Operation *op) {
+void FunctionPrinter::printExpression(Operation *op) {
   auto operands = llvm::map_to_vector(op->getOperands(),
                                       [&](Value value) { return get(value); });
   if (llvm::all_of(operands, [](auto &operand) { return !!operand.literal; }))
@@ -167,7 +166,7 @@ void KernelPrinter::printExpression(Operation *op) {
 // Memory
 //===----------------------------------------------------------------------===//
 
-void KernelPrinter::declareBuffers() {
+void FunctionPrinter::declareBuffers(gpu::GPUFuncOp kernel) {
   SmallVector<View> views = getViews(kernel);
   for (auto [binding, view] : llvm::enumerate(views)) {
     std::string element = spellType(view.element);
@@ -191,11 +190,11 @@ void KernelPrinter::declareBuffers() {
         formatv("var<workgroup> {0}: array<i32, {1}>;", name, words));
     variables[{memory, IntegerType::get(kernel.getContext(), 32)}] = {name};
   }
-  printScalars(views.size());
+  printScalars(kernel, views.size());
 }
 
 /// In a uniform array, elements are 16 bytes apart.
-void KernelPrinter::printScalars(size_t binding) {
+void FunctionPrinter::printScalars(gpu::GPUFuncOp kernel, size_t binding) {
   auto scalars = llvm::filter_to_vector(kernel.getArguments(), [](Value value) {
     return !isa<MemRefType>(value.getType());
   });
@@ -224,7 +223,7 @@ void KernelPrinter::printScalars(size_t binding) {
   }
 }
 
-std::string KernelPrinter::getElement(Operation *access) {
+std::string FunctionPrinter::getElement(Operation *access) {
   Expression index = get(access->getOperands().back());
   // A literal that is out of bounds is refused, even where it never runs.
   if (index.literal && index.binding == Expression::Binding::Prefix)
@@ -236,19 +235,20 @@ std::string KernelPrinter::getElement(Operation *access) {
 // Statements
 //===----------------------------------------------------------------------===//
 
-void KernelPrinter::printBlock(Block &block) {
+void FunctionPrinter::printBlock(Block &block) {
   for (Operation &op : block.without_terminator())
     printOp(&op);
 }
 
-void KernelPrinter::printBraced(const Twine &head, function_ref<void()> body) {
+void FunctionPrinter::printBraced(const Twine &head,
+                                  function_ref<void()> body) {
   out << head << " {\n";
   out.indent();
   body();
   out.unindent() << "}\n";
 }
 
-void KernelPrinter::printFor(scf::ForOp op) {
+void FunctionPrinter::printFor(scf::ForOp op) {
   declareVariables(op.getRegionIterArgs(), op.getInitArgs());
   Expression counter{"k" + std::to_string(numNames++)};
   values[op.getInductionVar()] = counter;
@@ -268,7 +268,7 @@ void KernelPrinter::printFor(scf::ForOp op) {
     values[result] = Expression(get(carried));
 }
 
-void KernelPrinter::printIf(scf::IfOp op) {
+void FunctionPrinter::printIf(scf::IfOp op) {
   // An `else` that only yields gives the variables their first values.
   Block *other = op.elseBlock();
   bool hasElse = other && !other->without_terminator().empty();
@@ -289,7 +289,7 @@ void KernelPrinter::printIf(scf::IfOp op) {
   });
 }
 
-void KernelPrinter::printWhile(scf::WhileOp op) {
+void FunctionPrinter::printWhile(scf::WhileOp op) {
   declareVariables(op.getBeforeArguments(), op.getInits());
   declareVariables(op.getResults(), {});
   printBraced("loop", [&] {
@@ -305,7 +305,7 @@ void KernelPrinter::printWhile(scf::WhileOp op) {
   });
 }
 
-void KernelPrinter::printOp(Operation *op) {
+void FunctionPrinter::printOp(Operation *op) {
   // What reads memory or other threads stays where it is.
   auto bind = [&](StringRef stem, const std::string &text) {
     values[op->getResult(0)] = declare("let", stem, text);
@@ -363,7 +363,24 @@ void KernelPrinter::printOp(Operation *op) {
       .Default([&](Operation *) { printExpression(op); });
 }
 
-void KernelPrinter::print() {
+void FunctionPrinter::print(func::FuncOp function) {
+  SmallVector<std::string> parameters;
+  for (BlockArgument argument : function.getArguments()) {
+    std::string name = formatv("a{0}", argument.getArgNumber());
+    parameters.push_back(name + ": " + spellType(argument.getType()));
+    values[argument] = {name};
+  }
+  printBraced(formatv("\nfn {0}({1}) -> {2}", function.getName(),
+                      llvm::join(parameters, ", "),
+                      spellType(function.getResultTypes()[0])),
+              [&] {
+                printBlock(function.front());
+                out << "return "
+                    << get(function.front().back().getOperand(0)).text << ";\n";
+              });
+}
+
+void FunctionPrinter::print(gpu::GPUFuncOp kernel) {
   // WebGPU doesn't say how a thread's place in its subgroup relates to its
   // local index, so code that shuffles numbers its threads by subgroup.
   bool shuffles = usesSubgroups(kernel);
@@ -378,7 +395,7 @@ void KernelPrinter::print() {
   printBraced(")", [&] {
     out << "let thread_id = i32("
         << (shuffles ? "subgroup * lanes + lane" : "index") << ");\n";
-    declareBuffers();
+    declareBuffers(kernel);
     printBlock(kernel.front());
   });
 }
@@ -414,7 +431,7 @@ static bool isPrintable(Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp,
             scf::YieldOp, scf::ConditionOp, gpu::BlockIdOp, gpu::BarrierOp,
-            gpu::ReturnOp, BarrierOp>([](auto) { return true; })
+            gpu::ReturnOp, func::ReturnOp, BarrierOp>([](auto) { return true; })
       .Case([](gpu::ThreadIdOp id) {
         return id.getDimension() == gpu::Dimension::x;
       })
@@ -449,8 +466,10 @@ LogicalResult wgsl::verifyPrintable(gpu::GPUModuleOp module) {
       if (!isa<MemRefType>(type) && !getElementTypeOrSelf(type).isInteger(32))
         return kernel.emitOpError("has an argument of type ")
                << type << ", which has no form in WGSL";
-    WalkResult result = kernel.getBody().walk([](Operation *op) {
-      if (isPrintable(op))
+  }
+  for (Operation &function : *module.getBody()) {
+    WalkResult result = function.walk([&](Operation *op) {
+      if (op == &function || isPrintable(op))
         return WalkResult::advance();
       emitError(op->getLoc(), "'")
           << op->getName() << "' on (" << op->getOperandTypes()
@@ -467,8 +486,10 @@ std::string wgsl::print(gpu::GPUModuleOp module) {
   std::string kernels, text;
   llvm::raw_string_ostream stream(kernels);
   std::set<std::string> declarations;
+  for (auto function : module.getOps<func::FuncOp>())
+    FunctionPrinter(stream, declarations).print(function);
   for (auto kernel : module.getOps<gpu::GPUFuncOp>())
-    KernelPrinter(kernel, stream, declarations).print();
+    FunctionPrinter(stream, declarations).print(kernel);
   if (usesSubgroups(module))
     text += "enable subgroups;\n";
   if (usesF16(module))

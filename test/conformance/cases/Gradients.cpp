@@ -225,6 +225,18 @@ static void addStatedRules(Table &table) {
   };
   add("prod-zeros", "prod", "", F16, F32, {1, 2, 4, 8, 2, 0, 3, 5, 0, 2, 0, 3},
       {256, 128, 64, 32, 0, 120, 0, 0, 0, 0, 0, 0});
+  for (ElementType type : {F32, F64}) {
+    // The products of whole lines overflow, or underflow.
+    double large = type == F32 ? 0x1p100 : 0x1p1000, small = 1 / large;
+    add(type == F32 ? "prod-range-f32" : "prod-range-f64", "prod", "", type,
+        type,
+        {large, large, 1, -1, small, small, 3, 1, large, large, small, small},
+        {-4 * large, -4 * large, -kInf, kInf, 12 * small, 12 * small, 0, 0,
+         4 * small, 4 * small, 4 * large, 4 * large});
+  }
+  add("prod-specials", "prod", "", F32, F32,
+      {kInf, 2, -3, 1, kNaN, 2, 3, 1, kInf, 0, 2, 1},
+      {-24, -kInf, kInf, -kInf, 24, kNaN, kNaN, kNaN, 0, kInf, kNaN, kNaN});
   add("sum-widening", "sum", "", BF16, F32, {1, 2, 3, 4}, {4, 4, 4, 4});
   add("max-ties", "max", "", F32, F32,
       {3, 1, 3, 2, 0.0, -0.0, -1, -2, kNaN, 9, kNaN, kInf, -kInf, -kInf, -kInf,
@@ -233,6 +245,24 @@ static void addStatedRules(Table &table) {
   add("min-skip-nan-flush", "min", "skip_nan flush_to_zero", F16, F16,
       {kNaN, 2, 5, 2, kNaN, kNaN, kNaN, kNaN, 0x1p-20, -0x1p-22, 1, 0x1p-14},
       {0, 2, 0, 2, 1, 1, 1, 1, 2, 2, 0, 0});
+
+  table.push_back(
+      {.name = "gradients/function-of-another-shape",
+       .program = R"(
+func.func @primal(%x: tensor<?x?xf32>) -> tensor<?xf32> {
+  %r = tile.reduce sum %x axis [1] : tensor<?x?xf32> -> tensor<?xf32>
+  return %r : tensor<?xf32>
+})",
+       .inputs = {{F32, {3, 4}, repeat({1})}, {F32, {2}, repeat({1})}},
+       .error = "gradient in argument 1 to have extent 3 along axis 0, got 2"});
+  table.push_back(
+      {.name = "gradients/kernel-of-another-shape",
+       .program = substitute(kRowMax, {{"t", "f32"}}),
+       .inputs = {{F32, {1, 9}, repeat({1})},
+                  {F32, {1}, repeat({1})},
+                  {F32, {1, 8}, repeat({1})},
+                  {F32, {1}, repeat({1})}},
+       .error = "gradient in argument 2 to have extent 9 along axis 1, got 8"});
 
   // Three of the four ties are in one lane, and all get the same share.
   table.push_back({"gradients/row-max-ties",

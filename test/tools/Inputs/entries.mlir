@@ -9,10 +9,10 @@ func.func @range(%x: tensor<?xbf16>) -> (tensor<bf16>, tensor<bf16>) {
   return %low, %high : tensor<bf16>, tensor<bf16>
 }
 
-// Vulkan refuses this one.
+// Devices refuse this one.
 func.func @upper(%x: tensor<?xf32>) -> tensor<f32> {
-  %e = math.erf %x : tensor<?xf32>
-  %s = tile.reduce sum %e : tensor<?xf32> -> tensor<f32>
+  %e = arith.truncf %x to_nearest_away : tensor<?xf32> to tensor<?xf16>
+  %s = tile.reduce sum %e : tensor<?xf16> -> tensor<f32>
   return %s : tensor<f32>
 }
 

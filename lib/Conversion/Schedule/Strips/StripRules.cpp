@@ -65,6 +65,7 @@ private:
   int64_t elementBytes;
   /// The widest part of a state, in the stages where that is most and least.
   int64_t keyBytes = 1, leastKeyBytes = 8;
+  bool isHeavy = problem.isHeavy(plan.getTarget());
   bool isSettled = false;
 };
 
@@ -131,6 +132,8 @@ StripTiling StripChooser::makeTiling(Reading reading, bool isDense) const {
         return !stage.destinations.empty();
       }))
     t.streams = 1;
+  if (isHeavy)
+    t.streams = 1;
   t.lanes =
       plan.getTarget().getVectorBytes() / std::max(elementBytes, keyBytes);
   if (!isDense)
@@ -168,7 +171,8 @@ void StripChooser::sizeColumns(StripTiling &t) const {
     t.folds = min(kFoldedBytes / elementBytes / max(t.kept.size, 1),
                   t.reduced.size / kMinFoldedRows);
     t.folds = problem.isPlain() ? max(t.folds, 1) : e.index(1);
-    int64_t room = kColumnVectors * plan.getTarget().getVectorBytes();
+    int64_t room =
+        isHeavy ? 0 : kColumnVectors * plan.getTarget().getVectorBytes();
     t.unroll = llvm::bit_floor<uint64_t>(
         std::clamp<int64_t>(room / (t.lanes * stateBytes), 1, kColumnVectors));
     while (t.unroll > 1 && (t.kept.size * t.folds <= t.getStep() / 2).is(1))
@@ -200,7 +204,7 @@ void StripChooser::sizeRows(StripTiling &t) const {
     t.width = min(t.width, t.capacity);
   if (t.reading == Reading::ShortRows)
     return;
-  if (t.isDense)
+  if (t.isDense && !isHeavy)
     t.unroll = std::clamp<int64_t>(kCacheLineBytes / (t.lanes * elementBytes),
                                    1, kMaxUnroll);
   if (t.isDense && problem.isBulky())
@@ -311,7 +315,7 @@ void StripChooser::offerColumns(bool isDense, Val guard) {
 void StripChooser::offerRows(Val isDense) {
   // Arithmetic takes the time there, so one stream is enough, and the general
   // kernel is as quick on short rows.
-  if (problem.isBulky()) {
+  if (problem.isBulky() || isHeavy) {
     StripTiling t = makeTiling(Reading::LongRows, /*isDense=*/true);
     return offer(
         t, isDense & (t.reduced.size >= t.lanes),
