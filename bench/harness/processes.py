@@ -52,7 +52,7 @@ class Child:
             stdout=log,
             stderr=log,
             pass_fds=keeps,
-            # In this session, a stopped group is ended if the harness is killed.
+            # With the same session id, a stopped group is ended if the harness is killed.
             preexec_fn=os.setpgrp,  # noqa: PLW1509, as it takes no lock.
         )
 

@@ -2,6 +2,7 @@
 
 #include "Entries.h"
 #include "tile/Runtime/Floats.h"
+#include "tile/Runtime/Fork.h"
 #include "tile/Runtime/Support.h"
 
 #include <nanobind/stl/string.h>
@@ -11,6 +12,7 @@ using namespace tile::runtime;
 namespace tile::python {
 
 CachingCompiler &getCompiler() {
+  ForkGuard guard;
   const char *directory = std::getenv("TILEREDUCE_CACHE");
   static CachingCompiler compiler({.directory = directory ? directory : ""});
   return compiler;

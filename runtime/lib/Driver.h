@@ -35,6 +35,7 @@ public:
     void operator delete(Resource *resource, std::destroying_delete_t) {
       if (resource->forks != countForks() && !checkGpusAreOwn())
         return;
+      ForkGuard guard;
       resource->~Resource();
       ::operator delete(resource);
     }

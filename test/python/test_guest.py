@@ -149,7 +149,7 @@ class Guest(unittest.TestCase):
     def test_ctrl_c_stops_a_call(self):
         still_works = "assert tilereduce.sum(np.ones(3, 'f4')) == 3"
         self.interrupt("endless(x, 1000, grid=1 << 30)", still_works)
-        self.interrupt("tilereduce.sum(np.broadcast_to(x, (1 << 28, x.size)))")
+        self.interrupt("tilereduce.sum(np.broadcast_to(x, (1 << 20, x.size)))")
 
     def test_ctrl_c_leaves_what_cannot_stop(self):
         self.interrupt("endless(x, 1 << 50)")

@@ -33,7 +33,7 @@ static SmallVector<OpOperand *> getIndexOperands(Operation *op) {
   SmallVector<OpOperand *> operands;
   if (!isa<TileDialect, tensor::TensorDialect, memref::MemRefDialect>(
           op->getDialect()) ||
-      isa<tensor::FromElementsOp, ReduceOp, MapOp, YieldOp, PrintOp>(op))
+      isa<ReduceOp, MapOp, YieldOp, PrintOp>(op))
     return operands;
   // The first is data, or the buffer.
   for (OpOperand &operand : op->getOpOperands())

@@ -20,11 +20,18 @@ tile.kernel @main(%x: memref<?xi64>, %out: memref<4xi64>) {
   }
   %third = arith.divui %square, %c3 : index
   %loaded = tile.load %x[%square] : memref<?xi64> -> tensor<1xi64>
-  %element = tensor.extract %loaded[%c0] : tensor<1xi64>
-  %there = arith.index_cast %element : i64 to index
-  %all = tensor.from_elements %square, %sum, %third, %there : tensor<4xindex>
-  %y = arith.index_cast %all : tensor<4xindex> to tensor<4xi64>
-  tile.store %y, %out[%c0] : tensor<4xi64>, memref<4xi64>
+  %squares = tensor.splat %square : tensor<1xindex>
+  %sums = tensor.splat %sum : tensor<1xindex>
+  %thirds = tensor.splat %third : tensor<1xindex>
+  %y0 = arith.index_cast %squares : tensor<1xindex> to tensor<1xi64>
+  %y1 = arith.index_cast %sums : tensor<1xindex> to tensor<1xi64>
+  %y2 = arith.index_cast %thirds : tensor<1xindex> to tensor<1xi64>
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  tile.store %y0, %out[%c0] : tensor<1xi64>, memref<4xi64>
+  tile.store %y1, %out[%c1] : tensor<1xi64>, memref<4xi64>
+  tile.store %y2, %out[%c2] : tensor<1xi64>, memref<4xi64>
+  tile.store %loaded, %out[%c3] : tensor<1xi64>, memref<4xi64>
   tile.return
 })";
 
@@ -60,8 +67,10 @@ tile.kernel @main(%x: memref<?xi32>, %at: memref<6xi64>, %read: memref<2x6xi32>,
   %extracted = tensor.extract %t[%past] : tensor<3xi32>
   %five = arith.constant 5 : i32
   %claimed = tile.claim %five from %added[%past] : memref<?xi32>
-  %both = tensor.from_elements %extracted, %claimed : tensor<2xi32>
-  tile.store %both, %scalars[%c0] : tensor<2xi32>, memref<2xi32>
+  %first = tensor.splat %extracted : tensor<1xi32>
+  %second = tensor.splat %claimed : tensor<1xi32>
+  tile.store %first, %scalars[%c0] : tensor<1xi32>, memref<2xi32>
+  tile.store %second, %scalars[%c1] : tensor<1xi32>, memref<2xi32>
   tile.return
 })";
 

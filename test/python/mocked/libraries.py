@@ -151,6 +151,18 @@ class Array:
 
 
 class Tensor(Array):
+    requires_grad = False
+    __torch_dispatch__ = None
+
+    def is_neg(self):
+        return False
+
+    def resolve_neg(self):
+        return self
+
+    def is_inference(self):
+        return True
+
     def data_ptr(self):
         return self.address
 

@@ -9,11 +9,11 @@ func.func @range(%x: tensor<?xbf16>) -> (tensor<bf16>, tensor<bf16>) {
   return %low, %high : tensor<bf16>, tensor<bf16>
 }
 
-// Devices refuse this one.
-func.func @upper(%x: tensor<?xf32>) -> tensor<f32> {
-  %e = arith.truncf %x to_nearest_away : tensor<?xf32> to tensor<?xf16>
-  %s = tile.reduce sum %e : tensor<?xf16> -> tensor<f32>
-  return %s : tensor<f32>
+// Vulkan refuses this one.
+func.func @upper(%x: tensor<?xi8>) -> tensor<i8> {
+  %l, %e = arith.mului_extended %x, %x : tensor<?xi8>
+  %s = tile.reduce max %e : tensor<?xi8> -> tensor<i8>
+  return %s : tensor<i8>
 }
 
 // Each workgroup sums a row and adds `extra`.
