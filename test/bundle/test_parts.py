@@ -222,7 +222,7 @@ $__internal_0_$__cuda_sm3x_div_rn_noftz_f32_slowpath:
         self.assertEqual(amd.count_per_word(listing), 3 / 4)
 
 
-class Verdicts(unittest.TestCase):
+class Conclusions(unittest.TestCase):
     def test_only_tiles_faults_fail_a_run(self):
         for entrant, verdict in [("jax", "passed"), ("cpu static", "failed")]:
             runs = {entrant: {"status": "failed", "reason": "wrong result"}}

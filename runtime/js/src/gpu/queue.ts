@@ -12,17 +12,22 @@ import { judgeProbe, startProbe } from "./probe.js";
 import { type Tensor, type TensorLayout, toLayout } from "./tensor.js";
 import { Workspace } from "./workspace.js";
 
+/** What the trial of each device's arithmetic found. */
+const flaws = new WeakMap<GPUDevice, Promise<TileError | undefined>>();
+
 export class Queue {
   readonly workspace: Workspace;
   private readonly failures: Failures;
-  /** What the trial of the device's arithmetic found. */
-  private readonly flaw: Promise<TileError | undefined>;
 
   constructor(private readonly device: GPUDevice) {
     this.workspace = new Workspace(device);
     this.failures = new Failures(device);
     // If the trial can't run, nor can anything else, which then says why.
-    this.flaw = this.probe().catch(() => undefined);
+    if (!flaws.has(device))
+      flaws.set(
+        device,
+        this.probe().catch(() => undefined),
+      );
   }
 
   private async probe(): Promise<TileError | undefined> {
@@ -146,7 +151,7 @@ export class Queue {
         (error: Error) => new TileError("DeviceFailure", error.message),
       ),
     ]);
-    const failure = earlier ?? own ?? (await this.flaw);
+    const failure = earlier ?? own ?? (await flaws.get(this.device));
     if (failure) throw failure;
   }
 

@@ -110,6 +110,8 @@ export const tests = {
   },
 
   async "pipelines are made on first use, once for a device"(device) {
+    // The device's trial has a pipeline too.
+    await new Runtime(device).finish();
     const pipelines = spy(device, "createComputePipeline");
     const runtimes = [setUp(device), setUp(device)];
     equal(pipelines.length, 0);
