@@ -27,8 +27,8 @@ endif()
 # libtile is also the one library under the Python package, its commands and the
 # conformance suite, so it has all that they call.
 tile_add_c_library(TileC tile Compiler.cpp Runtime.cpp)
-foreach(part TileCompiler TileCpuDriver TilePtxSim TileRuntime TileTensorIO
-    TileToolReduction TileToolSupport tile-compile-main tile-opt-main tile-run-main)
+foreach(part TileCompiler TileCpuDriver TileFormat TileFrontend TilePtxSim TileRuntime
+    TileTensorIO TileToolSupport tile-compile-main tile-opt-main tile-run-main)
   target_link_libraries(TileC PRIVATE $<TARGET_OBJECTS:${part}> ${part})
 endforeach()
 

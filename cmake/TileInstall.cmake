@@ -21,7 +21,7 @@ function(tile_install_headers)
     REGEX "\\.(h|h\\.inc|td)$" PATTERN CMakeFiles EXCLUDE)
 endfunction()
 
-tile_install(Runtime TileRuntime TilePtxSim TileTensorIO)
+tile_install(Runtime TileFormat TileRuntime TilePtxSim TileTensorIO)
 tile_install(RuntimeC TileRuntimeC)
 tile_install_headers(runtime/include/ capi/include/)
 
@@ -33,8 +33,8 @@ endif()
 if(TILE_BUILD_COMPILER)
   tile_install(Reductions TileReductions)
   tile_install(C TileC)
-  tile_install(Compiler TileMLIR TileDialect TileConversion TileTarget
-    TileCompiler TileReference TileDialectC)
+  get_property(folders GLOBAL PROPERTY TILE_FOLDERS)
+  tile_install(Compiler TileMLIR ${folders} TileConversion TileDialectC)
   tile_install_headers(include/ ${PROJECT_BINARY_DIR}/include/
     runtime/reductions/include/)
   install(TARGETS tile-compile tile-lsp-server tile-opt tile-run)

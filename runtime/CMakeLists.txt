@@ -5,6 +5,21 @@ find_package(ZLIB REQUIRED)
 # Only the headers: drivers open their system libraries at run time.
 find_path(TILE_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 
+# All that the compiler shares with the runtime.
+add_library(TileFormat STATIC
+  format/Fork.cpp
+  format/HostTensor.cpp
+  format/Manifest.cpp
+  format/Program.cpp
+  format/ProgramFile.cpp
+  format/Verify.cpp)
+target_include_directories(TileFormat
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(TileFormat PUBLIC cxx_std_20)
+target_link_libraries(TileFormat
+  PUBLIC tl::expected
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ZLIB::ZLIB)
+
 add_library(TileRuntime STATIC
   drivers/cuda/CudaApi.cpp
   drivers/cuda/CudaContext.cpp
@@ -15,37 +30,27 @@ add_library(TileRuntime STATIC
   drivers/vulkan/Instance.cpp
   drivers/vulkan/Pipeline.cpp
   drivers/vulkan/VulkanDriver.cpp
-  lib/Arguments.cpp
-  lib/Device.cpp
-  lib/Drivers.cpp
-  lib/Evaluator.cpp
-  lib/ExactSums.cpp
-  lib/Fork.cpp
-  lib/HostLaunch.cpp
-  lib/HostTensor.cpp
-  lib/LaunchPlan.cpp
-  lib/Manifest.cpp
-  lib/PlanCache.cpp
-  lib/PrintBuffer.cpp
-  lib/Probe.cpp
-  lib/Program.cpp
-  lib/ProgramFile.cpp
-  lib/Queue.cpp
-  lib/ScratchPool.cpp
-  lib/Stepwise.cpp
-  lib/Verify.cpp
-  lib/Workspace.cpp)
-target_include_directories(TileRuntime
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE drivers lib)
-target_compile_features(TileRuntime PUBLIC cxx_std_20)
+  core/Arguments.cpp
+  core/Device.cpp
+  core/Drivers.cpp
+  core/Evaluator.cpp
+  core/ExactSums.cpp
+  core/HostLaunch.cpp
+  core/LaunchPlan.cpp
+  core/PlanCache.cpp
+  core/PrintBuffer.cpp
+  core/Probe.cpp
+  core/Queue.cpp
+  core/ScratchPool.cpp
+  core/Stepwise.cpp
+  core/Workspace.cpp)
+target_include_directories(TileRuntime PRIVATE core drivers format)
 target_include_directories(TileRuntime SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
 target_link_libraries(TileRuntime
-  PUBLIC tl::expected
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads
-          ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PUBLIC TileFormat PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(TileTensorIO STATIC
-  io/Floats.cpp io/InlineData.cpp io/MappedFile.cpp io/Npy.cpp io/Pieces.cpp)
+  io/Floats.cpp io/InlineData.cpp io/MappedFile.cpp io/Npy.cpp io/Buffering.cpp)
 target_link_libraries(TileTensorIO PUBLIC TileRuntime)
 
 add_subdirectory(drivers/webgpu)

@@ -88,6 +88,9 @@ def list_sweep(case: Case, devices: Sequence[Device]) -> list[Entrant]:
     ]
     tunings += [*(f"resident_groups={count}" for count in (2, 8, 16)), "staging=false"]
     variants = {STATIC: Variant()} | {text: Variant(tuning=text) for text in tunings}
+    for name in ("unroll", "lanes", "repeats", "streams"):
+        variants[f"{name}*2"] = Variant(scaled=(name, 2))
+        variants[f"{name}/2"] = Variant(scaled=(name, 0.5))
     length = case.line_length
     for name, threads in [
         ("thread", 1),

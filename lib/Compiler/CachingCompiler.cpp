@@ -133,14 +133,10 @@ static CompileDiagnostic describe(const Diagnostic &diagnostic) {
 
 static Result<CompileOptions> getOptions(MLIRContext &context,
                                          const CompileRequest &request) {
-  std::optional<Schedule> schedule = symbolizeSchedule(request.schedule);
-  if (!schedule)
-    return invalid("unknown schedule '", request.schedule,
-                   "'; expected auto, thread, subgroup, block or split");
   if (request.device.has_value() == !request.target.empty())
     return invalid("expected either a target or a device");
   CompileOptions options{.entry = request.entry,
-                         .schedule = *schedule,
+                         .schedule = request.schedule,
                          .deviceSubnormals = request.deviceSubnormals,
                          .fuses = request.fuses,
                          .printBytes = request.printBytes};
@@ -166,9 +162,9 @@ static Result<CompileOptions> getOptions(MLIRContext &context,
 static std::string getKey(StringRef source, const CompileOptions &options) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << TILE_VERSION " " LLVM_VERSION_STRING " " << options.schedule << ' '
-     << options.deviceSubnormals << options.fuses << options.printBytes << ' '
-     << options.tuning;
+  os << TILE_VERSION " " LLVM_VERSION_STRING " " << options.schedule.size()
+     << ' ' << options.schedule << ' ' << options.deviceSubnormals
+     << options.fuses << options.printBytes << ' ' << options.tuning;
   for (TargetAttr target : options.targets)
     os << target;
   os << options.entry.size() << ' ' << options.entry << source;

@@ -87,10 +87,9 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
     return passes.run(op);
   };
   PassManager shared(context);
-  buildSharedPipeline(
-      shared, target.hasVectors(),
-      {stringifySchedule(options.schedule).str(), options.fuses},
-      options.printBytes, options.singleModule);
+  buildSharedPipeline(shared, target.getVectorBytes() != 0,
+                      {options.schedule, options.fuses}, options.printBytes,
+                      options.singleModule);
   if (failed(run(shared, module)))
     return failure();
 
@@ -136,6 +135,18 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   return success();
 }
 
+/// Schedules that were selected for one description needn't suit the others.
+static SmallVector<TargetAttr> getTargets(ModuleOp module,
+                                          ArrayRef<TargetAttr> wanted) {
+  auto own = TileDialect::TargetAttrHelper(module.getContext()).getAttr(module);
+  WalkResult search = module.walk(
+      [](FusedOp op) { return WalkResult(failure(bool(op.getSchedules()))); });
+  if (wanted.size() > 1 && own && own.getBackend() == wanted[0].getBackend() &&
+      search.wasInterrupted())
+    return {own};
+  return SmallVector<TargetAttr>(wanted);
+}
+
 FailureOr<runtime::Program> tile::compile(ModuleOp module,
                                           const CompileOptions &options) {
   auto isLikeFirst = [&](TargetAttr target) {
@@ -152,7 +163,7 @@ FailureOr<runtime::Program> tile::compile(ModuleOp module,
 
   runtime::Program program;
   program.target = options.targets[0].getBackend();
-  for (TargetAttr target : options.targets) {
+  for (TargetAttr target : getTargets(module, options.targets)) {
     if (options.tuning)
       target = target.withTuning(options.tuning);
     if (options.deviceSubnormals)

@@ -307,6 +307,9 @@ runtime::Variant Exporter::exportVariant(VariantOp op) {
                            get(op.getGuard()),
                            {},
                            {}};
+  if (Attribute own =
+          TileDialect::ScheduleAttrHelper(op.getContext()).getAttr(op))
+    variant.attribute = llvm::to_string(own);
   for (CheckOp check : op.getOps<CheckOp>())
     variant.checks.push_back(exportCheck(check));
   op.walk([&](DispatchOp dispatch) {

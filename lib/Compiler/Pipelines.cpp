@@ -7,8 +7,20 @@
 #include "tile/Conversion/Passes.h"
 #include "tile/Target/Targets.h"
 
+namespace tile {
+#define GEN_PASS_DEF_SCHEDULEPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
 using namespace mlir;
 using namespace tile;
+
+static void addSchedulePasses(OpPassManager &pm,
+                              const SchedulePassOptions &options) {
+  pm.addPass(createFusePass({options.fuse}));
+  pm.addPass(createSelectPass({options.schedule}));
+  pm.addPass(createEmitPass());
+}
 
 static void addVectorCodePasses(OpPassManager &pm) {
   pm.addNestedPass<KernelOp>(createSplitTilesPass());
@@ -48,7 +60,7 @@ void tile::buildSharedPipeline(OpPassManager &pm, bool hasVectors,
   pm.addPass(createImportLinalgPass());
   pm.addPass(createUnpackVectorsPass());
   pm.addPass(createBufferPrintsPass({printBytes}));
-  pm.addPass(createSchedulePass(scheduling));
+  addSchedulePasses(pm, scheduling);
   pm.addPass(createPlanKernelsPass());
   pm.addNestedPass<PlanOp>(createCSEPass());
   pm.addNestedPass<KernelOp>(createExpandReductionsPass());
@@ -59,13 +71,24 @@ void tile::buildSharedPipeline(OpPassManager &pm, bool hasVectors,
 }
 
 namespace {
+struct SchedulePass : tile::impl::SchedulePassBase<SchedulePass> {
+  using Base::Base;
+  void runOnOperation() override {
+    OpPassManager pm(ModuleOp::getOperationName());
+    addSchedulePasses(pm, {schedule, fuse});
+    if (failed(runPipeline(pm, getOperation())))
+      signalPassFailure();
+  }
+};
+
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> arch{
       *this, "arch",
       llvm::cl::desc("CUDA's oldest architecture, or a CPU's instruction set")};
   Option<std::string> schedule{
       *this, "schedule",
-      llvm::cl::desc("auto, thread, subgroup, block or split"),
+      llvm::cl::desc(
+          "auto, thread, subgroup, block, split or a #tile.schedule"),
       llvm::cl::init("auto")};
   Option<bool> fuse{*this, "fuse",
                     llvm::cl::desc("whether ops share passes over memory"),

@@ -13,11 +13,18 @@ using namespace tile;
 // tile.reduce
 //===----------------------------------------------------------------------===//
 
+/// Whether a state is just an element, so that a result can be merged further.
+static bool mergesElements(ReduceOp op) {
+  using enum Kind;
+  return llvm::is_contained({Sum, Prod, Min, Max, And, Or, Xor, Custom},
+                            op.getKind());
+}
+
 LogicalResult ReduceOp::fold(FoldAdaptor,
                              SmallVectorImpl<OpFoldResult> &results) {
-  // One element reduces to itself, unless it is flushed, is a NaN that `exact`
-  // would make canonical, or stands for its index.
-  if (isArgKind() || getFlushToZero() || getExact() ||
+  // One element reduces to itself, unless it is flushed, or is a NaN that
+  // `exact` would make canonical.
+  if (!mergesElements(*this) || getFlushToZero() || getExact() ||
       !llvm::equal(getInputs().getTypes(), getResultTypes()))
     return failure();
   for (auto [extent, isReduced] :
@@ -59,7 +66,7 @@ static LogicalResult dropDefaultRounding(ReduceOp op,
 static LogicalResult mergeReductions(ReduceOp op, PatternRewriter &rewriter) {
   auto inner = op.getInputs()[0].getDefiningOp<ReduceOp>();
   if (!inner || !inner->hasOneUse() || op.getKind() == Kind::Custom ||
-      op.isArgKind() || inner.getKind() != op.getKind() ||
+      !mergesElements(op) || inner.getKind() != op.getKind() ||
       inner.getKeepdims() != op.getKeepdims() ||
       inner.getIsUnsigned() != op.getIsUnsigned() ||
       inner.getFlushToZero() != op.getFlushToZero())

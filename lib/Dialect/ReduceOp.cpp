@@ -16,9 +16,9 @@ using namespace tile;
 // Inference
 //===----------------------------------------------------------------------===//
 
-/// Whether each axis is reduced (R4).
-static FailureOr<SmallVector<bool>> resolveAxes(std::optional<Location> loc,
-                                                ArrayAttr axes, int64_t rank) {
+FailureOr<SmallVector<bool>> ReduceOp::resolveAxes(std::optional<Location> loc,
+                                                   ArrayAttr axes,
+                                                   int64_t rank) {
   SmallVector<bool> reduced(rank, !axes);
   if (!axes)
     return reduced;
@@ -86,6 +86,20 @@ void ReduceOp::build(OpBuilder &builder, OperationState &state, Kind kind,
 
 SmallVector<bool> ReduceOp::getReducedAxes() {
   return *resolveAxes(std::nullopt, getAxisAttr(), getInputType().getRank());
+}
+
+Reduction ReduceOp::getReduction() {
+  Type element = getInputType().getElementType();
+  return {getKind(),
+          element,
+          getResultType().getElementType(),
+          getRoundingMode(),
+          getFlushToZero(),
+          getSkipNan(),
+          getIsUnsigned() || element.isInteger(1),
+          getIdentityAttr(),
+          &getBody(),
+          getExact() ? Exactness::Rounded : Exactness::None};
 }
 
 LogicalResult ReduceOp::reifyResultShapes(OpBuilder &builder,
@@ -296,8 +310,15 @@ LogicalResult ReduceOp::verifyRegions() {
 //===----------------------------------------------------------------------===//
 
 SmallVector<bool> UnroundedSumOp::getReducedAxes() {
-  return *resolveAxes(std::nullopt, getAxisAttr(),
-                      getInput().getType().getRank());
+  return *ReduceOp::resolveAxes(std::nullopt, getAxisAttr(),
+                                getInput().getType().getRank());
+}
+
+Reduction UnroundedSumOp::getReduction() {
+  return {.elementType = getInput().getType().getElementType(),
+          .resultType = getType().getElementType(),
+          .flushToZero = getFlushToZero(),
+          .exactness = Exactness::Unrounded};
 }
 
 int64_t UnroundedSumOp::countWords(Type element) {
@@ -312,7 +333,7 @@ LogicalResult UnroundedSumOp::verify() {
   RankedTensorType input = getInput().getType();
   if (getOperation()->getParentOfType<KernelOp>())
     return emitOpError("expected to be in a function, not in a kernel");
-  if (failed(resolveAxes(getLoc(), getAxisAttr(), input.getRank())))
+  if (failed(ReduceOp::resolveAxes(getLoc(), getAxisAttr(), input.getRank())))
     return failure();
   SmallVector<int64_t> shape{countWords(input.getElementType())};
   shape.append(inferShape(input.getShape(), getReducedAxes(), false));

@@ -38,7 +38,22 @@ static void printAxes(OpAsmPrinter &printer, Operation *, ArrayAttr axes) {
   printer << axes;
 }
 
+static ParseResult parseLines(OpAsmParser &parser, ArrayAttr &list) {
+  return parser.parseAttribute(list);
+}
+
+static void printLines(OpAsmPrinter &printer, Operation *, ArrayAttr list) {
+  printer << '[';
+  for (auto [number, item] : llvm::enumerate(list)) {
+    printer.printNewline();
+    printer << "  " << item << (number + 1 < list.size() ? "," : "");
+  }
+  printer.printNewline();
+  printer << ']';
+}
+
 #include "tile/Dialect/TileDialect.cpp.inc"
+#include "tile/Dialect/TileInterfaces.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "tile/Dialect/TileOps.cpp.inc"
@@ -118,23 +133,27 @@ static bool isPrintTable(Attribute attribute) {
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
-  if (attribute.getName() == getPrintsAttrHelper().getName()) {
-    if (!isa<ModuleOp>(op) || !isPrintTable(attribute.getValue()))
-      return op->emitError("'tile.prints' must be on a module, and give each "
-                           "entry a list of labels with tile types");
-    return success();
-  }
-  if (attribute.getName() == getRoundingAttrHelper().getName()) {
-    if (!isa<gpu::GPUFuncOp>(op) || !isa<RoundingAttr>(attribute.getValue()))
-      return op->emitError(
-          "'tile.rounding' must be a rounding mode on a 'gpu.func'");
-    return success();
-  }
-  if (attribute.getName() != getTargetAttrHelper().getName())
-    return op->emitError("unknown attribute ") << attribute.getName();
-  if (!isa<ModuleOp>(op) || !isa<TargetAttr>(attribute.getValue()))
-    return op->emitError("'tile.target' must be a #tile.target on a module");
-  return success();
+  StringAttr name = attribute.getName();
+  Attribute value = attribute.getValue();
+  auto expect = [&](bool holds, StringRef what) -> LogicalResult {
+    return holds
+               ? success()
+               : op->emitError("'") << name.getValue() << "' must be " << what;
+  };
+  if (name == getPrintsAttrHelper().getName())
+    return expect(
+        isa<ModuleOp>(op) && isPrintTable(value),
+        "on a module, and give each entry a list of labels with tile types");
+  if (name == getRoundingAttrHelper().getName())
+    return expect(isa<gpu::GPUFuncOp>(op) && isa<RoundingAttr>(value),
+                  "a rounding mode on a 'gpu.func'");
+  if (name == getScheduleAttrHelper().getName())
+    return expect(isa<VariantOp>(op) && isa<ScheduleAttr>(value),
+                  "a #tile.schedule on a 'tile.variant'");
+  if (name == getTargetAttrHelper().getName())
+    return expect(isa<ModuleOp>(op) && isa<TargetAttr>(value),
+                  "a #tile.target on a module");
+  return op->emitError("unknown attribute ") << name;
 }
 
 LogicalResult tile::verifyKnownAttributes(Operation *op) {
@@ -163,5 +182,5 @@ bool tile::isScalarElementType(Type type) {
 int64_t tile::getStorageBytes(Type type) {
   if (auto vector = dyn_cast<VectorType>(type))
     return vector.getNumElements() * getStorageBytes(vector.getElementType());
-  return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }

@@ -17,19 +17,37 @@ static SmallVector<Type> getElementTypes(ValueRange values) {
       values, [](Value value) { return getElementTypeOrSelf(value); });
 }
 
+static LogicalResult verifyYield(Operation *op, TypeRange types) {
+  auto yield = dyn_cast<YieldOp>(op->getRegion(0).front().back());
+  if (!yield)
+    return op->emitOpError("expected the region to end in 'tile.yield'");
+  if (!llvm::equal(yield.getOperandTypes(), types))
+    return yield.emitOpError("expected values of types (")
+           << types << "), got (" << yield.getOperandTypes() << ")";
+  return success();
+}
+
+/// Whether the body is one pass is left to `--tile-select`, as any rewrite of
+/// its ops may change that.
+LogicalResult FusedOp::verifyRegions() {
+  if (getNumResults() == 0)
+    return emitOpError("expected at least one result");
+  Value draft = getDraft();
+  if (draft && !(draft.getDefiningOp<FusedOp>() && draft.hasOneUse() &&
+                 getResultTypes() == TypeRange(draft.getType())))
+    return emitOpError("expected a draft of its one result, which another "
+                       "'tile.fused' gives to it alone");
+  return verifyYield(*this, getResultTypes());
+}
+
 LogicalResult tile::verifyScalarRegion(Operation *op, ValueRange tensors) {
   Block &body = op->getRegion(0).front();
   SmallVector<Type> arguments = getElementTypes(tensors);
   if (!llvm::equal(body.getArgumentTypes(), arguments))
     return op->emitOpError("expected region arguments of types (")
            << arguments << "), got (" << body.getArgumentTypes() << ")";
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield)
-    return op->emitOpError("expected the region to end in 'tile.yield'");
-  SmallVector<Type> results = getElementTypes(op->getResults());
-  if (!llvm::equal(yield.getOperandTypes(), results))
-    return yield.emitOpError("expected values of types (")
-           << results << "), got (" << yield.getOperandTypes() << ")";
+  if (failed(verifyYield(op, getElementTypes(op->getResults()))))
+    return failure();
 
   auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
   WalkResult result = body.walk([&](Operation *inner) -> WalkResult {

@@ -133,6 +133,11 @@ LogicalResult Evaluator::dispatch(Operation *op) {
             BlockIdOp, LoadOp, StoreOp, GatherOp, ScatterOp, TakeOp, TicketOp,
             UnroundedSumOp, TransposeOp, GridSizeOp, AtomicAddOp, ClaimOp,
             PrintOp, CheckOp>([&](auto known) { return evaluate(known); })
+      .Case([&](FusedOp fused) {
+        FailureOr<Data> yielded = run(fused.getRegion(), {});
+        return failed(yielded) ? failure()
+                               : define(fused.getResults(), *yielded);
+      })
       .Case<tensor::DimOp, memref::DimOp>([&](auto) { return evaluateDim(op); })
       .Case<tensor::CastOp, ConvertLayoutOp>(
           [&](auto) { return evaluateCast(op); })

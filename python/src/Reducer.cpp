@@ -58,9 +58,9 @@ static unsigned parseAxes(nb::handle axis, int64_t rank) {
 }
 
 /// `axes` has a bit for each that is reduced, which `reduction` leaves out.
-const LoadedEntry &Reducer::find(const tools::Reduction &reduction,
+const LoadedEntry &Reducer::find(const NumPyReduction &reduction,
                                  unsigned axes) {
-  const tools::Reduction &r = reduction;
+  const NumPyReduction &r = reduction;
   std::string key{static_cast<char>(r.type.element),
                   static_cast<char>(r.type.isUnsigned | r.flushToZero << 1 |
                                     r.exact << 2 | r.skipNan << 3),
@@ -72,7 +72,7 @@ const LoadedEntry &Reducer::find(const tools::Reduction &reduction,
     return known->second;
   lock.unlock();
 
-  tools::Reduction whole = reduction;
+  NumPyReduction whole = reduction;
   if (axes + 1 != 1U << r.shape.size()) {
     whole.axes.emplace();
     for (int64_t axis = 0; axis < std::ssize(r.shape); ++axis)
@@ -119,12 +119,6 @@ nb::object Reducer::reduce(std::string_view kind, nb::handle source,
   if (rank > kMaxRank)
     raise(invalid("expected a rank of at most ", kMaxRank, ", got ", rank)
               .value());
-  constexpr std::string_view modes[] = {"to_nearest_even", "toward_zero",
-                                        "downward", "upward"};
-  if (rounding && std::ranges::count(modes, *rounding) == 0)
-    raise(invalid("unknown rounding mode '", *rounding, "'; expected ",
-                  join(modes, ", "))
-              .value());
   unsigned given = parseAxes(axis, static_cast<int64_t>(rank));
   bool isArg = kind.starts_with("arg");
   if (isArg && !axis.is_none() && rank > 0 && std::popcount(given) != 1)
@@ -149,13 +143,13 @@ nb::object Reducer::reduce(std::string_view kind, nb::handle source,
   for (size_t d = 0; d < rank; ++d)
     axes |= (given >> order[d] & 1) << d;
 
-  tools::Reduction reduction{.kind = std::string(kind),
-                             .type = {x.layout.type, x.isUnsigned},
-                             .shape = std::vector<int64_t>(rank, kDynamic),
-                             .rounding = std::string(rounding.value_or("")),
-                             .flushToZero = flushToZero,
-                             .exact = exact,
-                             .skipNan = skipNaN};
+  NumPyReduction reduction{.kind = std::string(kind),
+                           .type = {x.layout.type, x.isUnsigned},
+                           .shape = std::vector<int64_t>(rank, kDynamic),
+                           .rounding = std::string(rounding.value_or("")),
+                           .flushToZero = flushToZero,
+                           .exact = exact,
+                           .skipNan = skipNaN};
   Call call(device, library, asNumPy);
   {
     WithoutGil release;

@@ -4,7 +4,7 @@
 #define TILE_PYTHON_REDUCER_H
 
 #include "Entries.h"
-#include "Reduction.h"
+#include "tile/Frontend/NumPy.h"
 #include "tile/Runtime/Fork.h"
 
 #include <map>
@@ -29,7 +29,7 @@ public:
                     nb::handle library, bool asNumPy);
 
 private:
-  const LoadedEntry &find(const tools::Reduction &reduction, unsigned axes);
+  const LoadedEntry &find(const NumPyReduction &reduction, unsigned axes);
 
   runtime::Device device;
   runtime::ForkSafeMutex mutex;

@@ -75,7 +75,7 @@ static std::string writeReduction(std::string kind, std::string_view type,
                                   Extents shape, Extents axes, bool keepdims,
                                   std::string rounding, bool flushToZero,
                                   bool exact, std::string_view resultType) {
-  tools::Reduction reduction = {
+  NumPyReduction reduction = {
       std::move(kind), parseType(type),     std::move(shape), std::move(axes),
       keepdims,        std::move(rounding), flushToZero,      exact};
   if (reduction.axes->size() == reduction.shape.size())
@@ -146,6 +146,7 @@ static nb::list listDispatches(const Recorded &recorded) {
       const std::string &code = program.modules[kernel.module].code;
       nb::dict facts;
       facts["schedule"] = step.schedule;
+      facts["attribute"] = step.attribute;
       facts["kernel"] = kernel.name;
       facts["code"] = nb::bytes(code.data(), code.size());
       facts["threads"] = kernel.workgroupSize;

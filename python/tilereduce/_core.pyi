@@ -22,6 +22,7 @@ class DeviceInfo(TypedDict):
 
 class Dispatch(TypedDict):
     schedule: str
+    attribute: str
     kernel: str
     code: bytes
     threads: int

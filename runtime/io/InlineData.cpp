@@ -1,6 +1,6 @@
 //===- InlineData.cpp - Tensors as text -----------------------------------===//
 
-#include "Pieces.h"
+#include "Buffering.h"
 #include "tile/Runtime/Floats.h"
 #include "tile/Runtime/Support.h"
 #include "tile/Runtime/TensorIO.h"
@@ -221,7 +221,7 @@ Status writeInlineData(const ArrayView &array, const Sink &sink) {
   text += concat(toString(array.getType()), '=');
   int64_t width = getByteWidth(array.tensor.layout.type);
   const char *separator = "";
-  return forEachPiece(array.tensor, [&](std::span<std::byte> bytes) {
+  return forEachBufferful(array.tensor, [&](std::span<std::byte> bytes) {
     for (size_t at = 0; at < bytes.size(); at += width) {
       uint64_t bits = 0;
       std::memcpy(&bits, &bytes[at], width);
@@ -237,7 +237,7 @@ Result<std::string> formatInlineData(const Array &array) {
   std::string text;
   TILE_TRY(writeInlineData(
       {{array.tensor.layout, array.tensor.bytes}, array.isUnsigned},
-      [&](std::string_view piece) { text += piece; }));
+      [&](std::string_view bufferful) { text += bufferful; }));
   return text;
 }
 

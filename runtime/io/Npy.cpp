@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Buffering.h"
 #include "MappedFile.h"
-#include "Pieces.h"
 #include "tile/Runtime/Support.h"
 #include "tile/Runtime/TensorIO.h"
 
@@ -314,7 +314,7 @@ Status writeNpy(const ArrayView &array, const Sink &sink) {
   header.back() = '\n';
   sink(concat(kMagic, '\1', '\0', static_cast<char>(header.size() & 255),
               static_cast<char>(header.size() >> 8), header));
-  return forEachPiece(array.tensor, [&](std::span<std::byte> bytes) {
+  return forEachBufferful(array.tensor, [&](std::span<std::byte> bytes) {
     // NumPy takes a bool's byte to be 0 or 1.
     if (layout.type == ElementType::I1)
       for (std::byte &byte : bytes)
@@ -327,7 +327,7 @@ Result<std::string> encodeNpy(const Array &array) {
   std::string file;
   TILE_TRY(
       writeNpy({{array.tensor.layout, array.tensor.bytes}, array.isUnsigned},
-               [&](std::string_view piece) { file += piece; }));
+               [&](std::string_view bufferful) { file += bufferful; }));
   return file;
 }
 

@@ -2,7 +2,7 @@
 
 #include "ptxsim/Counters.h"
 
-#include "lib/FloatEnvironment.h"
+#include "core/FloatEnvironment.h"
 #include "ptxsim/Text.h"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 //===- CudaStreams.cpp - Simulated streams, graphs, events and memory -----===//
 
-#include "lib/FloatEnvironment.h"
+#include "core/FloatEnvironment.h"
 #include "ptxsim/CudaState.h"
 #include "ptxsim/Text.h"
 

@@ -1,6 +1,6 @@
 //===- ModuleParser.cpp - Directives, variables and signatures ------------===//
 
-#include "lib/FloatEnvironment.h"
+#include "core/FloatEnvironment.h"
 #include "ptxsim/Parser.h"
 #include "ptxsim/Text.h"
 

@@ -2,7 +2,7 @@
 
 #include "ptxsim/Simulator.h"
 
-#include "lib/FloatEnvironment.h"
+#include "core/FloatEnvironment.h"
 #include "ptxsim/Executor.h"
 #include "ptxsim/Text.h"
 

@@ -19,6 +19,7 @@ add_library(TileSuite STATIC
   cases/Prints.cpp
   cases/Programs.cpp
   cases/Random.cpp
+  cases/Readers.cpp
   cases/Shapes.cpp
   cases/Stated.cpp
   cases/Strips.cpp
@@ -32,6 +33,7 @@ add_library(TileSuite STATIC
   random/RandomKernel.cpp
   random/RandomOp.cpp
   random/RandomReduction.cpp
+  random/RandomSchedule.cpp
   random/RandomSteps.cpp
   Case.cpp
   Compare.cpp
@@ -95,8 +97,11 @@ tile_add_conformance(reference --device=reference)
 tile_add_conformance(cpu --device=cpu)
 set(by_width "--filter=^(strips|rounding|custom|kernels|exact/(kernel|permuted))/")
 tile_add_conformance(cpu-baseline --device=cpu --as=baseline ${by_width})
-tile_add_conformance(cpu-wide --device=cpu --as=wide-vectors "--filter=^strips/")
+tile_add_conformance(cpu-wide --device=cpu --as=wide-vectors "--filter=^(strips|edited)/")
 tile_add_conformance(cuda --device=cuda)
+set(reparsed --reparse "--filter=^(fusion|graphs|linalg|programs|views|gradients|exact/(fused|unrounded))")
+tile_add_conformance(cpu-reparsed --device=cpu ${reparsed})
+tile_add_conformance(cuda-sim-reparsed --device=cuda-sim ${reparsed} --share=1/3)
 tile_add_conformance(cuda-sim --device=cuda-sim
   --ptxas=$<$<BOOL:${TILE_PTXAS}>:${TILE_PTXAS}>)
 

@@ -31,8 +31,13 @@ bool Case::appliesTo(std::string_view backend) const {
   return onlyOn.empty() || onlyOn.find(backend) != std::string::npos;
 }
 
+std::string Case::getSchedule() const {
+  return attribute.empty() ? stringifySchedule(schedule).str()
+                           : concat("#tile.schedule<", attribute, '>');
+}
+
 std::string Case::getBuildKey() const {
-  return concat(program, '\n', stringifySchedule(schedule), ' ',
+  return concat(program, '\n', getSchedule(), ' ',
                 static_cast<int>(description), ' ', tuning,
                 maySpill ? " may spill" : "", fuses ? "" : " unfused");
 }
@@ -60,7 +65,7 @@ Table conformance::getTable() {
         addProgramCases,     addNumericCases, addExactCases,    addViewCases,
         addDescriptionCases, addTuningCases,  addStripCases,    addAtomicCases,
         addGradientCases,    addRandomCases,  addVectorCases,   addPieceCases,
-        addPrintCases,       addFusionCases,  addLinalgCases})
+        addPrintCases,       addFusionCases,  addLinalgCases,   addReaderCases})
     add(table);
   return table;
 }

@@ -61,6 +61,10 @@ struct Case {
   /// Whether a NaN must have the expected bits, as only an exact sum's must.
   bool fixesNaNs = false;
   Schedule schedule = Schedule::Auto;
+  /// The parameters of a `#tile.schedule`, which then replaces that.
+  std::string attribute = {};
+  /// Whether saying that the attribute doesn't suit is a right answer too.
+  bool mayRefuseAttribute = false;
   bool fuses = true;
   Description description = Description::Actual;
   /// The parameters of a `#tile.tuning`. Without any, the target's own holds.
@@ -78,6 +82,8 @@ struct Case {
   bool maySpill = false;
 
   bool appliesTo(std::string_view backend) const;
+  /// As the compiler takes it.
+  std::string getSchedule() const;
   /// Cases with equal keys share one compilation.
   std::string getBuildKey() const;
   /// The module whose outputs the case is judged by, or null if it has no need
@@ -116,6 +122,7 @@ void addPieceCases(Table &table);
 void addPrintCases(Table &table);
 void addProgramCases(Table &table);
 void addRandomCases(Table &table);
+void addReaderCases(Table &table);
 void addShapeCases(Table &table);
 void addStatedCases(Table &table);
 void addStripCases(Table &table);
@@ -131,6 +138,8 @@ Table makeRandomKernels(uint64_t firstSeed, uint64_t count);
 Table makeRandomGraphs(uint64_t firstSeed, uint64_t count);
 /// The same for `ops`.
 Table makeRandomOps(uint64_t firstSeed, uint64_t count);
+/// The same for `edited`, each for a GPU and for a CPU.
+Table makeRandomSchedules(uint64_t firstSeed, uint64_t count);
 
 } // namespace tile::conformance
 

@@ -90,6 +90,36 @@ static bool isRefusal(const Result<T> &result, llvm::StringRef pattern) {
          llvm::Regex(pattern).match(result.error().message);
 }
 
+/// Such as "block" for `mapping`, or empty.
+static std::string getParameter(llvm::StringRef attribute,
+                                const std::string &name) {
+  llvm::StringRef rest = attribute.split(name + " = ").second;
+  return rest.take_until([](char c) { return c == ',' || c == '>'; }).str();
+}
+
+static std::string describeSchedule(const PlannedStep &step) {
+  return step.attribute.empty()
+             ? step.schedule
+             : concat(step.schedule, ' ',
+                      getParameter(step.attribute, "reader"));
+}
+
+/// What the case asks for must be what ran. Element-wise work has no mapping.
+static Status checkSchedule(const Case &test, const PlannedStep &step) {
+  std::string asked = test.attribute.empty()
+                          ? test.getSchedule()
+                          : getParameter(test.attribute, "mapping");
+  bool isFree =
+      asked == "auto" || step.attribute.empty() ||
+      (test.attribute.empty() && step.label.starts_with("element-wise"));
+  if (!isFree && getParameter(step.attribute, "mapping") != asked)
+    return invalid("expected the mapping ", asked, ", got ", step.attribute);
+  if (!test.attribute.empty() && getParameter(step.attribute, "reader") !=
+                                     getParameter(test.attribute, "reader"))
+    return invalid("expected ", test.getSchedule(), ", got ", step.attribute);
+  return {};
+}
+
 Outcome DeviceRunner::describe(const Case &test, const DeviceInfo &described,
                                Status status,
                                const std::optional<LaunchPlan> &plan) {
@@ -118,14 +148,21 @@ Outcome DeviceRunner::describe(const Case &test, const DeviceInfo &described,
       isRefusal(status, "no known bound"))
     return {Verdict::Skipped,
             "the device limits loops, and this one has no bound"};
+  if (test.mayRefuseAttribute &&
+      isRefusal(status,
+                "can't have schedule|no schedule|beyond the (device's )?limit"))
+    return {Verdict::Passed, "refused"};
   if (!test.error.empty())
     status = checkError(test, status);
 
   std::vector<std::string> schedules, steps;
   if (plan)
     for (const PlannedStep &step : plan->steps) {
-      if (!llvm::is_contained(schedules, step.schedule))
-        schedules.push_back(step.schedule);
+      std::string ran = describeSchedule(step);
+      if (!llvm::is_contained(schedules, ran))
+        schedules.push_back(ran);
+      if (status)
+        status = checkSchedule(test, step);
       steps.push_back(concat("\n", step.label, ": ", step.schedule, ", since ",
                              step.reason));
     }

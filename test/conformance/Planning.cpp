@@ -88,6 +88,7 @@ struct Encoder {
     return json::Object{{"label", step.label},
                         {"schedule", step.schedule},
                         {"reason", step.reason},
+                        {"attribute", step.attribute},
                         {"dispatches", encode(step.dispatches)}};
   }
 

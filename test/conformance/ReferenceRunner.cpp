@@ -18,6 +18,7 @@ public:
   bool applies(const Case &test) const override {
     return test.description == Description::Actual &&
            test.schedule == Schedule::Auto && test.tuning.empty() &&
+           test.attribute.empty() &&
            !(test.stated.empty() && test.limits.empty() && test.error.empty());
   }
 

@@ -30,7 +30,7 @@ void Report::printFailure(const Case &test, const std::string &message) const {
   }
   if (!test.tuning.empty())
     stream << "tuning: " << test.tuning << "\n";
-  stream << "schedule: " << stringifySchedule(test.schedule) << "\n"
+  stream << "schedule: " << test.getSchedule() << "\n"
          << llvm::StringRef(test.program).trim() << "\n\n";
 }
 

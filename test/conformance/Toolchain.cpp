@@ -20,7 +20,7 @@ Result<Toolchain::Source> Toolchain::prepare(const std::string &program) {
 }
 
 static CompileRequest makeRequest(const Case &test, const DeviceInfo &device) {
-  CompileRequest request = {.schedule = stringifySchedule(test.schedule).str(),
+  CompileRequest request = {.schedule = test.getSchedule(),
                             .tuning = test.tuning,
                             .fuses = test.fuses};
   if (test.description == Description::Portable ||
@@ -44,6 +44,11 @@ Result<Program> Toolchain::getProgram(const Case &test,
     TILE_ASSIGN(Source source, prepare(test.program));
     CompileRequest request = makeRequest(test, device);
     request.entry = source.entry;
+    if (reparses) {
+      TILE_ASSIGN(source.text,
+                  workbench.select(source.text, device.target, request));
+      selected[test.program] = source;
+    }
     return compiler.compile(source.text, request);
   };
   TILE_ASSIGN(Program program,
@@ -56,7 +61,8 @@ Result<Program> Toolchain::getProgram(const Case &test,
 Result<Tensors> Toolchain::interpret(const std::string &program,
                                      const Tensors &inputs, Grid grid,
                                      Ledger &ledger) {
-  TILE_ASSIGN(Source source, prepare(program));
+  TILE_ASSIGN(Source source, selected.contains(program) ? selected.at(program)
+                                                        : prepare(program));
   Printout printout;
   TILE_ASSIGN(Tensors outputs, timed(ledger["interpreting"], [&] {
                 return workbench.interpret(source.text, source.entry, inputs,

@@ -13,8 +13,10 @@ namespace tile::conformance {
 /// A program's entry is `@main`, or else the adjoint of `@primal`.
 class Toolchain {
 public:
-  /// `ptxas` may be empty.
-  explicit Toolchain(std::string ptxas) : checker(std::move(ptxas)) {}
+  /// `ptxas` may be empty. With `reparses`, the device and the reference both
+  /// get the text that `--tile-select` prints.
+  explicit Toolchain(std::string ptxas, bool reparses = false)
+      : checker(std::move(ptxas)), reparses(reparses) {}
 
   /// The case's program for `device`, which is as it really is, whatever the
   /// case's description. The compiler's refusal starts with "compiling: ".
@@ -37,6 +39,8 @@ private:
   tools::Workbench workbench;
   CachingCompiler compiler{{.capacity = 1}};
   ModuleChecker checker;
+  bool reparses;
+  std::map<std::string, Source> selected;
 };
 
 } // namespace tile::conformance

@@ -37,17 +37,26 @@ int main(int argc, char **argv) {
       "ops",
       cl::desc("Take this many random reductions, in place of the table"),
       cl::cat(options.category)};
+  cl::opt<unsigned> schedules{
+      "schedules",
+      cl::desc("Take this many random schedules, in place of the table"),
+      cl::cat(options.category)};
+  cl::opt<bool> reparse{
+      "reparse",
+      cl::desc("Run each program from the text that --tile-select prints"),
+      cl::cat(options.category)};
   cl::opt<unsigned> seed{"seed",
                          cl::desc("The first of their seeds; by default 1"),
                          cl::init(1), cl::cat(options.category)};
 
   auto run = [&]() -> Result<bool> {
     bool isRandom = kernels.getNumOccurrences() + graphs.getNumOccurrences() +
-                        ops.getNumOccurrences() >
+                        ops.getNumOccurrences() +
+                        schedules.getNumOccurrences() >
                     0;
     if (seed.getNumOccurrences() > 0 && !isRandom)
-      return invalid("--seed needs --random, --graphs or --ops");
-    Toolchain toolchain(ptxas);
+      return invalid("--seed needs --random, --graphs, --ops or --schedules");
+    Toolchain toolchain(ptxas, reparse);
     auto open = [&]() -> Result<std::unique_ptr<Runner>> {
       if (options.device == "reference")
         return makeReferenceRunner(toolchain);
@@ -61,6 +70,7 @@ int main(int argc, char **argv) {
     Table table = isRandom ? makeRandomKernels(seed, kernels) : getTable();
     llvm::append_range(table, makeRandomGraphs(seed, graphs));
     llvm::append_range(table, makeRandomOps(seed, ops));
+    llvm::append_range(table, makeRandomSchedules(seed, schedules));
     if (description != Description::Actual && options.device != "cpu")
       return invalid("--as needs --device=cpu");
     for (Case &test : table) {

@@ -20,10 +20,10 @@ endif()
 
 add_executable(embed-test CachingCompilerTest.cpp CudaStreamsTest.cpp OwnHandlesTest.cpp)
 target_include_directories(embed-test PRIVATE ../unit/runtime
-  ${PROJECT_SOURCE_DIR}/runtime/drivers ${PROJECT_SOURCE_DIR}/runtime/lib)
+  ${PROJECT_SOURCE_DIR}/runtime/drivers ${PROJECT_SOURCE_DIR}/runtime/core)
 target_include_directories(embed-test SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
 find_library(TILE_VULKAN_LOADER vulkan REQUIRED)
-target_link_libraries(embed-test PRIVATE
+target_link_libraries(embed-test PRIVATE TileRuntime
   TileCompiler TileDialectC TilePtxSim GTest::gmock_main ${TILE_VULKAN_LOADER})
 add_test(NAME embed COMMAND embed-test --gtest_filter=-Vulkan*)
 tile_add_test_on_driver(embed-lavapipe ${TILE_SYSTEM_LAVAPIPE} embed-test Vulkan*)

@@ -36,11 +36,12 @@ Result<Signature> chooseEntry(ArrayRef<Signature> entries, StringRef name) {
   return runtime::invalid("no entry is named '", name, "'; it has ", names);
 }
 
-Result<Schedule> parseSchedule(llvm::StringRef name) {
-  if (std::optional<Schedule> schedule = symbolizeSchedule(name))
-    return *schedule;
-  return runtime::invalid("unknown schedule '", name,
-                          "'; expected auto, thread, subgroup, block or split");
+runtime::Status checkSchedule(llvm::StringRef name) {
+  if (name == "auto" || symbolizeMapping(name) || name.starts_with('#'))
+    return {};
+  return runtime::invalid(
+      "unknown schedule '", name,
+      "'; expected auto, thread, subgroup, block, split or a #tile.schedule");
 }
 
 runtime::Status checkPrintBytes(int64_t bytes) {
@@ -61,22 +62,18 @@ tl::unexpected<runtime::Error> Source::takeError() {
   return runtime::invalid(std::exchange(firstError, {}));
 }
 
-runtime::Status Source::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
-  module = parseModule(std::move(buffer), sources, &context);
-  if (!module)
-    return takeError();
-  return {};
-}
-
 Result<std::unique_ptr<Source>>
 Source::parseFile(std::unique_ptr<llvm::MemoryBuffer> file) {
   auto source = std::make_unique<Source>();
   source->printer.emplace(source->sources, &source->context);
-  TILE_TRY(source->parse(std::move(file)));
+  source->module =
+      parseModule(std::move(file), source->sources, &source->context);
+  if (!source->module)
+    return source->takeError();
   return source;
 }
 
-Result<std::unique_ptr<Source>> Source::parseGenerated(StringRef text) {
+Result<std::unique_ptr<Source>> Source::build(const NumPyReduction &reduction) {
   auto source = std::make_unique<Source>();
   source->context.getDiagEngine().registerHandler(
       [&message = source->firstError](Diagnostic &diagnostic) {
@@ -88,7 +85,8 @@ Result<std::unique_ptr<Source>> Source::parseGenerated(StringRef text) {
           message = cause;
         }
       });
-  TILE_TRY(source->parse(llvm::MemoryBuffer::getMemBufferCopy(text)));
+  source->module = ModuleOp::create(UnknownLoc::get(&source->context));
+  TILE_TRY(reduction.addTo(*source->module));
   return source;
 }
 

@@ -4,6 +4,7 @@
 #define TILE_TOOLS_COMMON_SOURCE_H
 
 #include "tile/Compiler/Compiler.h"
+#include "tile/Frontend/NumPy.h"
 #include "tile/Runtime/LaunchPlan.h"
 #include "tile/Runtime/Printout.h"
 #include "llvm/Support/SourceMgr.h"
@@ -21,7 +22,8 @@ struct Signature {
 runtime::Result<Signature> chooseEntry(llvm::ArrayRef<Signature> entries,
                                        llvm::StringRef name);
 
-runtime::Result<Schedule> parseSchedule(llvm::StringRef name);
+/// An attribute's text is left to the compiler.
+runtime::Status checkSchedule(llvm::StringRef name);
 runtime::Status checkPrintBytes(int64_t bytes);
 
 class Source {
@@ -30,10 +32,10 @@ public:
   /// the failures that they cause have no message.
   static runtime::Result<std::unique_ptr<Source>>
   parseFile(std::unique_ptr<llvm::MemoryBuffer> file);
-  /// Text that a tool wrote, and the user has never seen. A diagnostic becomes
-  /// the message of its failure.
+  /// The user has never seen this IR, so a diagnostic becomes the message of
+  /// its failure.
   static runtime::Result<std::unique_ptr<Source>>
-  parseGenerated(llvm::StringRef text);
+  build(const NumPyReduction &reduction);
 
   Source();
 
@@ -55,7 +57,6 @@ public:
             runtime::Grid grid, runtime::Printout *printout = nullptr);
 
 private:
-  runtime::Status parse(std::unique_ptr<llvm::MemoryBuffer> buffer);
   tl::unexpected<runtime::Error> takeError();
 
   llvm::SourceMgr sources;

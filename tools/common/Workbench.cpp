@@ -1,4 +1,4 @@
-//===- Workbench.cpp - Text to adjoints and to reference results ----------===//
+//===- Workbench.cpp - Passes and the interpreter, on text ----------------===//
 
 #include "Workbench.h"
 #include "mlir/Pass/PassManager.h"
@@ -23,9 +23,9 @@ Workbench::Workbench()
 
 Workbench::~Workbench() = default;
 
-/// Parses `text`, runs `pass` on it if there is one, and hands it to `use`.
+/// Parses `text`, runs the passes that `add` adds, and hands it to `use`.
 static Status withModule(MLIRContext &context, std::string_view text,
-                         std::unique_ptr<Pass> pass,
+                         function_ref<void(PassManager &)> add,
                          function_ref<LogicalResult(ModuleOp)> use) {
   std::vector<std::string> messages;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
@@ -35,27 +35,45 @@ static Status withModule(MLIRContext &context, std::string_view text,
   OwningOpRef<ModuleOp> module = parseModule(
       llvm::MemoryBuffer::getMemBufferCopy(text), sources, &context);
   PassManager passes(&context);
-  if (pass)
-    passes.addPass(std::move(pass));
+  add(passes);
   if (!module || failed(passes.run(*module)) || failed(use(*module)))
     return invalid(join(messages, "; "));
   return {};
 }
 
+static Result<std::string> transform(MLIRContext &context,
+                                     std::string_view text,
+                                     function_ref<void(PassManager &)> add) {
+  std::string result;
+  TILE_TRY(withModule(context, text, add, [&](ModuleOp module) {
+    llvm::raw_string_ostream(result) << module;
+    return success();
+  }));
+  return result;
+}
+
 Status Workbench::verify(std::string_view text) {
-  return withModule(*context, text, nullptr,
-                    [](ModuleOp) { return success(); });
+  return withModule(
+      *context, text, [](PassManager &) {}, [](ModuleOp) { return success(); });
 }
 
 Result<std::string> Workbench::differentiate(std::string_view text,
                                              const std::string &entry) {
-  std::string result;
-  TILE_TRY(withModule(*context, text, createDifferentiatePass({entry}),
-                      [&](ModuleOp module) {
-                        llvm::raw_string_ostream(result) << module;
-                        return success();
-                      }));
-  return result;
+  return transform(*context, text, [&](PassManager &passes) {
+    passes.addPass(createDifferentiatePass({entry}));
+  });
+}
+
+Result<std::string> Workbench::select(std::string_view text,
+                                      const std::string &backend,
+                                      const CompileRequest &request) {
+  return transform(*context, text, [&](PassManager &passes) {
+    passes.addPass(createAttachTargetPass({backend, ""}));
+    passes.addPass(createImportLinalgPass());
+    passes.addPass(createUnpackVectorsPass());
+    passes.addPass(createFusePass({request.fuses}));
+    passes.addPass(createSelectPass({request.schedule}));
+  });
 }
 
 Result<std::vector<HostTensor>>
@@ -70,7 +88,10 @@ Workbench::interpret(std::string_view text, const std::string &entry,
     outputs = tile::interpret(function, inputs, grid, printout);
     return outputs;
   };
-  TILE_TRY(withModule(*context, text, createImportLinalgPass(), run));
+  TILE_TRY(withModule(
+      *context, text,
+      [](PassManager &passes) { passes.addPass(createImportLinalgPass()); },
+      run));
   return std::move(*outputs);
 }
 

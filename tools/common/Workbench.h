@@ -1,4 +1,4 @@
-//===- Workbench.h - Text to adjoints and to reference results --*- C++ -*-===//
+//===- Workbench.h - Passes and the interpreter, on text --------*- C++ -*-===//
 //
 // For a program over the shared library, which has none of MLIR's symbols.
 // `CachingCompiler` is how that compiles.
@@ -8,6 +8,7 @@
 #ifndef TILE_TOOLS_COMMON_WORKBENCH_H
 #define TILE_TOOLS_COMMON_WORKBENCH_H
 
+#include "tile/Compiler/CachingCompiler.h"
 #include "tile/Runtime/LaunchPlan.h"
 #include "tile/Runtime/Printout.h"
 
@@ -29,6 +30,10 @@ public:
   /// The text with the adjoint of `entry` added, as `--tile-differentiate`.
   runtime::Result<std::string> differentiate(std::string_view text,
                                              const std::string &entry);
+  /// The text after `--tile-select`, for the best description of `backend`.
+  runtime::Result<std::string> select(std::string_view text,
+                                      const std::string &backend,
+                                      const CompileRequest &request);
   runtime::Result<std::vector<runtime::HostTensor>>
   interpret(std::string_view text, const std::string &entry,
             const std::vector<runtime::HostTensor> &inputs, runtime::Grid grid,

@@ -3,8 +3,8 @@
 #ifndef TILE_TOOLS_TILE_BENCH_CASES_H
 #define TILE_TOOLS_TILE_BENCH_CASES_H
 
-#include "Reduction.h"
 #include "tile/Compiler/CachingCompiler.h"
+#include "tile/Frontend/NumPy.h"
 #include "tile/Runtime/LaunchPlan.h"
 
 namespace tile::bench {
@@ -15,7 +15,7 @@ constexpr int64_t kScale = 32;
 
 struct Case {
   int number;
-  tools::Reduction reduction;
+  NumPyReduction reduction;
   /// Elements before the input's first, which put it off alignment.
   int64_t offset = 0;
 

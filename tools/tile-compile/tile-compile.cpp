@@ -73,9 +73,10 @@ Status checkTarget(const std::string &target, const std::string &emit) {
 Status compileFile(const Options &options) {
   TILE_TRY(checkTarget(options.target, options.emit));
   CompileOptions settings = {.entry = options.entry,
+                             .schedule = options.schedule,
                              .singleModule = options.emit != "program",
                              .emitsText = options.emit == "llvm"};
-  TILE_ASSIGN(settings.schedule, parseSchedule(options.schedule));
+  TILE_TRY(checkSchedule(options.schedule));
   TILE_ASSIGN(auto file, readFile(options.input));
   if (isProgramFile(file->getBuffer()))
     return invalid(options.input, ": expected MLIR, got a compiled program");

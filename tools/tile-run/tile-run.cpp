@@ -4,8 +4,8 @@
 #include "Data.h"
 #include "Execute.h"
 #include "Files.h"
-#include "Reduction.h"
 #include "Tool.h"
+#include "tile/Frontend/NumPy.h"
 #include "tile/Runtime/Device.h"
 
 using namespace tile;
@@ -146,17 +146,12 @@ Result<Job> prepareReduction(const Options &options) {
   TILE_TRY(refuse({&options.entry, std::addressof(options.inputs),
                    &options.grid, &options.printBytes},
                   concat("is for a FILE, not for ", kind)));
-  if (options.rounding.isGiven() && !symbolizeRounding(options.rounding))
-    return invalid(
-        "unknown rounding mode '", options.rounding,
-        "'; expected to_nearest_even, toward_zero, downward or upward");
-
-  Reduction reduction = {.kind = kind,
-                         .keepDims = options.keepDims,
-                         .rounding = options.rounding,
-                         .flushToZero = options.flushToZero,
-                         .exact = options.exact,
-                         .skipNan = options.skipNan};
+  NumPyReduction reduction = {.kind = kind,
+                              .keepDims = options.keepDims,
+                              .rounding = options.rounding,
+                              .flushToZero = options.flushToZero,
+                              .exact = options.exact,
+                              .skipNan = options.skipNan};
   if (options.axis.isGiven()) {
     TILE_ASSIGN(reduction.axes, parseIntegers(options.axis));
   }
@@ -167,18 +162,16 @@ Result<Job> prepareReduction(const Options &options) {
   reduction.shape = data.tensor.layout.sizes;
 
   Job job = {.entry = kind, .isUnsigned = reduction.getResultType().isUnsigned};
-  TILE_ASSIGN(std::string text, reduction.toMlir());
-  TILE_ASSIGN(job.source, Source::parseGenerated(text));
+  TILE_ASSIGN(job.source, Source::build(reduction));
 
   // Data in Fortran order is dense once transposed, and so gets the tuned
   // kernels. The reduction as given came first, so that errors name its axes.
   Layout &layout = data.tensor.layout;
-  std::optional<Reduction> transposed = reduction.transpose();
+  std::optional<NumPyReduction> transposed = reduction.transpose();
   if (transposed && !layout.isDense() && options.device != "reference") {
     layout = transpose(layout);
     job.isTransposed = true;
-    TILE_ASSIGN(text, transposed->toMlir());
-    TILE_ASSIGN(job.source, Source::parseGenerated(text));
+    TILE_ASSIGN(job.source, Source::build(*transposed));
   }
   job.inputs.push_back(std::move(data.tensor));
   return job;
@@ -301,7 +294,8 @@ Status runCommand(const Options &options) {
                     concat("is for cpu, not for ", options.device)));
   if (options.threads.isGiven())
     settings.threads = options.threads.getValue();
-  TILE_ASSIGN(settings.compiler.schedule, parseSchedule(options.schedule));
+  TILE_TRY(checkSchedule(options.schedule));
+  settings.compiler.schedule = options.schedule;
   TILE_ASSIGN(Job job, prepare(options));
   Printout printout;
   Result<std::vector<HostView>> outcome = execute(job, settings, printout);

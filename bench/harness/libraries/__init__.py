@@ -44,6 +44,8 @@ class Variant:
     is_serial: bool = False
     schedule: str = "auto"
     tuning: str = ""
+    # A number of the `#tile.schedule` that would run, and a factor for it.
+    scaled: tuple[str, float] | None = None
 
 
 @dataclass

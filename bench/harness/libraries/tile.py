@@ -51,6 +51,16 @@ def record(
     ]
 
 
+def scale_parameter(schedule: str, name: str, factor: float) -> str:
+    """It then applies to every launch that its reader can take."""
+    old = re.search(rf", {name} = (\d+)", schedule)
+    value = (int(old[1]) if old else 1) * factor
+    if value < 1:
+        raise UnsupportedError(f"{name} is already 1")
+    rest = re.sub(rf', ({name} = \d+|(when|why) = "[^"]*")', "", schedule)
+    return f"{rest.removesuffix('>')}, {name} = {int(value)}>"
+
+
 def read_results(data: Dataset, tensors: list[_core.Tensor]) -> list[Array]:
     type = get_result_type(data.case)
     results = [
@@ -94,11 +104,30 @@ class Library:
         except _core.Unsupported as error:
             raise UnsupportedError(str(error)) from error
 
+    def _scale(
+        self, device: _core.Device, data: Dataset, name: str, factor: float
+    ) -> str:
+        """The schedule that would run, with another value for one of its numbers."""
+        entry = device.load(write_case(data.case, False).encode())
+        launch, _ = record(device, entry, data, upload_inputs(device, data))
+        schedules = {dispatch["attribute"] for dispatch in launch.dispatches}
+        if len(schedules) != 1:
+            raise UnsupportedError("its steps have several schedules")
+        return scale_parameter(schedules.pop(), name, factor)
+
     def _make_call(
         self, device: _core.Device, data: Dataset, variant: Variant
     ) -> dict[str, Call]:
+        schedule = variant.schedule
+        if variant.scaled:
+            schedule = self._scale(device, data, *variant.scaled)
         source, start = write_case(data.case, variant.is_dynamic), time.perf_counter()
-        entry = device.load(source.encode(), "", variant.schedule, variant.tuning)
+        try:
+            entry = device.load(source.encode(), "", schedule, variant.tuning)
+        except ValueError as error:
+            if not variant.scaled:
+                raise
+            raise UnsupportedError(str(error)) from error
         compile_seconds = time.perf_counter() - start
         key = data.inputs[0].path, variant.is_serial
         if key not in self._copies:
@@ -107,11 +136,13 @@ class Library:
         recorded = [record(device, entry, data, inputs) for inputs in self._copies[key]]
         launch, results = recorded[0]
         dispatches = launch.dispatches
+        launched = [(d["code"], d["kernel"], d["grid"]) for d in dispatches]
         facts = {
             "compile_seconds": compile_seconds,
             "code_bytes": sum(map(len, {dispatch["code"] for dispatch in dispatches})),
             # Variants that launch the same have the same.
-            "digest": hashlib.sha256(repr(dispatches).encode()).hexdigest(),
+            "digest": hashlib.sha256(repr(launched).encode()).hexdigest(),
+            "schedules": list(dict.fromkeys(d["attribute"] for d in dispatches)),
         }
 
         def run() -> list[Array]:

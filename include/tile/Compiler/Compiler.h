@@ -28,7 +28,8 @@ struct CompileOptions {
   llvm::SmallVector<TargetAttr> targets;
   /// The function or kernel to compile; every public one if empty.
   std::string entry;
-  Schedule schedule = Schedule::Auto;
+  /// "auto", a mapping's name, or the text of a `#tile.schedule`.
+  std::string schedule = "auto";
   /// Replaces each description's own, unless it is null.
   TuningAttr tuning;
   /// Lets a device that flushes subnormals do so in sums and products to

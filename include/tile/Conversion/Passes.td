@@ -92,24 +92,64 @@ def BufferPrintsPass : Pass<"tile-buffer-prints", "::mlir::ModuleOp"> {
   let dependentDialects = ["::tile::TileDialect"];
 }
 
-def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
+defvar fuseOption = Option<"fuse", "fuse", "bool", "true",
+                           "whether ops share passes over memory">;
+defvar scheduleOption = Option<"schedule", "schedule", "std::string", "\"auto\"",
+    "auto, thread, subgroup, block, split or a #tile.schedule">;
+defvar planDialects = ["::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+                       "::mlir::scf::SCFDialect", "::tile::TileDialect"];
+
+def FusePass : Pass<"tile-fuse", "::mlir::ModuleOp"> {
+  let summary = "Puts the ops that share a pass over memory in a `tile.fused`";
+  let description = [{
+    Afterwards a function has only views outside of those, and
+    [Fusion](../fusion.md) has the rules. A `tile.fused` that is already there stays.
+
+    ```
+    tile-opt --tile-attach-target --tile-fuse
+    ```
+  }];
+  let options = [fuseOption];
+  let dependentDialects = planDialects;
+}
+
+def SelectPass : Pass<"tile-select", "::mlir::ModuleOp"> {
+  let summary = "Gives each `tile.fused` its schedules";
+  let description = [{
+    They are tuned ones for dense operands, and a general one behind them. Those
+    that the shape or the device rules out are left out. An op that has
+    [schedules](../schedules.md) keeps them, unless one can't work, which is an error.
+
+    ```
+    tile-opt --tile-attach-target --tile-fuse --tile-select='schedule=block'
+    ```
+  }];
+  let options = [scheduleOption];
+  let dependentDialects = planDialects;
+}
+
+def EmitPass : Pass<"tile-emit", "::mlir::ModuleOp"> {
   let summary = "Turns each function into tile kernels and a launch plan";
   let description = [{
-    Ops are [fused](../fusion.md) into passes over memory. Each pass becomes a
-    step with guarded variants: tuned ones for dense operands, and a general one
-    behind them. Only the variants whose guards don't fold to false get a kernel.
+    Each `tile.fused` becomes a step, and each of its schedules a variant. The
+    pass chooses nothing.
 
+    ```
+    tile-opt --tile-attach-target --tile-fuse --tile-select --tile-emit
+    ```
+  }];
+  let dependentDialects = planDialects;
+}
+
+def SchedulePass : Pass<"tile-schedule", "::mlir::ModuleOp"> {
+  let summary = "Runs `--tile-fuse`, `--tile-select` and `--tile-emit`";
+  let description = [{
     ```
     tile-opt --tile-attach-target --tile-schedule='schedule=block'
     ```
   }];
-  let options = [
-    Option<"schedule", "schedule", "std::string", "\"auto\"",
-           "auto, thread, subgroup, block or split">,
-    Option<"fuse", "fuse", "bool", "true",
-           "whether ops share passes over memory">];
-  let dependentDialects = ["::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
-                           "::mlir::scf::SCFDialect", "::tile::TileDialect"];
+  let options = [scheduleOption, fuseOption];
+  let dependentDialects = planDialects;
 }
 
 def PlanKernelsPass : Pass<"tile-plan-kernels", "::mlir::ModuleOp"> {
@@ -180,8 +220,8 @@ def SplitTilesPass : Pass<"tile-split-tiles", "::tile::KernelOp"> {
   let summary = "Turns tiles that are too large for registers into loops";
   let description = [{
     It is for a target whose workgroup is one thread. In a kernel that has such
-    a tile, each load, store and reduction becomes a loop over short pieces.
-    Element-wise ops are done on a piece as it is needed, and the other tiles
+    a tile, each load, store and reduction becomes a loop over short fragments.
+    Element-wise ops are done on a fragment as it is needed, and the other tiles
     are held in workgroup memory. Code size then doesn't depend on the tiles.
 
     ```
@@ -227,7 +267,7 @@ def SimplifyOpsPass : Pass<"tile-simplify-ops", "::mlir::gpu::GPUModuleOp"> {
 def ExpandMathPass : Pass<"tile-expand-math", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Turns the `math` ops that a target gets wrong into arithmetic";
   let description = [{
-    A shader, which has neither `math_library` nor vectors, loses every function
+    A shader, which has neither `math_library` nor `ieee_arithmetic`, loses every function
     of floats, and `arith.divf` and `remf`, each to a call. Other targets lose a few.
     [Numerics](../numerics.md#math-functions) lists them, and has the accuracy.
 

@@ -1,7 +1,7 @@
 //===- ArithmeticOps.td - Pure ops on tensors and tiles ----*- tablegen -*-===//
 
 def Tile_ReduceOp : Tile_Op<"reduce", [
-    RecursiveMemoryEffects,
+    RecursiveMemoryEffects, DeclareOpInterfaceMethods<Tile_ReductionOpInterface>,
     DeclareOpInterfaceMethods<InferShapedTypeOpInterface,
                               ["inferReturnTypeComponents"]>,
     DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
@@ -87,8 +87,9 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
     mlir::RankedTensorType getResultType() {
       return llvm::cast<mlir::RankedTensorType>(getResult(0).getType());
     }
-    /// Whether each of the operand's axes is reduced.
-    llvm::SmallVector<bool> getReducedAxes();
+    /// Whether each axis is reduced (R4).
+    static mlir::FailureOr<llvm::SmallVector<bool>>
+    resolveAxes(std::optional<mlir::Location> loc, mlir::ArrayAttr axes, int64_t rank);
     Rounding getRoundingMode() {
       return getRounding().value_or(Rounding::ToNearestEven);
     }
@@ -102,7 +103,8 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
   let hasCanonicalizer = 1;
 }
 
-def Tile_UnroundedSumOp : Tile_Op<"unrounded_sum", [Pure]> {
+def Tile_UnroundedSumOp : Tile_Op<"unrounded_sum", [
+    Pure, DeclareOpInterfaceMethods<Tile_ReductionOpInterface>]> {
   let summary = "The state of an exact sum, before it is rounded";
   let description = [{
     It sums as `tile.reduce sum exact` does, in a function. The result has one
@@ -127,8 +129,6 @@ def Tile_UnroundedSumOp : Tile_Op<"unrounded_sum", [Pure]> {
   let extraClassDeclaration = [{
     /// The words that say which kinds of term there were. Digits follow them.
     static constexpr int64_t kCounters = 5;
-    /// Whether each of the operand's axes is reduced.
-    llvm::SmallVector<bool> getReducedAxes();
     /// The words of a state, for terms of a float type.
     static int64_t countWords(mlir::Type element);
   }];
@@ -162,8 +162,8 @@ def Tile_MapOp : Tile_Op<"map", [RecursiveMemoryEffects, SameOperandsAndResultSh
 }
 
 def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
-                                     ParentOneOf<["ReduceOp", "MapOp"]>]> {
-  let summary = "Ends the region of a `tile.reduce` or a `tile.map`";
+                                     ParentOneOf<["ReduceOp", "MapOp", "FusedOp"]>]> {
+  let summary = "Ends the region of a `tile.reduce`, a `tile.map` or a `tile.fused`";
   let description = [{
     ```mlir
     tile.yield %key, %payload : f32, i32

@@ -120,7 +120,7 @@ def Tile_BindOp : Tile_Op<"bind", [Pure, HasParent<"PlanOp">]> {
 
 def Tile_StepOp : Tile_Op<"step", [HasParent<"PlanOp">, NoRegionArguments,
                                    NoTerminator, SingleBlock]> {
-  let summary = "A piece of work that one of several variants does";
+  let summary = "Work that one of several variants does";
   let description = [{
     It holds only `tile.variant` ops. The first whose guard holds runs.
 
@@ -138,8 +138,8 @@ def Tile_VariantOp : Tile_Op<"variant", [HasParent<"StepOp">, NoRegionArguments,
                                          NoTerminator, SingleBlock]> {
   let summary = "One way to do a step";
   let description = [{
-    It holds checks, dispatches and repeats. The schedule's name and the reason, in
-    which each `{}` stands for the next value, are what `--explain` shows.
+    It holds checks, dispatches and repeats. `--explain` shows the mapping's name,
+    the reason, in which each `{}` stands for the next value, and any `tile.schedule`.
 
     ```mlir
     tile.variant "thread" if %short because "rows of {} bytes" (%bytes) { ... }

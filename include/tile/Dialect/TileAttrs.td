@@ -29,13 +29,6 @@ def Tile_Rounding : I32EnumAttr<"Rounding", "an IEEE 754 rounding mode", [
   I32EnumAttrCase<"Downward", 2, "downward">,
   I32EnumAttrCase<"Upward", 3, "upward">]>;
 
-def Tile_Schedule : I32EnumAttr<"Schedule", "who computes one output", [
-  I32EnumAttrCase<"Auto", 0, "auto">,
-  I32EnumAttrCase<"Thread", 1, "thread">,
-  I32EnumAttrCase<"Subgroup", 2, "subgroup">,
-  I32EnumAttrCase<"Block", 3, "block">,
-  I32EnumAttrCase<"Split", 4, "split">]>;
-
 def Tile_GridDim : I32EnumAttr<"GridDim", "a dimension of the grid", [
   I32EnumAttrCase<"X", 0, "x">,
   I32EnumAttrCase<"Y", 1, "y">,
@@ -74,7 +67,9 @@ def Tile_Native : I32BitEnum<"Native", "what a target does without emulation", [
   I32BitEnumCaseBit<"Atomics64", 14, "atomics64">,
   I32BitEnumCaseBit<"FloatAtomics", 15, "float_atomics">,
   I32BitEnumCaseBit<"Fma", 16, "fma">,
-  I32BitEnumCaseBit<"MathLibrary", 17, "math_library">]>;
+  I32BitEnumCaseBit<"MathLibrary", 17, "math_library">,
+  I32BitEnumCaseBit<"IeeeArithmetic", 18, "ieee_arithmetic">,
+  I32BitEnumCaseBit<"Packed", 19, "packed">]>;
 
 } // cppNamespace
 
@@ -86,7 +81,7 @@ def Tile_TuningAttr : AttrDef<Tile_Dialect, "Tuning"> {
     Every tuning gives right results, but float sums may round differently. A
     number beyond what the target has is lowered to that. With `serial_bytes`
     above 64, threads that share an output also take one stretch of it each, as
-    suits a device that runs on a CPU. The `cpu` back end has no use for it.
+    suits a device that runs on a CPU. Strips have no use for it.
 
     ```mlir
     #tile.tuning<workgroup_size = 128, bytes_in_flight = 128>
@@ -139,8 +134,10 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `f16` | Widening of an `f16`, and stores to a buffer that is accessed as nothing else. |
     | `atomics64` | An atomic addition and a compare-and-exchange of `i64`. |
     | `float_atomics` | An atomic addition of `f64`, and one of `f32` that may flush subnormals. |
-    | `fma` | A multiplication and addition in one instruction. Only CPUs say so. |
-    | `math_library` | Correctly rounded division, and `math` ops that are accurate for every argument. |
+    | `fma` | A multiplication and addition in one instruction. |
+    | `ieee_arithmetic` | Division, square roots and conversions that round correctly, and sums that stay as written. |
+    | `math_library` | The same, and `math` ops that are accurate for every argument. |
+    | `packed` | Integer instructions that take twice the elements at half the width, down to 8 bits. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,
@@ -184,16 +181,11 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     bool has(Native bits) const { return bitEnumContainsAll(getNative(), bits); }
-    bool hasVectors() const { return getVectorBytes() != 0; }
-    /// Whether its `math` ops and its division are too rough to use.
-    bool isShader() const {
-      return !bitEnumContainsAny(getNative(), Native::MathLibrary) && !hasVectors();
-    }
+    bool hasAny(Native bits) const { return bitEnumContainsAny(getNative(), bits); }
+    /// Whether the device may round its float arithmetic, and order it, as it likes.
+    bool isLoose() const { return !hasAny(Native::IeeeArithmetic | Native::MathLibrary); }
     /// Whether the device may flush subnormals that must be kept.
-    bool mayFlush() const {
-      return !bitEnumContainsAny(getNative(), Native::Subnormals | Native::OwnSubnormals) &&
-             !hasVectors();
-    }
+    bool mayFlush() const { return !hasAny(Native::Subnormals | Native::OwnSubnormals); }
     TargetAttr with(Native bits) const;
     TargetAttr withTuning(TuningAttr tuning) const;
 
@@ -236,5 +228,7 @@ def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout",
                    mlir::DenseI64ArrayAttr::get($_ctxt, strides));
     }]>];
 }
+
+include "tile/Dialect/ScheduleAttr.td"
 
 #endif // TILE_ATTRS_TD

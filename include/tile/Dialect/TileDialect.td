@@ -12,11 +12,12 @@ def Tile_Dialect : Dialect {
   let description = [{
     The dialect holds only what upstream lacks. Tiles are builtin tensors of
     static shape, element-wise work is `arith` and `math`, and control flow is
-    `scf`. Its ops fall into four groups:
+    `scf`. Its ops fall into five groups:
 
     | Group | Ops |
     | --- | --- |
     | Arithmetic | `reduce` `unrounded_sum` `addf` `mulf` `truncf` `map` `yield` `iota` `reshape` `broadcast` `transpose` |
+    | Scheduling | `fused` |
     | Kernels | `kernel` `return` `block_id` `grid_size` `load` `store` `atomic_add` `print` `gather` `scatter` `take` `ticket` `claim` `convert_layout` |
     | Launch plans | `plan` `query` `check` `result_shape` `scratch` `bind` `step` `variant` `dispatch` |
     | Thread code | `read` `write` `add_to` `compare_exchange` `atomic` `barrier` |
@@ -25,6 +26,7 @@ def Tile_Dialect : Dialect {
                            "::mlir::tensor::TensorDialect"];
   let discardableAttrs = (ins "::tile::TargetAttr":$target,
                               "::tile::RoundingAttr":$rounding,
+                              "::tile::ScheduleAttr":$schedule,
                               "::mlir::DictionaryAttr":$prints);
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;

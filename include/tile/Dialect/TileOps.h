@@ -25,6 +25,31 @@ bool isScalarElementType(mlir::Type type);
 /// The bytes that a scalar, or a vector of them, takes in memory.
 int64_t getStorageBytes(mlir::Type type);
 
+enum class Exactness : uint8_t {
+  None,
+  /// The exact sum, or NaN where that would take more work.
+  Estimated,
+  Rounded,
+  /// The results are the words of `tile.unrounded_sum`.
+  Unrounded,
+};
+
+/// What an op does to the elements of a line, apart from shapes and axes.
+struct Reduction {
+  /// Whether one state takes a good part of a thread's registers.
+  bool isBulky() const { return exactness >= Exactness::Rounded; }
+
+  Kind kind = Kind::Sum;
+  /// Of the first operand and result. The rest, if any, are `custom`'s.
+  mlir::Type elementType, resultType;
+  Rounding rounding = Rounding::ToNearestEven;
+  bool flushToZero = false, skipNaN = false, isUnsigned = false;
+  /// For `custom`.
+  mlir::ArrayAttr identities;
+  mlir::Region *body = nullptr;
+  Exactness exactness = Exactness::None;
+};
+
 mlir::LogicalResult verifyInKernel(mlir::Operation *op);
 mlir::LogicalResult verifyKnownAttributes(mlir::Operation *op);
 
@@ -49,6 +74,8 @@ struct InKernel : mlir::OpTrait::TraitBase<ConcreteType, InKernel> {
 };
 
 } // namespace tile
+
+#include "tile/Dialect/TileInterfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "tile/Dialect/TileOps.h.inc"

@@ -10,6 +10,7 @@ include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tile/Dialect/TileAttrs.td"
+include "tile/Dialect/TileInterfaces.td"
 
 // A function without results, written like `func.func`.
 class Tile_FunctionOp<string mnemonic, dag attributes>
@@ -40,6 +41,7 @@ class Tile_FunctionOp<string mnemonic, dag attributes>
 }
 
 include "tile/Dialect/ArithmeticOps.td"
+include "tile/Dialect/FusedOp.td"
 include "tile/Dialect/KernelOps.td"
 include "tile/Dialect/PlanOps.td"
 include "tile/Dialect/ThreadOps.td"

@@ -44,14 +44,21 @@ static TargetAttr describeSet(MLIRContext *context, const InstructionSet &set) {
   Native native = Native::F64 | Native::I64 | Native::Storage8 |
                   Native::Storage16 | Native::DeviceOrdering |
                   Native::IeeeSpecials | Native::Subnormals |
-                  Native::NarrowTypes | Native::RoundingControl;
+                  Native::NarrowTypes | Native::RoundingControl |
+                  Native::IeeeArithmetic | Native::Packed;
+  // Narrow indices would save a processor nothing.
+  TuningAttr usual = TuningAttr::get(context);
+  auto tuning = TuningAttr::get(
+      context, usual.getWorkgroupSize(), usual.getBytesInFlight(),
+      usual.getResidentGroups(), /*index_bits=*/64, usual.getStaging(),
+      usual.getSerialBytes(), usual.getPieceBytes());
   return TargetAttr::get(context, "cpu", 0, native | set.native,
                          /*min_subgroup_size=*/1, /*max_subgroup_size=*/1,
                          /*max_workgroup_size=*/1,
                          /*workgroup_memory=*/256 << 20,
                          /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
-                         /*multiprocessors=*/0, TuningAttr::get(context),
-                         set.vectorBytes, toString(set.feature),
+                         /*multiprocessors=*/0, tuning, set.vectorBytes,
+                         toString(set.feature),
                          /*max_buffers=*/64, /*binding_bytes=*/0);
 }
 

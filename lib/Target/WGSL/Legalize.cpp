@@ -1,8 +1,8 @@
 //===- Legalize.cpp - Thread code that has a spelling in WGSL -------------===//
 
-#include "Conversion/Support/Bits.h"
-#include "Conversion/Support/Patterns.h"
-#include "Conversion/Support/Words.h"
+#include "Emulate/Patterns.h"
+#include "Emulate/Words.h"
+#include "Support/Bits.h"
 #include "Target/WGSL/Printer.h"
 #include "Target/WGSL/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

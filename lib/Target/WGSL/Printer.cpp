@@ -8,7 +8,7 @@
 
 #include "Target/WGSL/Printer.h"
 
-#include "Conversion/Support/Words.h"
+#include "Emulate/Words.h"
 #include "Target/WGSL/Expressions.h"
 #include "Target/WGSL/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -2,7 +2,7 @@
 
 #include "Target/WGSL/Views.h"
 
-#include "Conversion/Support/Words.h"
+#include "Emulate/Words.h"
 #include "tile/Dialect/TileOps.h"
 
 #include <map>

@@ -8,7 +8,7 @@ add_library(TileCpuDriver STATIC
   Allocation.cpp CpuDriver.cpp Object.cpp ObjectChecks.cpp Pool.cpp Processor.cpp)
 target_include_directories(TileCpuDriver
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  PRIVATE ${PROJECT_SOURCE_DIR}/runtime/lib)
+  PRIVATE ${PROJECT_SOURCE_DIR}/runtime/core)
 target_include_directories(TileCpuDriver SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 set(llvm LLVM)
 if(TILE_SELF_CONTAINED)

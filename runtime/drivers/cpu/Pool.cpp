@@ -144,7 +144,7 @@ void Pool::spread(const Call &call, const Grid &grid, int64_t workgroups) {
     arena = std::make_unique<Arena>(workspaces.size());
   using Range = tbb::blocked_range<int64_t>;
   // TSan can't see into libtbb, so it is told where the work forks and joins.
-  auto runPiece = [&](const Range &range) {
+  auto runShare = [&](const Range &range) {
     TsanHappensAfter(&call);
     Workspace &own = workspaces[tbb::this_task_arena::current_thread_index()];
     runRange(call, grid, own.memory->address, range.begin(), range.end());
@@ -157,7 +157,7 @@ void Pool::spread(const Call &call, const Grid &grid, int64_t workgroups) {
     using Context = tbb::task_group_context;
     Context context(Context::isolated, Context::fp_settings);
     // A thread goes through its range in order, and idle ones steal the end.
-    tbb::parallel_for(Range(0, workgroups), runPiece, tbb::auto_partitioner(),
+    tbb::parallel_for(Range(0, workgroups), runShare, tbb::auto_partitioner(),
                       context);
   });
   TsanHappensAfter(&grid);

@@ -12,7 +12,7 @@
 namespace tile::runtime::vulkan {
 namespace {
 
-/// Larger transfers go in pieces of this size.
+/// Larger transfers go this much at a time.
 constexpr size_t kMaxStagingBytes = 16 << 20;
 
 using Frames = std::vector<std::unique_ptr<Frame>>;

@@ -24,7 +24,7 @@ add_library(TileWebGpuDriver OBJECT
   Pipeline.cpp
   Transfers.cpp
   WebGpuDriver.cpp)
-target_include_directories(TileWebGpuDriver PRIVATE .. ../../include ../../lib)
+target_include_directories(TileWebGpuDriver PRIVATE .. ../../include ../../core)
 target_include_directories(TileWebGpuDriver SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
 target_link_libraries(TileWebGpuDriver PRIVATE TileWebGpuHeaders tl::expected)
 # The wheel has its own, beside libtile.

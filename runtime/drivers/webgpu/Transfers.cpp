@@ -7,7 +7,7 @@
 
 namespace tile::runtime::webgpu {
 
-/// Larger transfers go in pieces of this size.
+/// Larger transfers go this much at a time.
 static constexpr int64_t kMaxStagingBytes = 16 << 20;
 
 Result<std::unique_ptr<Allocation>> Allocation::create(SharedContext context,

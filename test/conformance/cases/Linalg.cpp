@@ -1,7 +1,7 @@
 //===- Linalg.cpp - Functions that are imported from linalg ---------------===//
 //
 // The reference sees only what the import made, so results are stated by hand.
-// test/Conversion/import-oracle.test holds imports to upstream's loops.
+// test/Frontend/import-oracle.test holds imports to upstream's loops.
 //
 //===----------------------------------------------------------------------===//
 

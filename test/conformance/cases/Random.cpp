@@ -3,6 +3,7 @@
 #include "random/RandomGraph.h"
 #include "random/RandomKernel.h"
 #include "random/RandomOp.h"
+#include "random/RandomSchedule.h"
 
 using namespace tile;
 using namespace tile::conformance;
@@ -32,7 +33,16 @@ Table conformance::makeRandomOps(uint64_t firstSeed, uint64_t count) {
   return table;
 }
 
+Table conformance::makeRandomSchedules(uint64_t firstSeed, uint64_t count) {
+  Table table;
+  for (uint64_t i = 0; i < count; ++i)
+    for (bool isForStrips : {false, true})
+      table.push_back(makeRandomSchedule(firstSeed + i, isForStrips));
+  return table;
+}
+
 void conformance::addRandomCases(Table &table) {
+  llvm::append_range(table, makeRandomSchedules(1, 40));
   // A software driver takes far longer to compile a kernel than Tile does.
   llvm::append_range(table, makeRandomKernels(1, 8));
   llvm::append_range(table, makeRandomGraphs(1, 6));

@@ -18,7 +18,7 @@ add_executable(runtime-test
   ${spirv})
 target_include_directories(runtime-test PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime
-  ${PROJECT_SOURCE_DIR}/runtime/drivers ${PROJECT_SOURCE_DIR}/runtime/lib)
+  ${PROJECT_SOURCE_DIR}/runtime/drivers ${PROJECT_SOURCE_DIR}/runtime/core)
 target_link_libraries(runtime-test
   PRIVATE TilePtxSim TileTensorIO GTest::gmock_main ZLIB::ZLIB)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/Kernels.o)

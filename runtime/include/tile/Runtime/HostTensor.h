@@ -9,6 +9,14 @@
 
 namespace tile::runtime {
 
+/// Tile's integers have no sign, but files and text give them one.
+struct DataType {
+  ElementType element = ElementType::F32;
+  bool isUnsigned = false;
+
+  bool operator==(const DataType &) const = default;
+};
+
 /// Where a tensor's elements lie in a buffer, counted in elements: the element
 /// at `i` is at `offset + sum(i[d] * strides[d])`. Strides may be zero or
 /// negative.

@@ -70,6 +70,8 @@ struct PlannedStep {
   std::string schedule;
   std::string reason;
   std::vector<PlannedDispatch> dispatches;
+  /// As `Variant::attribute`.
+  std::string attribute = {};
 };
 
 struct PlannedScratch {

@@ -211,9 +211,11 @@ struct Variant {
   /// Made only if this variant is the one taken.
   std::vector<Check> checks;
   std::vector<Dispatch> dispatches;
+  /// The text of its `#tile.schedule`, for people and tuners, or empty.
+  std::string attribute = {};
 };
 
-/// One piece of an entry's work, done by the first variant whose guard holds.
+/// Some of an entry's work, done by the first variant whose guard holds.
 struct Step {
   std::string label;
   std::vector<Variant> variants;

@@ -14,14 +14,6 @@
 
 namespace tile::runtime {
 
-/// Tile's integers have no sign, but files and text give them one.
-struct DataType {
-  ElementType element = ElementType::F32;
-  bool isUnsigned = false;
-
-  bool operator==(const DataType &) const = default;
-};
-
 /// Takes an element type's name, `bool`, and `ui8` or `u8` to `ui64` or `u64`.
 std::optional<DataType> parseDataType(std::string_view name);
 std::string toString(DataType type);
@@ -62,7 +54,7 @@ Result<ArrayView> mapNpyFile(const std::string &path,
 
 /// The bytes of a .npy file, in row-major order.
 Result<std::string> encodeNpy(const Array &array);
-/// The same, in pieces, with no copy of the whole.
+/// The same, a little at a time, with no copy of the whole.
 Status writeNpy(const ArrayView &array, const Sink &sink);
 
 /// Whether `text` starts as inline data does, with a shape, a type and `=`.
@@ -74,7 +66,7 @@ Result<Array> parseInlineData(std::string_view text);
 
 /// The inline form, with the shortest floats that parse to the same bits.
 Result<std::string> formatInlineData(const Array &array);
-/// The same, in pieces.
+/// The same, a little at a time.
 Status writeInlineData(const ArrayView &array, const Sink &sink);
 
 /// Such as `sums: [[6], [22]]`, with no line end. Numbers are as in the inline

@@ -25,6 +25,7 @@ export interface PlannedStep {
   label: string;
   schedule: string;
   reason: string;
+  attribute: string;
   dispatches: PlannedDispatch[];
 }
 
@@ -59,6 +60,7 @@ export function explain(program: Program, plan: LaunchPlan): string {
   for (const step of plan.steps) {
     lines.push(`step: ${step.label}`, `  schedule: ${step.schedule}`);
     if (step.reason) lines.push(`  why: ${step.reason}`);
+    if (step.attribute) lines.push(`  as: ${step.attribute}`);
     for (const { kernel, grid } of step.dispatches) {
       const { name, workgroupSize, workgroupMemoryBytes } = at(
         program.kernels,

@@ -121,6 +121,7 @@ class Planner {
     return {
       label,
       schedule: variant.schedule,
+      attribute: variant.attribute,
       reason: this.evaluator.format(variant.reason),
       dispatches: toLoops(variant.dispatches).flatMap((loop) =>
         this.planRepeated(loop),

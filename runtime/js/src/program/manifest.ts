@@ -157,13 +157,17 @@ const dispatch = struct<Dispatch>(
   { followers: 0 },
 );
 
-const variant = struct<Variant>({
-  schedule: text,
-  reason: message,
-  guard: uint32,
-  checks: list(check),
-  dispatches: list(dispatch),
-});
+const variant = struct<Variant>(
+  {
+    attribute: text,
+    schedule: text,
+    reason: message,
+    guard: uint32,
+    checks: list(check),
+    dispatches: list(dispatch),
+  },
+  { attribute: "" },
+);
 
 const plan = struct<Plan>({
   expressions: list(expr),

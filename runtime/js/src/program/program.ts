@@ -144,6 +144,8 @@ export interface Dispatch {
 
 export interface Variant {
   schedule: string;
+  /** The text of its `#tile.schedule`, or empty. */
+  attribute: string;
   reason: Message;
   guard: ExprId;
   checks: Check[];

@@ -1,0 +1,61 @@
+//===- NumPy.h - Reductions as NumPy has them -------------------*- C++ -*-===//
+//
+// It needs none of MLIR's headers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_FRONTEND_NUMPY_H
+#define TILE_FRONTEND_NUMPY_H
+
+#include "tile/Runtime/HostTensor.h"
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace tile {
+
+constexpr std::string_view kPlainKinds[] = {"sum",    "prod",   "min", "max",
+                                            "argmin", "argmax", "any", "all"};
+constexpr std::string_view kComposedKinds[] = {"mean", "var",       "std",
+                                               "norm", "logsumexp", "softmax"};
+
+/// A reduction as NumPy or SciPy would have it.
+struct NumPyReduction {
+  /// It names the function.
+  std::string kind;
+  runtime::DataType type;
+  /// A negative extent is dynamic.
+  std::vector<int64_t> shape;
+  /// All of them if absent.
+  std::optional<std::vector<int64_t>> axes;
+  bool keepDims = false;
+  /// The default if empty.
+  std::string rounding;
+  bool flushToZero = false;
+  bool exact = false;
+  bool skipNan = false;
+  /// NumPy's if absent.
+  std::optional<runtime::DataType> resultType;
+
+  /// Whether it takes more than one `tile.reduce` and a comparison.
+  bool isComposed() const;
+  runtime::DataType getResultType() const;
+  bool isReduced(size_t dimension) const;
+  /// With one element for each line.
+  std::vector<int64_t> getResultShape() const;
+
+  /// The reduction that gives the transposed result from the transposed data,
+  /// in which the order of all axes is reversed. A flat index has none, as the
+  /// order decides its ties.
+  std::optional<NumPyReduction> transpose() const;
+
+  /// Adds its function to `module`, which an error leaves as it was.
+  runtime::Status addTo(mlir::ModuleOp module) const;
+  /// The text of a module with just that function.
+  runtime::Result<std::string> toMlir() const;
+};
+
+} // namespace tile
+
+#endif // TILE_FRONTEND_NUMPY_H

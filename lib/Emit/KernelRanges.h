@@ -1,0 +1,45 @@
+//===- KernelRanges.h - Bounds on a kernel's integers -----------*- C++ -*-===//
+
+#ifndef TILE_LIB_EMIT_KERNELRANGES_H
+#define TILE_LIB_EMIT_KERNELRANGES_H
+
+#include "Plan/PlanBuilder.h"
+
+namespace tile {
+
+/// Bounds that a hand-written kernel's plan can evaluate at launch.
+class KernelRanges {
+public:
+  KernelRanges(KernelOp source, PlanBuilder &plan, std::array<Val, 3> grid,
+               const llvm::DenseMap<mlir::Value, Tensor> &tensors)
+      : source(source), plan(plan), host(plan.getEmitter()), grid(grid),
+        tensors(tensors) {}
+
+  /// The integer itself, if it is the same in every workgroup, or null.
+  Val evaluate(mlir::Value value);
+  /// A bound on the trips that a thread makes in `region`, or null.
+  Val countLoopTrips(mlir::Region &region);
+  /// Whether 32 bits give every op on `index` the result that 64 would.
+  Val fitsWords();
+
+private:
+  /// Of a scalar, or of all of a tile's elements.
+  struct Range {
+    Val low, high;
+  };
+  std::optional<Range> getRange(mlir::Value value);
+  std::optional<Range> findRange(mlir::Operation *op);
+  std::optional<Range> findRange(mlir::Operation *op, Range a, Range b);
+  Val fitsWords(mlir::Operation *op);
+
+  KernelOp source;
+  PlanBuilder &plan;
+  Emitter &host;
+  std::array<Val, 3> grid;
+  const llvm::DenseMap<mlir::Value, Tensor> &tensors;
+  llvm::DenseMap<mlir::Value, std::optional<Range>> ranges;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_EMIT_KERNELRANGES_H

@@ -1,0 +1,50 @@
+//===- Extrema.h - The gradients of minima and maxima -----------*- C++ -*-===//
+//
+// The elements that tie for an extremum share its gradient evenly. A maximum is
+// often taken in steps, say by a loop over tiles and then a reduction, and the
+// shares must not depend on those. So each step weights its operands by the
+// number of ties that they stand for.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_FRONTEND_DIFFERENTIATE_EXTREMA_H
+#define TILE_LIB_FRONTEND_DIFFERENTIATE_EXTREMA_H
+
+#include "Frontend/Differentiate/Sweep.h"
+
+namespace tile::gradients {
+
+/// A value that a loop carries only to take its minimum or maximum with a term
+/// in each trip. Its reverse needs just the final value, and none in between.
+class RunningExtremum {
+public:
+  /// Recognises one by the loop's result.
+  static std::optional<RunningExtremum> match(mlir::Value result);
+
+  Kind getKind() const { return kind; }
+  /// The number of ties for each element of the result.
+  Real count(Sweep &sweep) const;
+  /// Gives the initial value its part of the result's gradient. Returns the
+  /// part of each tie.
+  Real share(Sweep &sweep) const;
+  /// Gives one trip's term its part.
+  void giveTerm(Sweep &trip, Real share) const;
+
+private:
+  RunningExtremum(mlir::OpResult result, mlir::Value term, Kind kind)
+      : result(result), term(term), kind(kind) {}
+  mlir::scf::ForOp getLoop() const {
+    return llvm::cast<mlir::scf::ForOp>(result.getOwner());
+  }
+  mlir::Value getInitial() const {
+    return getLoop().getInitArgs()[result.getResultNumber()];
+  }
+
+  mlir::OpResult result;
+  mlir::Value term;
+  Kind kind;
+};
+
+} // namespace tile::gradients
+
+#endif // TILE_LIB_FRONTEND_DIFFERENTIATE_EXTREMA_H

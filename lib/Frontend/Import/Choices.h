@@ -1,0 +1,56 @@
+//===- Choices.h - Accumulators that choose among terms ---------*- C++ -*-===//
+//
+// A loop's `select` needn't be associative: it depends on the predicate, on
+// ties and on NaN. But it only depends on how a few values are ordered, so
+// running the loop and the merge on short lines of a few values tells whether
+// they agree.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_FRONTEND_IMPORT_CHOICES_H
+#define TILE_LIB_FRONTEND_IMPORT_CHOICES_H
+
+#include "Support/Emitter.h"
+
+namespace tile {
+
+/// The position of no term.
+constexpr int64_t kNowhere = std::numeric_limits<int64_t>::max();
+
+/// Accumulators of a loop's body whose next values depend on one another.
+struct Chain {
+  /// For each: its block argument, what it is fed, and what the body yields.
+  llvm::SmallVector<mlir::Value> accumulators, terms, yielded;
+  /// The ops from the first two to the third, in order.
+  llvm::SmallVector<mlir::Operation *> steps;
+};
+
+/// What a term does to the loop when the accumulator `key` is fed a NaN.
+struct NaNRule {
+  enum class Effect : uint8_t {
+    /// Nothing special.
+    None,
+    /// It is never chosen, as in `x > best ? x : best`.
+    Skips,
+    /// No later term is, as in a `maximumf` with an index beside it.
+    Stops,
+    /// No earlier term matters, as in `best > x ? best : x`.
+    Restarts
+  };
+  Effect effect;
+  size_t key;
+};
+
+/// The body of a `custom` reduction whose state is the position of the terms
+/// that were chosen, and then their values. Of two states, the earlier takes
+/// the accumulators' place, so ties go as in the loop.
+void buildMerge(Emitter &e, const Chain &chain, mlir::Region &region);
+
+/// The rule with which merging in any order gives what the loop does, if there
+/// is one. `mayStartAtNaN` has a flag for each accumulator.
+std::optional<NaNRule> findNaNRule(const Chain &chain, mlir::Block &merge,
+                                   llvm::ArrayRef<bool> mayStartAtNaN);
+
+} // namespace tile
+
+#endif // TILE_LIB_FRONTEND_IMPORT_CHOICES_H

@@ -1,0 +1,476 @@
+//===- LoopNest.cpp - A linalg op's loops, as whole tensors ---------------===//
+//
+// Each scalar of the body becomes a tensor with an axis for each loop. An op
+// that accumulates becomes a reduction of its *term*, and is then done once
+// more, on that result and the initial value.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Import/LoopNest.h"
+
+#include "Frontend/Import/Choices.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "tile/Dialect/TileOps.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tile;
+
+static std::optional<Kind> getKind(Operation *op) {
+  using namespace arith;
+  return TypeSwitch<Operation *, std::optional<Kind>>(op)
+      .Case<arith::AddFOp, AddIOp>([](auto) { return Kind::Sum; })
+      .Case<arith::MulFOp, MulIOp>([](auto) { return Kind::Prod; })
+      .Case<MinimumFOp, MinNumFOp, MinSIOp, MinUIOp>(
+          [](auto) { return Kind::Min; })
+      .Case<MaximumFOp, MaxNumFOp, MaxSIOp, MaxUIOp>(
+          [](auto) { return Kind::Max; })
+      .Case([](AndIOp) { return Kind::And; })
+      .Case([](OrIOp) { return Kind::Or; })
+      .Case([](XOrIOp) { return Kind::Xor; })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+namespace {
+
+class LoopNest {
+public:
+  LoopNest(Emitter &e, linalg::LinalgOp op)
+      : e(e), op(op), body(*op.getBlock()),
+        accumulators(op.getRegionOutputArgs()) {
+    op.getParallelDims(kept);
+    op.getReductionDims(reduced);
+    llvm::append_range(all, llvm::seq(op.getNumLoops()));
+  }
+  FailureOr<SmallVector<Value>> import();
+
+private:
+  /// Some of the loops, in order.
+  using Loops = ArrayRef<unsigned>;
+
+  InFlightDiagnostic refuse(Operation *culprit);
+  LogicalResult measure();
+  RankedTensorType getType(Loops loops, Type element) const;
+  SmallVector<Value> getDynamicSizes(Loops loops) const;
+  Value spread(OpOperand &operand, Loops loops);
+  Value arrangeResult(Value tensor, OpOperand &init);
+  Value getTensor(Value scalar, Loops loops, const IRMapping &tensors);
+  void applyToTensors(Operation &scalar, Loops loops, IRMapping &tensors);
+  LogicalResult findTerms();
+  FailureOr<SmallVector<Chain>> formChains();
+  SmallVector<Value> step(const Chain &chain, ValueRange state,
+                          ValueRange terms, Val isTaken);
+  Value reduce(Operation *step, Value terms);
+  SmallVector<Value> choose(const Chain &chain, ValueRange state,
+                            ValueRange tensors, Val positions);
+  FailureOr<SmallVector<Value>> chooseAll(const Chain &chain, ValueRange state,
+                                          ValueRange tensors);
+  FailureOr<SmallVector<Value>> accumulate(const IRMapping &tensors);
+
+  Emitter &e;
+  linalg::LinalgOp op;
+  Block &body;
+  Block::BlockArgListType accumulators;
+  SmallVector<unsigned> all, kept, reduced;
+  SmallVector<int64_t> shape;
+  SmallVector<Value> sizes;
+  /// The body's ops that depend on an accumulator, and what each one is fed.
+  SetVector<Operation *> steps;
+  SmallVector<Value> terms;
+};
+
+} // namespace
+
+InFlightDiagnostic LoopNest::refuse(Operation *culprit) {
+  return emitError(culprit->getLoc(), "'")
+         << op->getName() << "' can't be imported: ";
+}
+
+LogicalResult LoopNest::measure() {
+  shape.assign(all.size(), ShapedType::kDynamic);
+  sizes.resize(all.size());
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    bool isRight = map.isProjectedPermutation(/*allowZeroInResults=*/true);
+    for (auto [axis, expression, extent] :
+         llvm::enumerate(map.getResults(), op.getShape(&operand))) {
+      auto dim = dyn_cast<AffineDimExpr>(expression);
+      isRight &= dim || extent == 1;
+      if (dim && ShapedType::isStatic(extent))
+        shape[dim.getPosition()] = extent;
+      else if (dim && !sizes[dim.getPosition()])
+        sizes[dim.getPosition()] = e.emit<tensor::DimOp>(operand.get(), axis);
+    }
+    if (op.isDpsInit(&operand))
+      isRight &= llvm::all_of(all, [&](unsigned loop) {
+        return map.isFunctionOfDim(loop) == llvm::is_contained(kept, loop);
+      });
+    if (!isRight)
+      return refuse(op) << "expected each axis to follow one loop, and results "
+                           "to follow the parallel ones, got "
+                        << AffineMapAttr::get(map);
+  }
+  return success();
+}
+
+RankedTensorType LoopNest::getType(Loops loops, Type element) const {
+  return RankedTensorType::get(
+      llvm::map_to_vector(loops, [&](unsigned loop) { return shape[loop]; }),
+      element);
+}
+
+SmallVector<Value> LoopNest::getDynamicSizes(Loops loops) const {
+  SmallVector<Value> dynamic;
+  for (unsigned loop : loops)
+    if (ShapedType::isDynamic(shape[loop]))
+      dynamic.push_back(sizes[loop]);
+  return dynamic;
+}
+
+/// The loops that an operand's axes follow, and its shape without the others.
+static std::pair<SmallVector<unsigned>, SmallVector<int64_t>>
+getOwnAxes(linalg::LinalgOp op, OpOperand &operand) {
+  SmallVector<unsigned> loops;
+  SmallVector<int64_t> extents;
+  for (auto [expression, extent] :
+       llvm::zip_equal(op.getMatchingIndexingMap(&operand).getResults(),
+                       op.getShape(&operand)))
+    if (auto dim = dyn_cast<AffineDimExpr>(expression)) {
+      loops.push_back(dim.getPosition());
+      extents.push_back(extent);
+    }
+  return {loops, extents};
+}
+
+static SmallVector<int64_t> getPlaces(ArrayRef<unsigned> wanted,
+                                      ArrayRef<unsigned> given) {
+  return llvm::map_to_vector(wanted, [&](unsigned loop) -> int64_t {
+    return llvm::find(given, loop) - given.begin();
+  });
+}
+
+/// The operand, with an axis for each of `loops`.
+Value LoopNest::spread(OpOperand &operand, Loops loops) {
+  auto type = dyn_cast<RankedTensorType>(operand.get().getType());
+  if (!type)
+    return getTensor(operand.get(), loops, {});
+  Type element = type.getElementType();
+  auto [own, extents] = getOwnAxes(op, operand);
+  SmallVector<unsigned> sorted = own, stretched;
+  llvm::sort(sorted);
+  SmallVector<int64_t> narrow;
+  for (unsigned loop : loops) {
+    narrow.push_back(llvm::is_contained(own, loop) ? shape[loop] : 1);
+    if (!llvm::is_contained(own, loop))
+      stretched.push_back(loop);
+  }
+  Val tensor = e.emit<ReshapeOp>(type.clone(extents), operand.get());
+  if (tensor.getType() != getType(own, element))
+    tensor = e.emit<tensor::CastOp>(getType(own, element), tensor);
+  tensor = e.emit<TransposeOp>(tensor, getPlaces(sorted, own));
+  tensor = e.emit<ReshapeOp>(type.clone(narrow), tensor);
+  return e.emit<BroadcastOp>(getType(loops, element), tensor,
+                             getDynamicSizes(stretched));
+}
+
+/// The reverse, from the parallel loops.
+Value LoopNest::arrangeResult(Value tensor, OpOperand &init) {
+  auto type = cast<RankedTensorType>(init.get().getType());
+  auto [own, extents] = getOwnAxes(op, init);
+  Val result = e.emit<TransposeOp>(tensor, getPlaces(own, kept));
+  if (result.getType() != type.clone(extents))
+    result = e.emit<tensor::CastOp>(type.clone(extents), result);
+  return e.emit<ReshapeOp>(type, result);
+}
+
+Value LoopNest::getTensor(Value scalar, Loops loops, const IRMapping &tensors) {
+  Value known = tensors.lookupOrDefault(scalar);
+  if (isa<TensorType>(known.getType()))
+    return known;
+  return e.emit<tensor::SplatOp>(getType(loops, known.getType()), known,
+                                 getDynamicSizes(loops));
+}
+
+void LoopNest::applyToTensors(Operation &scalar, Loops loops,
+                              IRMapping &tensors) {
+  if (auto index = dyn_cast<linalg::IndexOp>(scalar))
+    return tensors.map(index.getResult(),
+                       Value(e.emit<IotaOp>(getType(loops, e.getIndexType()),
+                                            e.getI64IntegerAttr(index.getDim()),
+                                            getDynamicSizes(loops))));
+  auto operands = llvm::map_to_vector(scalar.getOperands(), [&](Value operand) {
+    return getTensor(operand, loops, tensors);
+  });
+  Operation *copy = e.clone(scalar, tensors);
+  copy->setOperands(operands);
+  for (Value result : copy->getResults())
+    if (!operands.empty())
+      result.setType(getType(loops, result.getType()));
+}
+
+/// Each accumulator must be combined with a term, or give way to one. Only the
+/// accumulators and the terms may decide which.
+LogicalResult LoopNest::findTerms() {
+  auto varies = [&](Value value) {
+    return llvm::is_contained(accumulators, value) ||
+           steps.contains(value.getDefiningOp());
+  };
+  for (Operation &inner : body.without_terminator())
+    if (llvm::any_of(inner.getOperands(), varies))
+      steps.insert(&inner);
+  auto refuseStep = [&](Operation *step) {
+    return refuse(step) << "'" << step->getName()
+                        << "' is not a known way to accumulate";
+  };
+  for (auto [accumulator, yielded] :
+       llvm::zip_equal(accumulators, body.getTerminator()->getOperands())) {
+    Operation *step = yielded.getDefiningOp();
+    if (!steps.contains(step))
+      return refuseStep(step ? step : body.getTerminator());
+    if (!getKind(step) && !isa<arith::SelectOp>(step))
+      return refuseStep(step);
+    ValueRange pair = step->getOperands().take_back(2);
+    terms.push_back(pair[pair[0] == accumulator ? 1 : 0]);
+    if (!llvm::is_contained(pair, accumulator) || varies(terms.back()) ||
+        !yielded.hasOneUse())
+      return refuseStep(step);
+  }
+  // A decision that nothing uses would tie accumulators together.
+  for (Operation &inner : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (inner.use_empty() && steps.remove(&inner))
+      inner.erase();
+  for (Operation *step : steps) {
+    bool isYielded = llvm::is_contained(step->getUsers(), body.getTerminator());
+    bool decides = isa<arith::CmpFOp, arith::CmpIOp>(step) ||
+                   ((getKind(step) || isa<arith::SelectOp>(step)) &&
+                    step->getOperand(0).getType().isInteger(1));
+    if (!isYielded && !decides)
+      return refuseStep(step);
+  }
+  return success();
+}
+
+FailureOr<SmallVector<Chain>> LoopNest::formChains() {
+  llvm::EquivalenceClasses<Value> linked;
+  for (Operation *step : steps)
+    for (Value operand : step->getOperands())
+      if (llvm::is_contained(accumulators, operand) ||
+          steps.contains(operand.getDefiningOp()))
+        linked.unionSets(step->getResult(0), operand);
+  llvm::MapVector<Value, Chain> chains;
+  for (auto [accumulator, term, yielded] : llvm::zip_equal(
+           accumulators, terms, body.getTerminator()->getOperands())) {
+    Chain &chain = chains[linked.getLeaderValue(accumulator)];
+    chain.accumulators.push_back(accumulator);
+    chain.terms.push_back(term);
+    chain.yielded.push_back(yielded);
+  }
+  for (Operation *step : steps) {
+    Chain &chain = chains[linked.getLeaderValue(step->getResult(0))];
+    auto isTerm = [&](Value value) {
+      return llvm::is_contained(chain.terms, value);
+    };
+    for (Value operand : step->getOperands()) {
+      if (linked.contains(operand) || isTerm(operand))
+        continue;
+      // A test of a term for NaN, for one, is done again with the steps.
+      Operation *source = operand.getDefiningOp();
+      if (!isa_and_present<arith::CmpFOp, arith::CmpIOp>(source) ||
+          !llvm::all_of(source->getOperands(), isTerm))
+        return refuse(step) << "'" << step->getName()
+                            << "' is not a known way to accumulate";
+      chain.steps.push_back(source);
+    }
+    chain.steps.push_back(step);
+  }
+  return llvm::to_vector_of<Chain>(llvm::make_second_range(chains));
+}
+
+/// The body, once, for the results where `isTaken`.
+SmallVector<Value> LoopNest::step(const Chain &chain, ValueRange state,
+                                  ValueRange terms, Val isTaken) {
+  IRMapping tensors;
+  tensors.map(chain.accumulators, state);
+  tensors.map(chain.terms, terms);
+  for (Operation *step : chain.steps)
+    applyToTensors(*step, kept, tensors);
+  SmallVector<Value> next;
+  for (auto [before, after] : llvm::zip_equal(state, chain.yielded))
+    next.push_back(
+        e.emit<arith::SelectOp>(isTaken, tensors.lookup(after), before));
+  return next;
+}
+
+Value LoopNest::reduce(Operation *step, Value tensor) {
+  Kind kind = *getKind(step);
+  // An `i1` is 0 or 1 in a reduction, but wraps or has a sign in these.
+  if (getElementTypeOrSelf(tensor).isInteger(1))
+    kind = isa<arith::AddIOp>(step)    ? Kind::Xor
+           : isa<arith::MinSIOp>(step) ? Kind::Or
+           : isa<arith::MaxSIOp>(step) ? Kind::And
+                                       : kind;
+  auto axes = llvm::to_vector_of<int64_t>(reduced);
+  auto reduction =
+      ReduceOp::create(e, kind, tensor, std::optional<ArrayRef<int64_t>>(axes),
+                       /*keepdims=*/false);
+  reduction.setSkipNan(isa<arith::MinNumFOp, arith::MaxNumFOp>(step));
+  reduction.setIsUnsigned(isa<arith::MinUIOp, arith::MaxUIOp>(step));
+  return reduction.getResult(0);
+}
+
+/// Feeds the accumulators those of the terms whose position isn't `kNowhere`.
+SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
+                                    ValueRange tensors, Val positions) {
+  SmallVector<Value> operands{positions};
+  SmallVector<Attribute> identities{e.getI64IntegerAttr(kNowhere)};
+  for (Value tensor : tensors) {
+    operands.push_back(tensor);
+    identities.push_back(e.getZeroAttr(getElementTypeOrSelf(tensor)));
+  }
+  auto axes = llvm::to_vector_of<int64_t>(reduced);
+  auto reduction = ReduceOp::create(e, Kind::Custom, operands,
+                                    std::optional<ArrayRef<int64_t>>(axes),
+                                    /*keepdims=*/false);
+  reduction.setIdentityAttr(e.getArrayAttr(identities));
+  buildMerge(e, chain, reduction.getBody());
+  Value nowhere = getTensor(e.integer(e.getI64Type(), kNowhere), kept, {});
+  return step(chain, state, reduction.getResults().drop_front(),
+              ne(e(reduction.getResult(0)), e(nowhere)));
+}
+
+FailureOr<SmallVector<Value>>
+LoopNest::chooseAll(const Chain &chain, ValueRange state, ValueRange tensors) {
+  using enum NaNRule::Effect;
+  auto mayStartAtNaN = llvm::map_to_vector(state, [](Value start) {
+    while (isa_and_present<tensor::SplatOp, tensor::CastOp, BroadcastOp,
+                           ReshapeOp, TransposeOp>(start.getDefiningOp()))
+      start = start.getDefiningOp()->getOperand(0);
+    APFloat constant(0.0);
+    return !matchPattern(start, m_ConstantFloat(&constant)) || constant.isNaN();
+  });
+  Region merge;
+  buildMerge(e, chain, merge);
+  std::optional<NaNRule> rule =
+      findNaNRule(chain, merge.front(), mayStartAtNaN);
+  if (!rule) {
+    Operation *choice =
+        *llvm::find_if(chain.steps, llvm::IsaPred<arith::SelectOp>);
+    return refuse(choice) << "what '" << choice->getName()
+                          << "' chooses depends on the order of the terms in a "
+                             "way that no parallel order matches";
+  }
+
+  auto everywhere = [&](int64_t position) {
+    return e(getTensor(e.integer(e.getI64Type(), position), all, {}));
+  };
+  Val positions = e.emit<IotaOp>(getType(all, e.getI64Type()), IntegerAttr(),
+                                 getDynamicSizes(all));
+  auto chooseWhere = [&](ValueRange before, Val isFed) {
+    return choose(chain, before, tensors,
+                  select(isFed, positions, everywhere(kNowhere)));
+  };
+  if (rule->effect == None)
+    return choose(chain, state, tensors, positions);
+  Value key = tensors[rule->key];
+  Val isNumber = e.emit<arith::CmpFOp>(arith::CmpFPredicate::ORD, key, key);
+  if (rule->effect == Skips)
+    return chooseWhere(state, isNumber);
+
+  // The NaN that matters is found in a pass of its own.
+  bool stops = rule->effect == Stops;
+  Val ofNaNs = select(isNumber, everywhere(stops ? kNowhere : -1), positions);
+  auto axes = llvm::to_vector_of<int64_t>(reduced);
+  Value found =
+      ReduceOp::create(e, stops ? Kind::Min : Kind::Max, Value(ofNaNs),
+                       std::optional<ArrayRef<int64_t>>(axes),
+                       /*keepdims=*/true)
+          .getResult(0);
+  Val pivot =
+      e.emit<BroadcastOp>(positions.getType(), found, getDynamicSizes(reduced));
+  Val isPivot = eq(positions, pivot);
+  SmallVector<Value> middle =
+      chooseWhere(state, stops ? positions < pivot : isPivot);
+  return chooseWhere(middle, stops ? isPivot : positions > pivot);
+}
+
+FailureOr<SmallVector<Value>> LoopNest::accumulate(const IRMapping &tensors) {
+  FailureOr<SmallVector<Chain>> chains = formChains();
+  if (failed(chains))
+    return failure();
+  Val hasTerms = e.boolean(true);
+  for (unsigned loop : reduced)
+    hasTerms = hasTerms &
+               (ShapedType::isStatic(shape[loop]) ? e.boolean(shape[loop] != 0)
+                                                  : ne(e(sizes[loop]), 0));
+  IRMapping results;
+  for (const Chain &chain : *chains) {
+    auto state =
+        llvm::map_to_vector(chain.accumulators, [&](Value accumulator) {
+          return spread(
+              *op.getMatchingOpOperand(cast<BlockArgument>(accumulator)), kept);
+        });
+    auto fed = llvm::map_to_vector(
+        chain.terms, [&](Value term) { return getTensor(term, all, tensors); });
+    FailureOr<SmallVector<Value>> next =
+        llvm::any_of(chain.steps, llvm::IsaPred<arith::SelectOp>)
+            ? chooseAll(chain, state, fed)
+            : step(chain, state,
+                   reduce(chain.yielded[0].getDefiningOp(), fed[0]), hasTerms);
+    if (failed(next))
+      return failure();
+    results.map(chain.accumulators, *next);
+  }
+  return llvm::map_to_vector(accumulators, [&](Value accumulator) {
+    return results.lookup(accumulator);
+  });
+}
+
+FailureOr<SmallVector<Value>> LoopNest::import() {
+  if (!op.hasPureTensorSemantics())
+    return refuse(op) << "expected tensors, got memrefs";
+  if (all.size() > kMaxRank)
+    return refuse(op) << "expected at most " << kMaxRank << " loops, got "
+                      << all.size();
+  for (Type type : op->getResultTypes())
+    if (!isScalarElementType(getElementTypeOrSelf(type)))
+      return refuse(op) << "a result can't be a " << type;
+  for (Operation &inner : body.without_terminator())
+    if (!isa<linalg::IndexOp, arith::ConstantOp>(inner) &&
+        !(OpTrait::hasElementwiseMappableTraits(&inner) &&
+          isMemoryEffectFree(&inner)))
+      return refuse(&inner)
+             << "'" << inner.getName() << "' is not element-wise";
+  if (failed(measure()) || (!reduced.empty() && failed(findTerms())))
+    return failure();
+
+  IRMapping tensors;
+  for (OpOperand &operand : op->getOpOperands())
+    if (op.payloadUsesValueFromOperand(&operand) &&
+        (reduced.empty() || !op.isDpsInit(&operand)))
+      tensors.map(op.getMatchingBlockArgument(&operand), spread(operand, all));
+  for (Operation &inner : body.without_terminator())
+    if (!steps.contains(&inner))
+      applyToTensors(inner, all, tensors);
+  FailureOr<SmallVector<Value>> results =
+      reduced.empty()
+          ? llvm::map_to_vector(
+                body.getTerminator()->getOperands(),
+                [&](Value yielded) { return getTensor(yielded, all, tensors); })
+          : accumulate(tensors);
+  if (failed(results))
+    return failure();
+  for (auto [result, init] : llvm::zip_equal(*results, op.getDpsInitsMutable()))
+    result = arrangeResult(result, init);
+  return results;
+}
+
+FailureOr<SmallVector<Value>> tile::importLoopNest(Emitter &e,
+                                                   linalg::LinalgOp op) {
+  return LoopNest(e, op).import();
+}

@@ -1,0 +1,132 @@
+//===- Layout.cpp - The algebra of #tile.layout ---------------------------===//
+
+#include "Lower/Threads/Layout.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace tile;
+
+Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t workgroupSize) {
+  Layout layout;
+  int64_t used = 1;
+  for (int64_t extent : llvm::reverse(shape)) {
+    int64_t threads = std::clamp<int64_t>(extent, 1, workgroupSize / used);
+    layout.dims.insert(layout.dims.begin(),
+                       {extent, threads, threads > 1 ? used : 1});
+    used *= threads;
+  }
+  return layout;
+}
+
+Layout Layout::of(Type type) {
+  auto tensor = cast<RankedTensorType>(type);
+  auto attribute = cast<LayoutAttr>(tensor.getEncoding());
+  Layout layout;
+  for (auto [extent, threads, stride] :
+       llvm::zip_equal(tensor.getShape(), attribute.getThreads().asArrayRef(),
+                       attribute.getStrides().asArrayRef()))
+    layout.dims.push_back({extent, threads, threads > 1 ? stride : 1});
+  return layout;
+}
+
+LayoutAttr Layout::getAttr(MLIRContext *context) const {
+  return LayoutAttr::get(
+      context, llvm::map_to_vector(dims, [](Dim dim) { return dim.threads; }),
+      llvm::map_to_vector(dims, [](Dim dim) { return dim.stride; }));
+}
+
+int64_t Layout::getNumElements() const {
+  return llvm::product_of(
+      llvm::map_range(dims, [](Dim dim) { return dim.extent; }));
+}
+
+SmallVector<int64_t> Layout::getRegisterShape() const {
+  return llvm::map_to_vector(dims,
+                             [](Dim dim) { return dim.getNumRegisters(); });
+}
+
+int64_t Layout::getNumRegisters() const {
+  return llvm::product_of(getRegisterShape());
+}
+
+SmallVector<int64_t> Layout::getPlace(int64_t reg) const {
+  SmallVector<int64_t> place = getRegisterShape();
+  for (int64_t &entry : llvm::reverse(place))
+    entry = std::exchange(reg, reg / entry) % entry;
+  return place;
+}
+
+int64_t Layout::getRegister(ArrayRef<int64_t> place) const {
+  int64_t reg = 0;
+  for (auto [dim, entry] : llvm::zip_equal(dims, place))
+    reg = reg * dim.getNumRegisters() + entry;
+  return reg;
+}
+
+int64_t Layout::findRegister(int64_t index) const {
+  SmallVector<int64_t> place(dims.size());
+  for (auto [entry, dim] : llvm::reverse(llvm::zip_equal(place, dims)))
+    entry = std::exchange(index, index / dim.extent) % dim.extent / dim.threads;
+  return getRegister(place);
+}
+
+int64_t Layout::getNumOwners() const {
+  int64_t owners = 1;
+  for (Dim dim : dims)
+    owners *= dim.threads;
+  return owners;
+}
+
+Layout Layout::reduce(ArrayRef<bool> isReduced, bool keepdims) const {
+  Layout result;
+  for (auto [dim, goes] : llvm::zip_equal(dims, isReduced))
+    if (!goes || keepdims)
+      result.dims.push_back(goes ? Dim{1} : dim);
+  return result;
+}
+
+Layout Layout::transpose(ArrayRef<int64_t> permutation) const {
+  return {applyPermutation(dims, permutation)};
+}
+
+Layout Layout::unbroadcast(ArrayRef<int64_t> shape) const {
+  Layout result = *this;
+  for (auto [dim, extent] : llvm::zip_equal(result.dims, shape))
+    if (extent != dim.extent)
+      dim = {extent};
+  return result;
+}
+
+Layout Layout::withRuns(ArrayRef<int64_t> shape) const {
+  Layout result = *this;
+  if (shape.size() > dims.size())
+    result.dims.push_back({shape.back()});
+  result.dims.truncate(shape.size());
+  return result;
+}
+
+std::optional<Layout> Layout::reshape(ArrayRef<int64_t> shape) const {
+  Layout result;
+  for (int64_t extent : shape)
+    result.dims.push_back({extent});
+  if (getNumRegisters() == 0)
+    return result;
+  // A dimension stays if one of the same extent has as many elements before it.
+  int64_t before = 1, resultBefore = 1;
+  Dim *next = result.dims.begin();
+  for (Dim dim : dims) {
+    if (dim.threads > 1) {
+      for (; next != result.dims.end() &&
+             (resultBefore < before || next->extent == 1);
+           ++next)
+        resultBefore *= next->extent;
+      if (next == result.dims.end() || resultBefore != before ||
+          next->extent != dim.extent)
+        return std::nullopt;
+      *next = dim;
+    }
+    before *= dim.extent;
+  }
+  return result;
+}

@@ -1,0 +1,360 @@
+//===- Threads.cpp - How a workgroup's threads cooperate ------------------===//
+
+#include "Lower/Threads/Threads.h"
+
+#include "Lower/Threads/Access.h"
+#include "Support/Bits.h"
+#include "Support/Limits.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace tile;
+
+/// A reduction uses at most 8 KiB at a time, so that workgroup memory doesn't
+/// limit how many workgroups are resident.
+constexpr int64_t kExchangeWords = 2048;
+/// How many values a thread merges between two barriers.
+constexpr int64_t kMaxRadix = 8;
+/// More reads than this become a loop, as they would slow the driver's compiler
+/// far more than unrolling speeds up a step that runs once.
+constexpr int64_t kMaxUnrolledReads = 8;
+
+Threads::Threads(Emitter &e, gpu::GPUFuncOp function, TargetAttr target,
+                 int64_t workgroupSize)
+    : e(e), function(function), workgroupSize(workgroupSize),
+      // A shuffle is only defined if its subgroup is full.
+      subgroupSize(workgroupSize % target.getMaxSubgroupSize() == 0
+                       ? target.getMinSubgroupSize()
+                       : 1),
+      id(e.emit<gpu::ThreadIdOp>(gpu::Dimension::x).sext(e.getI32Type())) {}
+
+Val Threads::getPosition(int64_t stride, int64_t count) {
+  if (count == 1)
+    return e.i32(0);
+  return stride * count >= workgroupSize ? id / stride : id / stride % count;
+}
+
+Val Threads::getCoordinate(const Layout &layout, int64_t reg, size_t axis) {
+  Layout::Dim dim = layout.dims[axis];
+  return getPosition(dim.stride, dim.threads) +
+         layout.getPlace(reg)[axis] * dim.threads;
+}
+
+Val Threads::getFlatIndex(const Layout &layout, int64_t reg) {
+  Val index = e.i32(0);
+  for (auto [axis, dim] : llvm::enumerate(layout.dims)) {
+    index = index * dim.extent;
+    index = index + getCoordinate(layout, reg, axis);
+  }
+  return index;
+}
+
+Val Threads::isInside(const Layout &layout, int64_t reg, ArrayRef<bool> axes) {
+  Val inside = e.boolean(true);
+  for (auto [axis, dim, entry] :
+       llvm::enumerate(layout.dims, layout.getPlace(reg)))
+    if ((axes.empty() || axes[axis]) && (entry + 1) * dim.threads > dim.extent)
+      inside = inside & (getCoordinate(layout, reg, axis) < dim.extent);
+  return inside;
+}
+
+Val Threads::getOwner(const Layout &layout) {
+  if (layout.getNumOwners() == workgroupSize)
+    return id;
+  Val owner = e.i32(0);
+  for (Layout::Dim dim : layout.dims)
+    owner = owner + getPosition(dim.stride, dim.threads) * dim.stride;
+  return owner;
+}
+
+Val Threads::isOwner(const Layout &layout) { return eq(id, getOwner(layout)); }
+
+//===----------------------------------------------------------------------===//
+// Workgroup memory
+//===----------------------------------------------------------------------===//
+
+void Threads::reserve(int64_t words) {
+  staged = {};
+  memoryWords = std::max(memoryWords, words);
+  auto type = MemRefType::get(
+      getMemoryBytes(), e.getI8Type(), AffineMap(),
+      gpu::AddressSpaceAttr::get(e.getContext(), gpu::AddressSpace::Workgroup));
+  if (!memory)
+    memory = function.addWorkgroupAttribution(type, e.getLoc());
+  memory.setType(type);
+}
+
+bool Threads::isInLoop() {
+  Operation *scope = e.getInsertionBlock()->getParentOp();
+  return isa<LoopLikeOpInterface>(scope) ||
+         scope->getParentOfType<LoopLikeOpInterface>();
+}
+
+/// Makes the first `words` free to write.
+void Threads::claim(int64_t words) {
+  // Slower threads may still be reading an earlier exchange, or this one's
+  // previous trip.
+  if (memory || isInLoop())
+    gpu::BarrierOp::create(e);
+  reserve(words);
+}
+
+// The words of a value lie `pitch` apart, so that neighbouring threads use
+// neighbouring banks.
+void Threads::write(Val value, Val index, int64_t pitch) {
+  for (auto [i, word] : llvm::enumerate(toWords(value)))
+    WriteOp::create(e, word, memory, index + i * pitch);
+}
+
+Val Threads::read(Type type, Val index, int64_t pitch, bool isUniform) {
+  Vals words;
+  for (int64_t i = 0; i < getNumWords(type); ++i)
+    words.push_back(
+        e.emit<ReadOp>(e.getI32Type(), memory, index + i * pitch, isUniform));
+  return fromWords(words, type);
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+State Threads::shuffle(const State &state, int64_t laneMask) {
+  State other;
+  for (Val value : state) {
+    Vals words = toWords(value);
+    for (Val &word : words)
+      word = e(gpu::ShuffleOp::create(e, word, laneMask, subgroupSize,
+                                      gpu::ShuffleMode::XOR)
+                   .getShuffleResult());
+    other.push_back(fromWords(words, value.getType()));
+  }
+  return other;
+}
+
+/// The thread whose index is `slot` publishes its states. Each thread then
+/// merges those of `count` slots, `stride` apart, from `firstSlot`.
+void Threads::exchange(MutableArrayRef<State> states, Val slot, Val firstSlot,
+                       int64_t stride, int64_t count, Merge merge) {
+  size_t size = states[0].size();
+  Vals own;
+  SmallVector<int64_t> starts{0};
+  for (const State &state : states)
+    for (Val value : state) {
+      own.push_back(value);
+      starts.push_back(starts.back() +
+                       getNumWords(value.getType()) * workgroupSize);
+    }
+  claim(starts.back());
+  e.when(eq(id, slot), [&] {
+    for (auto [value, start] : llvm::zip(own, starts))
+      write(value, id + start, workgroupSize);
+  });
+  gpu::BarrierOp::create(e);
+
+  auto readSlot = [&](Val k) {
+    Val other = firstSlot + k * stride;
+    Vals values;
+    for (auto [value, start] : llvm::zip(own, starts))
+      values.push_back(read(value.getType(), other + start, workgroupSize));
+    return values;
+  };
+  auto getState = [&](ArrayRef<Val> values, size_t i) {
+    return State(values.slice(i * size, size));
+  };
+  auto mergeAll = [&](const Vals &a, const Vals &b) {
+    Vals merged;
+    for (size_t i = 0; i < states.size(); ++i)
+      merged.append(merge(getState(a, i), getState(b, i)));
+    return merged;
+  };
+
+  Vals merged;
+  if (count * starts.back() > kMaxUnrolledReads * workgroupSize &&
+      !isInLoop() && loopTrips + count <= kMaxAddedLoopTrips) {
+    loopTrips += count;
+    merged = e.loop(e.i32(1), e.i32(count), 1, readSlot(e.i32(0)),
+                    [&](Val k, const Vals &earlier) {
+                      return mergeAll(earlier, readSlot(k));
+                    });
+  } else {
+    SmallVector<Vals> slots;
+    for (int64_t k = 0; k < count; ++k)
+      slots.push_back(readSlot(e.i32(k)));
+    merged = combinePairwise(ArrayRef(slots), mergeAll);
+  }
+  for (auto [i, state] : llvm::enumerate(states))
+    state = getState(merged, i);
+}
+
+/// The largest divisor of `count` up to the limit, or else its smallest.
+static int64_t chooseRadix(int64_t count) {
+  for (int64_t radix = kMaxRadix; radix > 1; --radix)
+    if (count % radix == 0)
+      return radix;
+  int64_t radix = kMaxRadix + 1;
+  while (count % radix != 0)
+    ++radix;
+  return radix;
+}
+
+void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
+                     ArrayRef<bool> isReduced, Merge merge) {
+  if (states.empty())
+    return;
+  int64_t words = 0;
+  for (Val value : states[0])
+    words += getNumWords(value.getType()) * workgroupSize;
+  size_t perExchange = std::max<int64_t>(kExchangeWords / words, 1);
+  // The lowest thread that holds the same states as this one.
+  Val slot = getOwner(layout);
+  for (auto [dim, goes] :
+       llvm::reverse(llvm::zip_equal(layout.dims, isReduced))) {
+    for (int64_t stride = dim.stride, count = goes ? dim.threads : 1;
+         count > 1;) {
+      bool shuffles =
+          llvm::isPowerOf2_64(stride * count) && stride < subgroupSize;
+      int64_t radix = shuffles ? 2 : chooseRadix(count);
+      Val firstSlot = slot - getPosition(stride, radix) * stride;
+      if (shuffles)
+        for (State &state : states)
+          state = merge(state, shuffle(state, stride));
+      else
+        for (size_t i = 0; i < states.size(); i += perExchange)
+          exchange(states.drop_front(i).take_front(perExchange), slot,
+                   firstSlot, stride, radix, merge);
+      slot = firstSlot;
+      stride *= radix;
+      count /= radix;
+    }
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Layout changes, and scalars that all threads share
+//===----------------------------------------------------------------------===//
+
+/// The elements that follow each other in one thread, if there are several and
+/// they make whole words. Those are stored together, and take no more room than
+/// they do in a buffer.
+static int64_t getPackedRun(const Layout &layout, Type type) {
+  if (layout.dims.empty() || layout.dims.back().threads > 1)
+    return 1;
+  int64_t extent = layout.dims.back().extent;
+  return extent * getStorageBytes(type) % 4 == 0 ? extent : 1;
+}
+
+/// Makes a tile's elements readable by every thread.
+void Threads::addStaged(ArrayRef<Val> registers, const Layout &layout) {
+  Staged wanted{toValues(registers), layout, e.getInsertionBlock()};
+  if (isKept || staged == wanted)
+    return;
+  Type type = registers[0].getType();
+  int64_t count = layout.getNumElements();
+  if (int64_t run = getPackedRun(layout, type); run > 1) {
+    claim(count * getStorageBytes(type) / 4);
+    Layout runs = layout;
+    runs.dims.pop_back();
+    Access access{e(memory), type, run, {}, {}};
+    for (int64_t reg = 0; reg < runs.getNumRegisters(); ++reg) {
+      access.indices.push_back(getFlatIndex(runs, reg));
+      access.masks.push_back(isInside(runs, reg));
+    }
+    access.store(registers, isOwner(layout));
+  } else {
+    claim(count * getNumWords(type));
+    e.when(isOwner(layout), [&] {
+      for (auto [reg, value] : llvm::enumerate(registers))
+        e.when(isInside(layout, reg),
+               [&] { write(value, getFlatIndex(layout, reg), count); });
+    });
+  }
+  gpu::BarrierOp::create(e);
+  staged = std::move(wanted);
+}
+
+void Threads::keepStaged(ArrayRef<Val> registers, const Layout &layout,
+                         function_ref<void()> build) {
+  addStaged(registers, layout);
+  llvm::SaveAndRestore keep(isKept, true);
+  build();
+}
+
+Vals Threads::take(ArrayRef<Val> registers, const Layout &from,
+                   ArrayRef<Val> indices, const Layout &to) {
+  addStaged(registers, from);
+  Type type = registers[0].getType();
+  Vals result;
+  for (auto [reg, wanted] : llvm::enumerate(indices)) {
+    Val index = select(isInside(to, reg), wanted, 0);
+    result.push_back(
+        getPackedRun(from, type) > 1
+            ? Access{e(memory), type, 1, {index}, {e.boolean(true)}}.load()[0]
+            : read(type, index, from.getNumElements()));
+  }
+  return result;
+}
+
+Vals Threads::relayout(ArrayRef<Val> registers, const Layout &from,
+                       const Layout &to) {
+  auto shape =
+      llvm::map_to_vector(to.dims, [](auto dim) { return dim.extent; });
+  if (registers.empty() || from.reshape(shape) == to)
+    return Vals(registers);
+  Vals indices;
+  for (int64_t reg = 0; reg < to.getNumRegisters(); ++reg)
+    indices.push_back(getFlatIndex(to, reg));
+  return take(registers, from, indices, to);
+}
+
+Val Threads::share(Val isSource, Type type, function_ref<Val()> produce) {
+  claim(getNumWords(type));
+  e.when(isSource, [&] { write(produce(), e.i32(0), 1); });
+  gpu::BarrierOp::create(e);
+  return read(type, e.i32(0), 1, /*isUniform=*/true);
+}
+
+Val Threads::extract(ArrayRef<Val> registers, const Layout &layout, Val index,
+                     bool steers) {
+  auto holds = [&](int64_t reg) {
+    Val isWanted = eq(getFlatIndex(layout, reg), index);
+    return isWanted & isInside(layout, reg);
+  };
+  std::optional<int64_t> known = index.getConstant();
+  int64_t first = known ? layout.findRegister(*known) : 0;
+  Val value = registers[first], isHeld = holds(first);
+  for (size_t reg = 1; !known && reg < registers.size(); ++reg) {
+    Val isHere = holds(reg);
+    value = select(isHere, registers[reg], value);
+    isHeld = isHeld | isHere;
+  }
+  // WGSL only believes that a value is uniform if it is read as such.
+  if (layout.getNumOwners() == 1 && !steers)
+    return value;
+  return share(isHeld & isOwner(layout), value.getType(),
+               [&] { return value; });
+}
+
+Val Threads::claimFrom(Value counters, Val index, Val count) {
+  return share(eq(id, 0), count.getType(), [&] {
+    return e.emit<AtomicOp>(AtomicKind::Add, count, counters, index,
+                            /*ordered=*/false);
+  });
+}
+
+Val Threads::takeTicket(Value counters, Val index, Val count) {
+  // The barriers extend one thread's release and acquire to the workgroup.
+  reserve(1);
+  BarrierOp::create(e);
+  e.when(eq(id, 0), [&] {
+    Val ticket = e.emit<AtomicOp>(AtomicKind::Add, e.i32(1), counters, index,
+                                  /*ordered=*/true);
+    Val isLast = eq(ticket + 1, count.zext(e.getI32Type()));
+    e.when(isLast, [&] {
+      AtomicOp::create(e, AtomicKind::And, e.i32(0), counters, index, false);
+    });
+    write(isLast, e.i32(0), 1);
+  });
+  BarrierOp::create(e);
+  return read(e.getI1Type(), e.i32(0), 1);
+}

@@ -1,0 +1,112 @@
+//===- Addressing.cpp - Where a problem's elements are --------------------===//
+
+#include "Plan/Addressing.h"
+
+using namespace mlir;
+using namespace tile;
+
+Vals Axes::locate(Val index) const {
+  Vals distances(strides.size(), index.like(0));
+  for (size_t axis : llvm::reverse(llvm::seq(sizes.size()))) {
+    Val coordinate = index;
+    if (axis > 0) {
+      // An empty axis is never indexed, but must not divide by zero.
+      Val size = max(sizes[axis], 1);
+      index = coordinate / size;
+      coordinate = coordinate - index * size;
+    }
+    for (auto [distance, list] : llvm::zip_equal(distances, strides))
+      distance = distance + coordinate * list[axis];
+  }
+  return distances;
+}
+
+namespace {
+/// Neighbouring axes of one role, which in a dense tensor are as one.
+struct Run {
+  bool isReduced;
+  Val size;
+  /// One of them, if there are any.
+  std::optional<size_t> axis;
+};
+} // namespace
+
+/// The runs from outermost to innermost. There is at least one.
+static SmallVector<Run> getRuns(const Problem &problem) {
+  SmallVector<Run> runs;
+  for (auto [axis, isReduced, size] :
+       llvm::enumerate(problem.isReduced, problem.sizes)) {
+    if (size.is(1))
+      continue;
+    if (!runs.empty() && runs.back().isReduced == isReduced &&
+        problem.repeatAlike(*runs.back().axis, axis))
+      runs.back().size = runs.back().size * size;
+    else
+      runs.push_back({isReduced, size, axis});
+  }
+  if (runs.empty())
+    runs.push_back({true, problem.plan->getEmitter().index(1), std::nullopt});
+  return runs;
+}
+
+InnerRun::InnerRun(const Problem &problem) {
+  SmallVector<Run> runs = getRuns(problem);
+  isKept = !runs.back().isReduced;
+  length = runs.back().size;
+  isRegular = llvm::count_if(runs, [](Run run) { return run.isReduced; }) == 1;
+  if (!problem.isPlain())
+    isRegular &= !isKept && runs.size() <= 2 &&
+                 llvm::all_of(problem.inputs, [&](const Tensor &input) {
+                   return input.isFull() || !problem.hasRuns(input);
+                 });
+}
+
+Addressing::Addressing(const Problem &problem, bool isStrided, int64_t unit) {
+  kept.strides.resize(problem.inputs.size());
+  reduced.strides.resize(problem.inputs.size());
+  written.strides.resize(problem.outputs.size());
+  for (const Tensor &input : problem.inputs)
+    inputOffsets.push_back(input.offset);
+  for (const Tensor &output : problem.outputs)
+    outputOffsets.push_back(output.offset);
+  isStrided ? addEachAxis(problem) : addMergedAxes(problem, unit);
+}
+
+void Addressing::addMergedAxes(const Problem &problem, int64_t unit) {
+  Emitter &e = problem.plan->getEmitter();
+  SmallVector<Run> runs = getRuns(problem);
+  runs.back().size = runs.back().size / unit;
+
+  for (Run run : runs)
+    (run.isReduced ? reduced : kept).sizes.push_back(run.size);
+  for (auto [i, input] : llvm::enumerate(problem.inputs)) {
+    inputOffsets[i] = input.getDenseOffset();
+    Val stride = e.index(1);
+    for (Run run : llvm::reverse(runs)) {
+      Vals &strides = (run.isReduced ? reduced : kept).strides[i];
+      bool repeats = run.axis && input.repeats(*run.axis);
+      strides.insert(strides.begin(), repeats ? e.index(0) : stride);
+      if (!repeats)
+        stride = stride * run.size;
+    }
+  }
+  written.sizes = {problem.plan->product(kept.sizes)};
+  for (Vals &strides : written.strides)
+    strides = {e.index(1)};
+}
+
+void Addressing::addEachAxis(const Problem &problem) {
+  auto add = [](Axes &axes, ArrayRef<Tensor> tensors, size_t axis) {
+    if (tensors[0].sizes[axis].is(1))
+      return;
+    axes.sizes.push_back(tensors[0].sizes[axis]);
+    for (auto [strides, tensor] : llvm::zip_equal(axes.strides, tensors))
+      strides.push_back(tensor.strides[axis]);
+  };
+  for (auto [axis, isReduced] : llvm::enumerate(problem.isReduced))
+    add(isReduced ? reduced : kept, problem.inputs, axis);
+  if (problem.outputs.empty())
+    return;
+  for (size_t axis : llvm::seq(problem.outputs[0].sizes.size()))
+    add(written, problem.outputs, axis);
+}

@@ -1,0 +1,230 @@
+//===- Pieces.cpp - A problem whose tensors no binding holds --------------===//
+
+#include "Plan/Pieces.h"
+
+#include "tile/Runtime/Program.h"
+
+using namespace mlir;
+using namespace tile;
+
+/// Keeps a window's indices within 32 bits.
+constexpr int64_t kMaxPieceBytes = 1 << 30;
+/// For a window's alignment and its last element, or the last line's states.
+constexpr int64_t kSpareBytes = 1 << 16;
+/// A line has two states between pieces, and a forced split adds two.
+constexpr int64_t kStatesPerOutput = 4;
+
+/// Each tensor, and whether it has the reduced axes too.
+template <typename AnyProblem>
+static void forEachTensor(AnyProblem &problem, const auto &visit) {
+  for (auto &input : problem.inputs)
+    visit(input, true);
+  for (auto &output : problem.outputs)
+    visit(output, false);
+  for (auto &stage : problem.stages)
+    for (auto &input : stage.lateInputs)
+      visit(input, false);
+}
+
+static Vals pickAxes(const Problem &problem, ArrayRef<Val> all, bool reduced) {
+  Vals picked;
+  for (auto [goes, value] : llvm::zip_equal(problem.isReduced, all))
+    if (goes == reduced)
+      picked.push_back(value);
+  return picked;
+}
+
+/// The strides of the kept axes, with zeros for the reduced ones.
+static Vals toAllAxes(const Problem &problem, ArrayRef<Val> kept) {
+  Vals all;
+  for (auto [goes, size] : llvm::zip_equal(problem.isReduced, problem.sizes))
+    all.push_back(goes ? size.like(0) : kept.consume_front());
+  return all;
+}
+
+/// The elements of the argument or temporary, if it is static.
+static std::optional<int64_t> countElements(const Tensor &tensor) {
+  auto bind = tensor.buffer.getDefiningOp<BindOp>();
+  if (!bind)
+    return tensor.span.getConstant();
+  MemRefType type = bind.getMemref().getType();
+  return type.hasStaticShape() ? std::optional(type.getNumElements())
+                               : std::nullopt;
+}
+
+bool Pieces::mayBeNeeded(const Problem &whole, int64_t askedBytes) {
+  TargetAttr target = whole.getTarget();
+  bool mayNeedCuts = false;
+  forEachTensor(whole, [&](const Tensor &tensor, bool) {
+    if (!tensor.buffer)
+      return;
+    std::optional<int64_t> count = countElements(tensor);
+    int64_t width = getStorageBytes(tensor.getElementType());
+    for (int64_t limit : {target.getBindingBytes(), askedBytes})
+      mayNeedCuts |=
+          limit != 0 &&
+          (!count || *count > (limit - runtime::kBindingAlignment) / width);
+    // A binding of 4 GiB holds more bytes than an index counts.
+    mayNeedCuts |= target.getIndexBits() == 32 &&
+                   count.value_or(0) > kMaxCount32 - runtime::kBindingAlignment;
+  });
+  return mayNeedCuts;
+}
+
+void Pieces::shorten(ArrayRef<Val> strides, int64_t elementBytes, Val unless) {
+  for (auto [length, size, stride] :
+       llvm::zip_equal(lengths, whole.sizes, strides)) {
+    if (size.is(1) || stride.is(0))
+      continue;
+    // The stride of an axis with one element may be anything.
+    Val step = select(size > 1, stride, 1);
+    Val most = room / elementBytes / max(max(step, 0 - step), 1) + 1;
+    length = select(unless, length, min(length, most));
+  }
+}
+
+Pieces::Pieces(const Problem &whole, int64_t askedBytes)
+    : whole(whole), fits(whole.plan->getEmitter().boolean(true)),
+      plan(*whole.plan), lengths(whole.sizes) {
+  TargetAttr target = plan.getTarget();
+  Val limit = plan.query(Query::MaxBindingBytes) / 4 * 4;
+  room = min(max(limit - kSpareBytes, 0), kMaxPieceBytes);
+  if (askedBytes != 0) {
+    limit = min(limit, askedBytes);
+    room = min(room, askedBytes);
+  }
+  room = room /
+         std::max<int64_t>(
+             llvm::count_if(whole.sizes, [](Val n) { return !n.is(1); }), 1);
+
+  forEachTensor(whole, [&](const Tensor &tensor, bool hasAllAxes) {
+    if (!tensor.buffer)
+      return;
+    int64_t width = getStorageBytes(tensor.getElementType());
+    Val &isSmall = isBindable[tensor.buffer];
+    if (!isSmall) {
+      Val most = limit / width;
+      isSmall = tensor.span <=
+                (target.getIndexBits() == 32 ? min(most, kMaxCount32) : most);
+      fits = fits & isSmall;
+    }
+    shorten(hasAllAxes ? tensor.strides : toAllAxes(whole, tensor.strides),
+            width, isSmall);
+  });
+  int64_t stateBytes =
+      std::max<int64_t>(whole.getMost(target.getIndexBits(),
+                                      std::mem_fn(&Combiner::getStateBytes)),
+                        1);
+  Vals keptSizes = pickAxes(whole, whole.sizes, /*reduced=*/false);
+  shorten(toAllAxes(whole, plan.getDenseStrides(keptSizes)),
+          kStatesPerOutput * stateBytes, fits);
+
+  for (auto [size, length] : llvm::zip_equal(whole.sizes, lengths))
+    counts.push_back(isSame(size, length)
+                         ? size.like(1)
+                         : max(ceilDiv(size, max(length, 1)), 1));
+  count = plan.product(counts);
+  countPerLine = plan.product(pickAxes(whole, counts, /*reduced=*/true));
+}
+
+namespace {
+/// The addresses from `begin` up to `end`.
+struct Window {
+  Val begin, end;
+};
+} // namespace
+
+/// What the tensor covers of its buffer. A reshape of strided data may reach
+/// anywhere.
+static Window getWindow(const Tensor &tensor) {
+  Val lowest = tensor.getDenseOffset(), highest = lowest;
+  for (auto [size, stride] : llvm::zip_equal(tensor.sizes, tensor.strides)) {
+    Val reach = max(size - 1, 0) * stride;
+    lowest = lowest + min(reach, 0);
+    highest = highest + max(reach, 0);
+  }
+  Val isKnown =
+      Tensor{.offset = tensor.offset, .bases = tensor.bases}.isDense();
+  return {select(isKnown, lowest, 0),
+          select(isKnown, highest + 1, tensor.span)};
+}
+
+Val Piece::locate(Val position, Type type) const {
+  Emitter &e = position.getEmitter();
+  // The steps may be beyond the target's indices, so they multiply in `type`.
+  Axes coordinates{extents, {}};
+  for (size_t axis : llvm::seq(extents.size()))
+    coordinates.strides.emplace_back(extents.size(), e.index(0))[axis] =
+        e.index(1);
+  Val whole = e.splat(firstPosition.zext(type), position.withElements(type));
+  for (auto [coordinate, step] : llvm::zip_equal(
+           coordinates.locate(position.zext(e.getIndexType())), steps))
+    whole = whole + coordinate.zext(type) * step.zext(type);
+  return whole;
+}
+
+Piece Pieces::cut(Val index) const {
+  Emitter &e = plan.getEmitter();
+  Piece piece = {*this, whole, index % countPerLine};
+  Problem &problem = piece.problem;
+  Vals origin(lengths.size());
+  for (bool reduced : {true, false})
+    for (size_t axis : llvm::reverse(llvm::seq(lengths.size()))) {
+      if (whole.isReduced[axis] != reduced)
+        continue;
+      origin[axis] = index % counts[axis] * lengths[axis];
+      index = index / counts[axis];
+      problem.sizes[axis] =
+          counts[axis].is(1)
+              ? lengths[axis]
+              : min(lengths[axis], whole.sizes[axis] - origin[axis]);
+    }
+  problem.setReducedAxes(whole.isReduced);
+
+  auto measure = [&](ArrayRef<Val> steps, ArrayRef<Val> strides) {
+    Val distance = e.index(0);
+    for (auto [step, stride] : llvm::zip_equal(steps, strides))
+      distance = distance + step * stride;
+    return distance;
+  };
+  piece.extents = pickAxes(whole, problem.sizes, true);
+  piece.steps = plan.getDenseStrides(pickAxes(whole, whole.sizes, true));
+  piece.firstPosition = measure(pickAxes(whole, origin, true), piece.steps);
+
+  // Tensors that share a buffer share a window, as a kernel binds only a few.
+  DenseMap<Value, Window> windows;
+  forEachTensor(problem, [&](Tensor &tensor, bool hasAllAxes) {
+    tensor.sizes =
+        hasAllAxes ? problem.sizes : pickAxes(whole, problem.sizes, false);
+    tensor.offset =
+        tensor.offset +
+        measure(hasAllAxes ? origin : pickAxes(whole, origin, false),
+                tensor.strides);
+    if (!tensor.buffer)
+      return;
+    Window own = getWindow(tensor);
+    auto [known, isNew] = windows.try_emplace(tensor.buffer, own);
+    if (!isNew)
+      known->second = {min(known->second.begin, own.begin),
+                       max(known->second.end, own.end)};
+  });
+  DenseMap<Value, Tensor> bound;
+  forEachTensor(problem, [&](Tensor &tensor, bool) {
+    if (!tensor.buffer)
+      return;
+    Tensor &window = bound[tensor.buffer];
+    if (!window.buffer) {
+      auto [begin, end] = windows.at(tensor.buffer);
+      Val isSmall = isBindable.at(tensor.buffer);
+      // An empty tensor may lie outside its buffer.
+      begin = select(isSmall, 0, min(max(begin, 0), tensor.span));
+      end = select(isSmall, tensor.span, min(max(end, begin), tensor.span));
+      window = plan.narrow(tensor.buffer, begin, end);
+    }
+    Val &offset = tensor.bases.empty() ? tensor.offset : tensor.bases[0].offset;
+    offset = offset + window.offset;
+    tensor.buffer = window.buffer;
+    tensor.span = window.span;
+  });
+  return piece;
+}

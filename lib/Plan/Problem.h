@@ -1,0 +1,94 @@
+//===- Problem.h - A `tile.fused`, as tensors in memory ---------*- C++ -*-===//
+
+#ifndef TILE_LIB_PLAN_PROBLEM_H
+#define TILE_LIB_PLAN_PROBLEM_H
+
+#include "Kinds/Combiner.h"
+#include "Plan/PlanBuilder.h"
+
+namespace tile {
+
+/// The element-wise ops between some values and what they are computed from.
+struct Expression {
+  /// Tiles of the roots, from tiles of the leaves. There is at least one tile.
+  Vals compute(llvm::ArrayRef<Val> tiles) const;
+
+  llvm::SmallVector<mlir::Value> leaves, roots;
+  llvm::SmallVector<mlir::Operation *> ops;
+};
+
+/// One read of a problem's elements.
+struct Stage {
+  llvm::SmallVector<Reduction, 1> reductions;
+  /// Which of the problem's inputs it reads, and which it stores elements to.
+  llvm::SmallVector<unsigned> sources, destinations;
+  /// From the sources to the reductions' operands, and then the destinations.
+  Expression before;
+  /// What else goes into its outputs. Their axes are the kept ones.
+  llvm::SmallVector<Tensor, 0> lateInputs;
+  /// From the reductions' results, and then the late inputs, to the outputs.
+  Expression after;
+  /// Which of the problem's those are.
+  llvm::SmallVector<unsigned> outputs;
+};
+
+/// What one step of a plan does. A later stage may read an earlier one's
+/// outputs, but each line only reads its own.
+struct Problem {
+  PlanBuilder *plan;
+  Vals sizes;
+  llvm::SmallVector<bool> isReduced;
+  /// The lines, and the elements of each.
+  Val numLines, length;
+  llvm::SmallVector<Stage, 1> stages;
+  /// All that is addressed by the element. The first repeats along no axis.
+  llvm::SmallVector<Tensor, 1> inputs;
+  /// Their axes are the kept ones.
+  llvm::SmallVector<Tensor, 1> outputs;
+  /// Those of the outputs that no other step reads.
+  llvm::DenseSet<mlir::Value> ownBuffers;
+  /// Whether the output is already right, but where it is NaN.
+  bool isRedone = false;
+  /// Its views and element-wise ops.
+  llvm::SetVector<mlir::Operation *> fusedOps;
+
+  void setReducedAxes(llvm::ArrayRef<bool> axes);
+  /// Gives its place, which it shares with one that is the same.
+  unsigned addInput(Tensor tensor);
+  /// Orders the inputs and the axes as the readers expect, once it is complete.
+  void followMemory();
+
+  TargetAttr getTarget() const { return plan->getTarget(); }
+  std::unique_ptr<Combiner> getCombiner(const Stage &stage,
+                                        unsigned indexBits) const {
+    return Combiner::getJoint(stage.reductions, getTarget(), indexBits);
+  }
+  /// The most that `measure` gives for any stage's combiner.
+  int64_t getMost(unsigned indexBits,
+                  llvm::function_ref<int64_t(const Combiner &)> measure) const;
+  bool hasPositions() const {
+    return getMost(64, std::mem_fn(&Combiner::hasPositions));
+  }
+  /// Whether it only reduces, once, and reads all of each input.
+  bool isPlain() const;
+  bool isChain() const { return stages.size() > 1; }
+  bool anyReduction(llvm::function_ref<bool(const Reduction &)> holds) const;
+  /// Whether each input repeats along both axes, or along neither.
+  bool repeatAlike(size_t a, size_t b) const;
+  /// Whether neighbours along the innermost axis are different elements of it.
+  bool hasRuns(const Tensor &input) const;
+  /// The most inputs with such runs that a stage loads, and at least one.
+  int64_t countLoads() const;
+  /// The bytes of the widest element of the full inputs.
+  int64_t getElementBytes() const;
+  /// Whether all the inputs and outputs are.
+  Val isDense() const;
+};
+
+/// The width of positions that may be beyond the target's indices.
+unsigned countPositionBits(llvm::ArrayRef<Reduction> reductions,
+                           TargetAttr target);
+
+} // namespace tile
+
+#endif // TILE_LIB_PLAN_PROBLEM_H

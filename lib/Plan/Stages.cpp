@@ -1,0 +1,309 @@
+//===- Stages.cpp - From the body of a `tile.fused` to its stages ---------===//
+//
+// A reduction is in the stage after the last whose result it needs. Work on a
+// line's results is done as that stage ends, and work on elements is done again
+// in each stage that needs it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kinds/Exact/ExactSums.h"
+#include "Plan/FunctionPlan.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+class Describer {
+public:
+  Describer(FusedOp fused, FunctionPlan &plan)
+      : fused(fused), body(*fused.getBody()), plan(plan), shapes(plan.shapes),
+        e(plan.builder.getEmitter()), problem{&plan.builder} {}
+  FailureOr<Problem> run();
+
+private:
+  struct Role {
+    /// The stages that must be finished before it is known.
+    unsigned level = 0;
+    /// Whether it has one element for each line.
+    bool isPerLine = false;
+  };
+
+  bool isLoaded(Value value) const;
+  LogicalResult classify(Operation *op);
+  LogicalResult findShape();
+  Stage &getStage(unsigned number);
+  Tensor toKeptAxes(Tensor tensor) const;
+  void addOutput(Value value, const Tensor &tensor);
+  void placeResult(Value result, Value yielded);
+  void holdResults(Operation *user);
+  void addReduction(ReductionOpInterface op);
+  void collect(Expression &expression, function_ref<bool(Value)> isGiven);
+  LogicalResult connect(unsigned number);
+
+  FusedOp fused;
+  Block &body;
+  FunctionPlan &plan;
+  Shapes &shapes;
+  Emitter &e;
+  Problem problem;
+  DenseMap<Value, Role> roles;
+  SmallVector<ReductionOpInterface> reductions;
+  /// The values that have the whole shape, and what each stage stores of those.
+  SmallVector<Value> whole;
+  SmallVector<SmallVector<std::pair<Value, Tensor>, 0>> stored;
+  /// Where later stages find a value that has an element for each line.
+  DenseMap<Value, Tensor> held;
+};
+
+} // namespace
+
+bool Describer::isLoaded(Value value) const {
+  Operation *source = skipViews(value).getDefiningOp();
+  return !source || source->getBlock() != &body || isa<IotaOp>(source) ||
+         isUniform(source);
+}
+
+LogicalResult Describer::classify(Operation *op) {
+  if (op->getNumResults() == 0 || !isa<TensorType>(op->getResultTypes()[0]) ||
+      isLoaded(op->getResult(0)))
+    return success();
+  Role role;
+  bool takesBroadcast = false;
+  for (Value operand : op->getOperands()) {
+    auto [level, isPerLine] = roles.lookup(operand);
+    role = {std::max(role.level, level), role.isPerLine || isPerLine};
+    takesBroadcast |= level > 0 && !isPerLine;
+  }
+  Value input = op->getOperand(0), result = op->getResult(0);
+  auto getAxes = [&](Value x) {
+    return shapes.squeeze(shapes.of(x), shapes.of(x));
+  };
+  if (auto reduction = dyn_cast<ReductionOpInterface>(op)) {
+    if (reductions.emplace_back(reduction).getReducedAxes() !=
+        reductions[0].getReducedAxes())
+      return op->emitOpError(
+          "expected the axes of the first reduction in its 'tile.fused'");
+    whole.push_back(input);
+    role = {role.level + 1, true};
+  } else if (auto broadcast = dyn_cast<BroadcastOp>(op);
+             broadcast && role.isPerLine) {
+    SmallVector<int64_t> line(broadcast.getType().getShape());
+    for (auto [extent, goes] : llvm::zip(line, reductions[0].getReducedAxes()))
+      extent = goes ? 1 : extent;
+    if (broadcast.getInput().getType().getShape() != ArrayRef(line))
+      return op->emitOpError("expected to stretch the reduced axes of its "
+                             "'tile.fused', and no others");
+    whole.push_back(result);
+    role.isPerLine = false;
+  } else if (isView(op) && !isa<tensor::CastOp>(op) &&
+             !(role.isPerLine && isa<ReshapeOp>(op) &&
+               shapes.areEqual(getAxes(input), getAxes(result)))) {
+    return op->emitOpError("can't rearrange what its 'tile.fused' computes; "
+                           "apply it to the tensors that are loaded");
+  } else if (role.isPerLine && takesBroadcast) {
+    return op->emitOpError(
+        "expected its operands to have one element for each line");
+  }
+  for (Value each : op->getResults())
+    roles[each] = role;
+  return success();
+}
+
+LogicalResult Describer::findShape() {
+  for (Value yielded : body.getTerminator()->getOperands())
+    if (!roles.lookup(yielded).isPerLine)
+      whole.push_back(yielded);
+  for (Value value : whole) {
+    if (failed(verifyCompatibleShape(whole[0].getType(), value.getType())))
+      return fused.emitOpError("expected tensors of one shape, got ")
+             << whole[0].getType() << " and " << value.getType();
+    shapes.equate(shapes.of(whole[0]), shapes.of(value));
+  }
+  for (Val size : shapes.of(whole[0]))
+    problem.sizes.push_back(shapes.getLeader(size));
+  problem.setReducedAxes(reductions.empty()
+                             ? SmallVector<bool>(problem.sizes.size())
+                             : reductions[0].getReducedAxes());
+  return success();
+}
+
+Stage &Describer::getStage(unsigned number) {
+  problem.stages.resize(std::max<size_t>(problem.stages.size(), number + 1));
+  stored.resize(problem.stages.size());
+  return problem.stages[number];
+}
+
+/// The tensor has the kept axes, apart from extents of 1.
+Tensor Describer::toKeptAxes(Tensor tensor) const {
+  Vals strides = shapes.squeeze(tensor.strides, tensor.sizes);
+  ArrayRef<Val> rest = strides;
+  tensor.sizes = tensor.strides = {};
+  for (auto [goes, size] : llvm::zip_equal(problem.isReduced, problem.sizes))
+    if (!goes) {
+      tensor.sizes.push_back(size);
+      tensor.strides.push_back(size.is(1) ? e.index(0) : rest.consume_front());
+    }
+  return tensor;
+}
+
+void Describer::addOutput(Value value, const Tensor &tensor) {
+  Stage &stage = getStage(roles.at(value).level - 1);
+  stage.after.roots.push_back(value);
+  stage.outputs.push_back(problem.outputs.size());
+  held.try_emplace(skipViews(value),
+                   problem.outputs.emplace_back(toKeptAxes(tensor)));
+}
+
+void Describer::placeResult(Value result, Value yielded) {
+  Tensor tensor = plan.place(result);
+  Role role = roles.lookup(yielded);
+  if (!role.isPerLine) {
+    getStage(role.level);
+    stored[role.level].emplace_back(yielded, tensor);
+  } else if (!yielded.getDefiningOp<UnroundedSumOp>()) {
+    addOutput(yielded, tensor);
+  } else {
+    int64_t words = *tensor.sizes[0].getConstant();
+    Val stride = tensor.strides[0];
+    tensor.sizes[0] = e.index(1);
+    for (int64_t i = 0; i < words; ++i, tensor.offset = tensor.offset + stride)
+      addOutput(yielded, tensor);
+  }
+}
+
+/// Gives memory to the lines' values that `user` needs in a later stage.
+void Describer::holdResults(Operation *user) {
+  if (user->getNumResults() == 0 || !roles.contains(user->getResult(0)))
+    return;
+  Role own = roles.at(user->getResult(0));
+  for (Value operand : user->getOperands()) {
+    Role role = roles.lookup(operand);
+    Value source = skipViews(operand);
+    if (!role.isPerLine || (own.isPerLine && own.level == role.level) ||
+        held.contains(source))
+      continue;
+    addOutput(source, plan.allocate(source));
+    problem.ownBuffers.insert(problem.outputs.back().buffer);
+  }
+}
+
+void Describer::addReduction(ReductionOpInterface op) {
+  Value result = op->getResult(0);
+  Stage &stage = getStage(roles.at(result).level - 1);
+  llvm::append_range(stage.before.roots, op->getOperands());
+  llvm::append_range(stage.after.leaves, op->getResults());
+  Reduction &r = stage.reductions.emplace_back(op.getReduction());
+  if (r.exactness == Exactness::Rounded && canEstimate(problem.getTarget()) &&
+      result.hasOneUse() && isa<YieldOp>(*result.user_begin()) &&
+      llvm::any_of(
+          fused.getResult(result.use_begin()->getOperandNumber()).getUsers(),
+          llvm::IsaPred<FusedOp>))
+    r.exactness = Exactness::Estimated;
+  if (!Combiner::get(r, problem.getTarget(), 64)->hasPositions())
+    return;
+  plan.builder.require(
+      problem.length > 0,
+      {"'" + stringifyKind(r.kind).str() + "' of an empty axis has no result",
+       {}});
+  Val last = problem.length - 1;
+  if (r.resultType.isInteger(32))
+    plan.builder.require(
+        last <= llvm::maxIntN(32),
+        {"expected an index type that holds {}, got i32", {last}});
+}
+
+/// Adds the ops behind the roots, and the leaves that aren't there yet.
+void Describer::collect(Expression &expression,
+                        function_ref<bool(Value)> isGiven) {
+  SetVector<Value> reached(llvm::from_range, expression.roots);
+  SetVector<Operation *> ops;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Value value = reached[i];
+    Operation *op = value.getDefiningOp(),
+              *source = skipViews(value).getDefiningOp();
+    if (!isLoaded(value) && (isView(op) || !isGiven(value))) {
+      ops.insert(op);
+      reached.insert_range(getTensorOperands(op));
+    } else if (!(source && isUniform(source)) &&
+               !llvm::is_contained(expression.leaves, value)) {
+      expression.leaves.push_back(value);
+      for (; op != source; op = op->getOperand(0).getDefiningOp())
+        problem.fusedOps.insert(op);
+    }
+  }
+  expression.ops = llvm::to_vector(ops);
+  llvm::sort(expression.ops, std::mem_fn(&Operation::isBeforeInBlock));
+  problem.fusedOps.insert_range(expression.ops);
+}
+
+/// Finds the tensors that a stage reads.
+LogicalResult Describer::connect(unsigned number) {
+  Stage &stage = problem.stages[number];
+  llvm::append_range(stage.before.roots,
+                     llvm::make_first_range(stored[number]));
+  collect(stage.before, [&](Value value) { return roles.at(value).isPerLine; });
+  for (Value leaf : stage.before.leaves) {
+    FailureOr<Tensor> tensor =
+        held.contains(leaf) ? held.at(leaf) : plan.locate(leaf);
+    if (failed(tensor))
+      return failure();
+    for (auto [axis, goes] : llvm::enumerate(problem.isReduced))
+      if (goes && held.contains(leaf))
+        tensor->strides.insert(tensor->strides.begin() + axis, e.index(0));
+    stage.sources.push_back(problem.addInput(*tensor));
+  }
+  // Tiles take their shape from a source.
+  if (stage.sources.empty())
+    stage.sources.push_back(problem.addInput(
+        plan.builder.getPositions(e.getI32Type(), problem.sizes)));
+  for (const Tensor &tensor : llvm::make_second_range(stored[number]))
+    stage.destinations.push_back(problem.addInput(tensor));
+
+  size_t numResults = stage.after.leaves.size();
+  collect(stage.after, [&](Value value) {
+    Role role = roles.at(value);
+    return role.isPerLine && (role.level <= number ||
+                              value.getDefiningOp<ReductionOpInterface>());
+  });
+  for (Value leaf : llvm::drop_begin(stage.after.leaves, numResults)) {
+    FailureOr<Tensor> tensor =
+        held.contains(leaf) ? held.at(leaf) : plan.locate(leaf);
+    if (failed(tensor))
+      return failure();
+    stage.lateInputs.push_back(toKeptAxes(*tensor));
+  }
+  return success();
+}
+
+FailureOr<Problem> Describer::run() {
+  for (Operation &op : body)
+    if (failed(classify(&op)))
+      return failure();
+  for (UnroundedSumOp sum : body.getOps<UnroundedSumOp>())
+    if (reductions.size() > 1 || !sum->hasOneUse() ||
+        !isa<YieldOp>(*sum->user_begin()))
+      return sum.emitOpError("expected to be the one reduction of its "
+                             "'tile.fused', and only to be yielded");
+  if (failed(findShape()))
+    return failure();
+  for (auto [result, yielded] :
+       llvm::zip_equal(fused.getResults(), body.getTerminator()->getOperands()))
+    placeResult(result, yielded);
+  for (Operation &op : body)
+    holdResults(&op);
+  for (ReductionOpInterface op : reductions)
+    addReduction(op);
+  for (unsigned number : llvm::seq<unsigned>(problem.stages.size()))
+    if (failed(connect(number)))
+      return failure();
+  problem.isRedone = bool(fused.getDraft());
+  if (problem.isRedone && (problem.isChain() || problem.outputs.empty()))
+    return fused.emitOpError("expected to redo a reduction of one stage");
+  problem.followMemory();
+  return std::move(problem);
+}
+
+FailureOr<Problem> tile::describeProblem(FusedOp op, FunctionPlan &plan) {
+  return Describer(op, plan).run();
+}

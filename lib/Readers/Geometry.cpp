@@ -1,0 +1,116 @@
+//===- Geometry.cpp - A problem's sizes under a schedule ------------------===//
+
+#include "Readers/Geometry.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+/// The least value is also the default.
+struct Parameter {
+  StringLiteral name;
+  int64_t value, least = 0, most = 1;
+  bool isPowerOfTwo = false;
+};
+} // namespace
+
+static SmallVector<Parameter> getParameters(ScheduleAttr s) {
+  return {{"strided", s.getStrided()},
+          {"threads", s.getThreads(), 1, 1024, true},
+          {"lanes", s.getLanes(), 1, 1024},
+          {"vector", s.getVector(), 1, 64, true},
+          {"unroll", s.getUnroll(), 1, 64},
+          {"repeats", s.getRepeats(), 1, 64},
+          {"streams", s.getStreams(), 1, 16},
+          {"peels", s.getPeels()},
+          {"chunked", s.getChunked()},
+          {"searches", s.getSearches()},
+          {"direct", s.getDirect()},
+          {"staged", s.getStaged(), 0, 1 << 14},
+          {"capacity", s.getCapacity(), 0, 1 << 20},
+          {"edge_loads", s.getEdgeLoads(), 1, 16},
+          {"merge_loads", s.getMergeLoads(), 1, 16},
+          {"load_ahead", s.getLoadAhead(), 0, 1 << 20},
+          {"store_ahead", s.getStoreAhead(), 0, 1 << 20},
+          {"max_length", s.getMaxLength(), 0, int64_t{1} << 56},
+          {"index_bits", s.getIndexBits(), 0, 64, true},
+          {"pieces", s.getPieces()},
+          {"piece_bytes", s.getPieceBytes(), 0, INT64_MAX},
+          {"strip", !s.getStrip().empty()},
+          {"strips", !s.getStrips().empty()},
+          {"folds", !s.getFolds().empty()},
+          {"max_folds", !s.getMaxFolds().empty()},
+          {"parts", !s.getParts().empty()}};
+}
+
+Geometry::Geometry(const Problem &problem, ScheduleAttr schedule,
+                   const Twine &takes, int64_t unit)
+    : Addressing(problem, schedule.getStrided(), unit), problem(problem),
+      plan(*problem.plan), e(plan.getEmitter()), schedule(schedule),
+      formulas(e),
+      applies(schedule.getStrided() ? e.boolean(true) : problem.isDense()),
+      groupsPerWorkgroup(e.index(1)), isEmpty(eq(problem.length, 0)),
+      indexBits(problem.getTarget().getIndexBits()),
+      positionBits(schedule.getIndexBits() ? schedule.getIndexBits()
+                                           : indexBits),
+      takes(("vector index_bits " + takes).str()) {
+  formulas.define("lines", problem.numLines);
+  formulas.define("length", problem.length);
+  formulas.define("run", InnerRun(problem).length);
+  formulas.define("multiprocessors", plan.query(Query::Multiprocessors));
+  expect(positionBits >= 8 && positionBits <= indexBits,
+         "'index_bits' from 8 to the target's " + Twine(indexBits));
+}
+
+bool Geometry::expect(bool holds, const Twine &what) {
+  if (!holds && refusal.empty())
+    refusal = ("expected " + what).str();
+  return holds;
+}
+
+template <size_t... Kinds>
+static constexpr auto listReaders(std::index_sequence<Kinds...>) {
+  return std::array{measure<static_cast<ReaderKind>(Kinds)>...};
+}
+
+llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
+                                                        ScheduleAttr s) {
+  for (auto [name, value, least, most, isPowerOfTwo] : getParameters(s))
+    if (value < least || value > most ||
+        (isPowerOfTwo && (value & (value - 1)) != 0))
+      return llvm::createStringError(llvm::formatv(
+          "expected '{0}' to be {1}from {2} to {3}, got {4}", name,
+          isPowerOfTwo ? "a power of two " : "", least, most, value));
+  constexpr auto readers =
+      listReaders(std::make_index_sequence<getMaxEnumValForReaderKind() + 1>());
+  std::unique_ptr<Geometry> g =
+      readers[llvm::to_underlying(s.getReader())](problem, s);
+  for (const Parameter &parameter : getParameters(s))
+    g->expect(
+        parameter.value == parameter.least ||
+            llvm::is_contained(llvm::split(g->takes, ' '), parameter.name),
+        "no '" + parameter.name + "' for this reader");
+  bool isSplit = s.getMapping() == Mapping::Split;
+  g->expect(!isSplit || !s.getParts().empty(), "'parts' for a split");
+  g->expect(isSplit || s.getParts().empty() ||
+                problem.getTarget().has(Native::DeviceOrdering),
+            "'parts' only in a split, as the target lacks device_ordering");
+  g->expect(s.getPieces() ? s.getStrided() : s.getPieceBytes() == 0,
+            "'piece_bytes' only with 'pieces', and that only with 'strided'");
+  if (!g->refusal.empty())
+    return llvm::createStringError(g->refusal);
+
+  Formulas &formulas = g->formulas;
+  formulas.define("groups", g->groups);
+  formulas.define("batches", g->batches);
+  g->parts = max(formulas.evaluate(s.getParts(), g->e.index(1)), 1);
+  formulas.define("parts", g->parts);
+  g->groupsPerWorkgroup =
+      max(formulas.evaluate(s.getStrips(), g->e.index(1)), 1);
+  g->applies = g->applies & formulas.evaluate(s.getWhen(), g->e.boolean(true));
+  formulas.expand(s.getWhy());
+  if (!formulas.error.empty())
+    return llvm::createStringError(formulas.error);
+  return g;
+}

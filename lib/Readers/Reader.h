@@ -1,0 +1,115 @@
+//===- Reader.h - Which elements a thread takes, and how --------*- C++ -*-===//
+//
+// A reader brings the elements of a *group* of lines to their states, a *batch*
+// at a time. What happens to those next is up to the skeleton, in
+// Emit/Skeleton.cpp.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_READERS_READER_H
+#define TILE_LIB_READERS_READER_H
+
+#include "Readers/Geometry.h"
+
+namespace tile {
+
+struct ReaderTask {
+  Emitter &e;
+  const Geometry &geometry;
+  const Stage &stage;
+  const Combiner &combiner;
+  Val group;
+  /// Results of earlier stages that are still in tiles, by their buffer.
+  const llvm::DenseMap<mlir::Value, Val> &held;
+};
+
+/// Some of a group's lines, as a tile.
+struct Lines {
+  /// Each place stands for `unit` lines. They count from `first`.
+  Val first, places;
+  int64_t unit = 1;
+  /// Those that are lines of the problem, and those that are slots of the
+  /// group. Null if all are.
+  Val mask = {}, slotMask = {};
+};
+
+/// Reads one group of lines, for one stage.
+class Reader {
+public:
+  /// The states of the group's lines, or where they are.
+  using Totals = Vals;
+  using Sink = llvm::function_ref<void(const Lines &, const State &)>;
+  using LoadPartial = llvm::function_ref<State(Val part, Val places)>;
+
+  explicit Reader(const ReaderTask &task)
+      : e(task.e), problem(task.geometry.problem), s(task.geometry.schedule),
+        stage(task.stage), combiner(task.combiner), group(task.group),
+        geometry(task.geometry), held(task.held) {}
+  virtual ~Reader() = default;
+
+  /// Gives `sink` the states of whole lines.
+  virtual void readWhole(Sink sink);
+  /// A reader that takes no `parts` only needs the one above.
+  virtual Totals read(Val part) { return {}; }
+  /// Merges in a fixed order, so the bits don't depend on which part came last.
+  virtual Totals readPartials(LoadPartial load) { return {}; }
+  virtual void visit(const Totals &totals, Sink sink) {}
+  /// Whether `test` gives true for any line, or might.
+  virtual Val any(llvm::function_ref<Val(const Lines &)> test) {
+    return e.boolean(true);
+  }
+
+  /// The lines' indices in one of the problem's outputs.
+  virtual Val locateOutput(unsigned output, const Lines &lines) const;
+  /// Tiles of the stage's outputs.
+  Vals finish(const Lines &lines, const State &state) const;
+
+protected:
+  /// Takes an index tile for each input, and gives what `produce` needs. The
+  /// indices count runs of `vector`, in the inputs that have such runs.
+  Vals load(llvm::ArrayRef<Val> indices, int64_t vector,
+            llvm::function_ref<Val(size_t input)> getMask, Val storeMask) const;
+  /// Gives the reductions' operands, and stores the destinations' elements.
+  /// Without those, it is enough to give a tile for each input.
+  Vals produce(const Vals &loaded) const;
+
+  /// The levels that a loop of at most `batches` needs.
+  int64_t countLevels(std::optional<int64_t> batches) const;
+  /// The main loop. Each of its inner loops starts a sum of its own.
+  Totals accumulate(Val begin, Val end, int64_t levels, const Totals &totals,
+                    llvm::function_ref<Totals(const Totals &, Val batch)> add);
+  /// Adds to `totals` what `fill` makes of neutral ones. `level` is at least 1.
+  virtual Totals addApart(const Totals &totals, int64_t level, Val areNeutral,
+                          llvm::function_ref<Totals(const Totals &)> fill) {
+    return {};
+  }
+
+  Emitter &e;
+  const Problem &problem;
+  ScheduleAttr s;
+  const Stage &stage;
+  const Combiner &combiner;
+  Val group;
+
+private:
+  const Geometry &geometry;
+  const llvm::DenseMap<mlir::Value, Val> &held;
+};
+
+template <typename R>
+std::unique_ptr<Reader> create(const ReaderTask &task) {
+  return std::make_unique<R>(task);
+}
+
+/// Repeats each element along a new last axis, unless `extent` is 1.
+Val widen(Val tile, int64_t extent);
+/// The elements at `index`, or the runs of `vector`, which are a new last axis.
+Val gather(mlir::Value buffer, Val index, Val mask = {}, int64_t vector = 1);
+/// The state where `mask` holds or is null, and elsewhere the neutral one.
+State keepWhere(const Combiner &combiner, Val mask, State state);
+/// Whether any integer of a tile isn't zero.
+Val anyOf(Val tile);
+
+} // namespace tile
+
+#endif // TILE_LIB_READERS_READER_H

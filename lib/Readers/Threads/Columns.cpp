@@ -1,0 +1,45 @@
+//===- Columns.cpp - Neighbouring threads on neighbouring lines -----------===//
+
+#include "Readers/Threads/ThreadReader.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+class Columns final : public ThreadReader {
+public:
+  using ThreadReader::ThreadReader;
+  Totals read(Val part) override;
+};
+} // namespace
+
+State Columns::read(Val part) {
+  Vals starts = locateInputs(getLivePlace() + firstLine);
+  auto load = [&](Val row, Val mask) {
+    return gatherInputs(starts, g.reduced.locate(row), mask, s.getVector());
+  };
+  auto lift = [&](Val row, const Vals &loaded) {
+    return liftElements(widen(row, s.getVector()), loaded);
+  };
+  return reduceLanes(reduceBatches(part, [&](Val batch, bool isFull) {
+    return reduceUnits(batch, isFull, g.maxUnits, load, lift);
+  }));
+}
+
+template <>
+std::unique_ptr<Geometry>
+tile::measure<ReaderKind::Columns>(const Problem &problem, ScheduleAttr s) {
+  auto g = std::make_unique<ThreadGeometry>(
+      problem, s,
+      "strided lanes unroll chunked merge_loads pieces piece_bytes parts",
+      s.getVector());
+  g->expect(s.getVector() == 1 || InnerRun(problem).isKept,
+            "a vector of 1, as the innermost axis is reduced");
+  g->createReader = create<Columns>;
+  g->isAcross = true;
+  g->align(s.getVector());
+  g->setLinesPerSlot(s.getVector());
+  g->countGroups(g->kept.sizes.size());
+  g->countBatches(/*peels=*/false);
+  return g;
+}

@@ -1,0 +1,105 @@
+//===- Rows.cpp - Reading along the reduced axis --------------------------===//
+
+#include "Readers/Threads/ThreadReader.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+class Rows final : public ThreadReader {
+public:
+  using ThreadReader::ThreadReader;
+  Totals read(Val part) override;
+
+private:
+  Vals loadUnits(Val unit, Val mask);
+  State liftUnits(Val unit, const Vals &loaded);
+  State liftBestOfUnits(Val unit, const Vals &loaded);
+
+  Edges edges;
+  /// For each input.
+  Vals firstUnits;
+};
+
+} // namespace
+
+Vals Rows::loadUnits(Val unit, Val mask) {
+  return gatherInputs(firstUnits, g.reduced.locate(unit), mask, s.getVector());
+}
+
+State Rows::liftUnits(Val unit, const Vals &loaded) {
+  if (s.getVector() == 1)
+    return liftElements(unit, loaded);
+  State state = combiner.lift(produce(loaded), [&] {
+    Val first = widen(unit * s.getVector() + edges.head, s.getVector());
+    return first + e.iota(first.getShape(), 3);
+  });
+  return combiner.reduce(state, 3, /*keepdims=*/false);
+}
+
+/// For the arg kinds, a state that ranks the whole unit, at the price of a
+/// plain `min` or `max`. Its position is the unit's.
+State Rows::liftBestOfUnits(Val unit, const Vals &loaded) {
+  const Combiner &plain = *combiner.getExtremum();
+  State state = plain.lift(produce(loaded), {});
+  Vals best = plain.finish(plain.reduce(state, 3, /*keepdims=*/false));
+  return combiner.lift(best, [&] { return unit; });
+}
+
+State Rows::read(Val part) {
+  firstUnits = locateInputs(getLivePlace() + firstLine);
+  edges = {firstUnits, e.index(1), e.index(0), g.maxUnits};
+  if (s.getPeels()) {
+    edges.head =
+        min((0 - edges.starts[0]) & (s.getVector() - 1), problem.length);
+    edges.units = (problem.length - edges.head) / s.getVector();
+    for (auto [input, first] : llvm::zip_equal(problem.inputs, firstUnits))
+      if (problem.hasRuns(input))
+        first = (first + edges.head) / s.getVector();
+  }
+  preload(edges, part);
+
+  State state = reduceBatches(part, [&](Val batch, bool isFull) {
+    return reduceUnits(
+        batch, isFull, edges.units,
+        [&](Val unit, Val mask) { return loadUnits(unit, mask); },
+        [&](Val unit, const Vals &loaded) {
+          return s.getSearches() ? liftBestOfUnits(unit, loaded)
+                                 : liftUnits(unit, loaded);
+        });
+  });
+  if (s.getSearches()) {
+    Val best = state.back().sext(e.getIndexType());
+    Val isFound = best < edges.units;
+    best = select(isFound, best, 0);
+    state = masked(liftUnits(best, loadUnits(best, isFound)), isFound);
+  }
+  return reduceLanes(mergeEdges(state, edges, part));
+}
+
+template <>
+std::unique_ptr<Geometry>
+tile::measure<ReaderKind::Rows>(const Problem &problem, ScheduleAttr s) {
+  int64_t unit = s.getPeels() ? 1 : s.getVector();
+  auto g = std::make_unique<ThreadGeometry>(
+      problem, s,
+      "strided lanes unroll peels chunked searches edge_loads merge_loads "
+      "max_length pieces piece_bytes parts",
+      unit);
+  InnerRun inner(problem);
+  g->expect(s.getVector() == 1 || !inner.isKept,
+            "a vector of 1, as the innermost axis isn't reduced");
+  g->expect(!s.getPeels() || (inner.isRegular && s.getVector() > 1),
+            "'peels' only for vectors, on rows that follow one another");
+  g->expect(!s.getSearches() ||
+                (s.getVector() > 1 && !problem.isChain() &&
+                 problem.stages[0].destinations.empty() &&
+                 problem.getCombiner(problem.stages[0], 64)->getExtremum()),
+            "'searches' only for vectors, and an arg kind alone");
+  g->createReader = create<Rows>;
+  s.getPeels() ? g->alignHeads() : g->align(unit);
+  g->countGroups(g->kept.sizes.size());
+  g->countBatches(s.getPeels());
+  return g;
+}

@@ -1,0 +1,57 @@
+//===- Chooser.cpp - Offers schedules, each under a condition -------------===//
+
+#include "Select/Chooser.h"
+
+using namespace mlir;
+using namespace tile;
+
+constexpr int64_t kWorkOfFunction = 24, kWorkOfLooseFunction = 64,
+                  kHeavyWork = 320;
+
+ScheduleAttr Draft::get(MLIRContext *context) const {
+  return ScheduleAttr::get(
+      context, mapping, reader, strided, threads, lanes, vector, unroll,
+      repeats, streams, peels, chunked, searches, direct, staged, capacity,
+      edgeLoads, mergeLoads, loadAhead, storeAhead, maxLength, indexBits,
+      pieces, pieceBytes, Formulas::print(strip), Formulas::print(strips),
+      Formulas::print(folds), Formulas::print(maxFolds), Formulas::print(parts),
+      Formulas::print(when), Formulas::print(why));
+}
+
+Chooser::Chooser(const Problem &problem, Choices &choices)
+    : problem(problem), choices(choices), forced(choices.forced),
+      e(problem.plan->getEmitter()), target(problem.getTarget()),
+      inner(problem), elementBytes(problem.getElementBytes()),
+      isBulky(problem.anyReduction(std::mem_fn(&Reduction::isBulky))),
+      always(e.boolean(true)),
+      lines(Formulas::quote("lines", problem.numLines)),
+      length(Formulas::quote("length", problem.length)),
+      run(Formulas::quote("run", inner.length)),
+      multiprocessors(Formulas::quote(
+          "multiprocessors", problem.plan->query(Query::Multiprocessors))) {
+  for (Operation *op : problem.fusedOps) {
+    bool isFunction = isa<arith::RemFOp>(op) ||
+                      (isa<arith::DivFOp>(op) && target.isLoose()) ||
+                      (isa<math::MathDialect>(op->getDialect()) &&
+                       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp>(op));
+    work += !isFunction        ? 1
+            : target.isLoose() ? kWorkOfLooseFunction
+                               : kWorkOfFunction;
+  }
+  isHeavy = work >= kHeavyWork;
+}
+
+std::unique_ptr<Geometry> Chooser::measure(const Draft &draft) const {
+  return llvm::expectedToOptional(
+             Geometry::get(problem, draft.get(e.getContext())))
+      .value_or(nullptr);
+}
+
+bool Chooser::add(const Draft &draft, const Geometry &g) {
+  Val guard = draft.when ? g.applies & draft.when : g.applies;
+  if (choices.isComplete || guard.is(0))
+    return false;
+  choices.list.push_back(draft.get(e.getContext()));
+  choices.isComplete = guard.is(1);
+  return true;
+}

@@ -1,0 +1,72 @@
+//===- Chooser.h - Offers schedules, each under a condition -----*- C++ -*-===//
+//
+// Every threshold is in this folder. What a reader needs in order to be right
+// isn't a condition here: emission adds that, so a schedule can be edited
+// freely.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_SELECT_CHOOSER_H
+#define TILE_LIB_SELECT_CHOOSER_H
+
+#include "Readers/Geometry.h"
+
+namespace tile {
+
+/// The parameters of a `#tile.schedule`, while they are worked out.
+struct Draft {
+  ScheduleAttr get(mlir::MLIRContext *context) const;
+
+  Mapping mapping = Mapping::Thread;
+  ReaderKind reader = ReaderKind::Rows;
+  bool strided = false, peels = false, chunked = false, searches = false,
+       direct = false, pieces = false;
+  int64_t threads = 1, lanes = 1, vector = 1, unroll = 1, repeats = 1,
+          streams = 1, edgeLoads = 1, mergeLoads = 1;
+  int64_t staged = 0, capacity = 0, loadAhead = 0, storeAhead = 0,
+          maxLength = 0, indexBits = 0, pieceBytes = 0;
+  /// These are computed from `Formulas::quote`.
+  Val strip = {}, strips = {}, folds = {}, maxFolds = {}, parts = {}, when = {};
+  Message why = {};
+};
+
+/// The schedules to try at launch, in order.
+struct Choices {
+  /// The mapping that they must have, if any.
+  std::optional<Mapping> forced;
+  llvm::SmallVector<mlir::Attribute> list = {};
+  /// Whether the last applies to every launch.
+  bool isComplete = false;
+};
+
+class Chooser {
+protected:
+  Chooser(const Problem &problem, Choices &choices);
+  /// Null if its reader refuses it.
+  std::unique_ptr<Geometry> measure(const Draft &draft) const;
+  /// Adds it, unless no launch could take it.
+  bool add(const Draft &draft, const Geometry &g);
+
+  const Problem &problem;
+  Choices &choices;
+  std::optional<Mapping> forced;
+  Emitter &e;
+  TargetAttr target;
+  InnerRun inner;
+  int64_t elementBytes;
+  /// About how many instructions the fused ops take for an element.
+  int64_t work = 0;
+  /// Whether those take all the time, so that unrolling only multiplies code.
+  bool isHeavy;
+  bool isBulky;
+  /// Stand-ins, or constants.
+  Val always, lines, length, run, multiprocessors;
+};
+
+/// For a workgroup of many threads, and of one with vectors.
+void chooseThreads(const Problem &problem, Choices &choices);
+void chooseStrips(const Problem &problem, Choices &choices);
+
+} // namespace tile
+
+#endif // TILE_LIB_SELECT_CHOOSER_H

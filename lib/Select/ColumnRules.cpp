@@ -1,0 +1,101 @@
+//===- ColumnRules.cpp - Schedules for a kept innermost axis -------------===//
+
+#include "Select/ThreadRules.h"
+
+using namespace mlir;
+using namespace tile;
+
+/// Columns are read as one stream if they are this narrow, and long enough to
+/// pay for sorting the states out afterwards.
+constexpr int64_t kMaxNarrowBytes = 512, kMinNarrowBatches = 2;
+/// Elements this small take too many loads to be read one by one.
+constexpr int64_t kMaxStagedElementBytes = 2;
+
+/// Single elements make short segments, so a thread takes several columns.
+Draft ThreadRules::spread(Draft draft) const {
+  draft.reader = ReaderKind::Columns;
+  if (isBulky)
+    return draft;
+  int64_t loads = draft.unroll;
+  draft.unroll = std::min<int64_t>(loads, 4);
+  draft.repeats = loads / draft.unroll;
+  return draft;
+}
+
+/// Several lanes share each column.
+void ThreadRules::offerColumnTiles(Family &family, Draft draft) {
+  draft.reader = ReaderKind::Columns;
+  Val width = run / draft.vector;
+  int64_t across = kColumnThreads;
+  // A tile as wide as the tensor reads it as one flat stream.
+  if (width.getConstant() > 0 && (width <= across).is(1))
+    across = *width.getConstant();
+  else if (Draft wide = spread(draft);
+           !(width < wide.repeats * across * 2).is(1))
+    draft = wide;
+  offerSplit(family, draft, threads / across, always);
+  offerBlock(family, draft, threads / across, always);
+}
+
+void ThreadRules::offerNarrowColumns(Family &family) {
+  // A workgroup's states, which may be 8 bytes each, must fit in its memory.
+  int64_t room = target.getWorkgroupMemory() / (8 * threads);
+  Draft draft = makeDraft(
+      std::min<int64_t>(getVector(), llvm::bit_floor<uint64_t>(room)));
+  draft.reader = ReaderKind::NarrowColumns;
+  draft.unroll = makeDraft(getVector()).unroll;
+  Val width = run;
+  int64_t batch = threads * draft.unroll * draft.vector;
+  Val suits = width <= std::min(threads, kMaxNarrowBytes / elementBytes);
+  suits = suits & (length * width >= kMinNarrowBatches * batch);
+  offerSplit(family, draft, threads, suits);
+  offerBlock(family, draft, threads, suits);
+}
+
+void ThreadRules::offerStagedColumns(Family &family) {
+  Draft draft = makeDraft(getVector());
+  draft.reader = ReaderKind::StagedColumns;
+  // A batch's vectors, and how many of them lie side by side.
+  int64_t vectors = countStagedVectors(draft);
+  int64_t across = std::max(kColumnThreads, threads / draft.vector);
+  int64_t rows = vectors / across;
+  Val suits = length >= llvm::divideCeil(rows, 2);
+  // A few rows are shared evenly among the batches, and fewer still leave room
+  // for more columns.
+  if (int64_t known = length.getConstant().value_or(0);
+      known > 0 && known < 4 * rows) {
+    rows = llvm::divideCeil(known, llvm::divideCeil(known, rows));
+    int64_t most = std::min<int64_t>(
+        vectors * 3 / 2, target.getWorkgroupMemory() / kVectorBytes);
+    while (2 * across * rows <= most &&
+           2 * across * draft.vector <= kMaxRepeats * threads &&
+           !(run < 8 * across * draft.vector).is(1))
+      across *= 2;
+    suits = always;
+  }
+  draft.unroll = rows;
+  draft.repeats = across * draft.vector / threads;
+  suits = suits & (run > across * draft.vector / 2);
+  offerSplit(family, draft, 1, suits);
+  offer(family, fit(draft, Mapping::Thread, 1),
+        [&](const Geometry &) { return suits; },
+        {"{} lines of {} elements give each thread its own", {lines, length}});
+}
+
+void ThreadRules::offerColumns(bool isWhole) {
+  Draft vectors = makeDraft(getVector()), elements = makeDraft(1);
+  Family aligned, others;
+  // A static, whole width has tiles that fit it, and one that is whole at
+  // launch needs no staging.
+  bool isOdd = !isWhole && inner.isRegular;
+  offerThread(aligned, spread(vectors));
+  if (isOdd)
+    offerNarrowColumns(others);
+  offerColumnTiles(aligned, vectors);
+  if (isWhole)
+    return;
+  if (isOdd && tuning.getStaging() && elementBytes <= kMaxStagedElementBytes)
+    offerStagedColumns(others);
+  offerThread(others, spread(elements));
+  offerColumnTiles(others, elements);
+}

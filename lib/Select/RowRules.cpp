@@ -1,0 +1,216 @@
+//===- RowRules.cpp - Schedules for a reduced innermost axis ------------===//
+
+#include "Select/ThreadRules.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+struct RowTier {
+  int64_t maxBytes, lanes;
+};
+constexpr RowTier kSubgroupTiers[] = {{256, 4}, {1024, 8}, {12288, 32}};
+/// Past this, a subgroup only takes a row if there are enough rows.
+constexpr int64_t kMaxScarceRowBytes = 4096;
+/// The first and last workgroups of staged rows may load by the element, so
+/// there should be others. Longer rows than these lanes take have few edges.
+constexpr int64_t kMinStagedGroups = 4, kMaxStagedLanes = 8;
+/// Rows are read together if there are this many, and a thread's pack of them
+/// is at most this many loads.
+constexpr int64_t kMinRowsToPack = 512, kMaxLoadsPerPack = 7;
+/// What a thread holds of a row, and the threads that still leave each enough
+/// registers for that.
+constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
+
+} // namespace
+
+/// The draft, for rows of up to `bytes` alone.
+Draft ThreadRules::limit(Draft draft, int64_t bytes) const {
+  draft.maxLength = bytes / elementBytes;
+  return draft;
+}
+
+void ThreadRules::offerThreadRows(Family &family, Draft draft) {
+  Val bytes = length * elementBytes;
+  int64_t serialBytes = tuning.getSerialBytes();
+  if (draft.peels && (bytes <= kMaxThreadRowBytes).is(1))
+    draft = makeDraft(1); // They would be mostly edges.
+  else if (draft.vector > 1 && !bytes.getConstant() && !forced)
+    std::swap(draft.unroll, draft.repeats);
+  offer(family,
+        fit(forced ? draft : limit(draft, serialBytes), Mapping::Thread, 1),
+        [&](const Geometry &g) {
+          if (forced || serialBytes == kMaxThreadRowBytes)
+            return always;
+          return (bytes <= kMaxThreadRowBytes) |
+                 (fillsDevice(g) &
+                  (g.formulas.quote("batches") <= kMaxBatchesPerThread));
+        },
+        {"rows of {} bytes are short enough for one thread", {bytes}});
+}
+
+/// Several threads share each row.
+void ThreadRules::offerSharedRows(Family &family, const Draft &draft,
+                                  const Draft &longRows) {
+  Val bytes = length * elementBytes;
+  // Without shuffles, the same tiers go through workgroup memory.
+  int64_t maxLanes =
+      target.getMinSubgroupSize() > 1 ? target.getMinSubgroupSize() : 32;
+  for (const RowTier &tier : kSubgroupTiers) {
+    bool isLast = &tier == std::prev(std::end(kSubgroupTiers));
+    if (!isLast && tier.lanes >= maxLanes)
+      continue;
+    offer(family,
+          fit(isLast && forced ? draft : limit(draft, tier.maxBytes),
+              Mapping::Subgroup, std::min(tier.lanes, maxLanes)),
+          [&](const Geometry &g) {
+            return !isLast || forced
+                       ? always
+                       : fillsDevice(g) | (bytes <= kMaxScarceRowBytes);
+          },
+          {"rows of {} bytes suit a few lanes each", {bytes}});
+  }
+  offerSplit(family, longRows, threads, always);
+  offerBlock(family, longRows, threads, always);
+}
+
+/// For rows whose short, static length is no multiple of the vector.
+void ThreadRules::offerPackedRows(int64_t elements) {
+  Family family;
+  Draft draft = makeDraft(getVector());
+  draft.reader = ReaderKind::PackedRows;
+  draft.chunked = false;
+  int64_t rows = draft.vector / std::gcd(elements, draft.vector),
+          loads = elements * rows / draft.vector;
+  if (loads > kMaxLoadsPerPack || elements * elementBytes > kMaxThreadRowBytes)
+    return;
+  draft.repeats = llvm::divideCeil(std::exchange(draft.unroll, 1), loads);
+  offer(family, draft,
+        [&](const Geometry &) { return lines >= kMinRowsToPack; },
+        {"{} rows of {} elements make whole vectors for one thread",
+         {e.index(rows), length}});
+}
+
+void ThreadRules::offerStagedRows(Family &family) {
+  Draft draft = makeDraft(getVector());
+  draft.reader = ReaderKind::StagedRows;
+  draft.staged = countStagedVectors(draft);
+  draft.unroll = 1;
+  draft.chunked = false;
+  int64_t room = (draft.staged - 1) * draft.vector;
+  if (int64_t elements = length.getConstant().value_or(0)) {
+    int64_t kept = threads;
+    while (kept * elements > room && kept > kColumnThreads &&
+           threads / kept < kMaxStagedLanes)
+      kept /= 2;
+    draft.lanes = threads / kept;
+    // Passes of equal size, with as many rows a thread as a few of them need.
+    int64_t rows = std::max<int64_t>(room / (kept * elements), 1);
+    int64_t passes = llvm::divideCeil(rows, kMaxRepeats);
+    draft.repeats = rows / passes;
+    draft.staged = std::min<int64_t>(
+        draft.staged,
+        1 + llvm::divideCeil(passes * kept * draft.repeats * elements,
+                             draft.vector));
+  }
+  draft.mapping = draft.lanes == 1 ? Mapping::Thread : Mapping::Subgroup;
+  offer(family, draft,
+        [&](const Geometry &) {
+          return lines * length >= kMinStagedGroups * room;
+        },
+        {"rows of {} bytes are short enough to be read together",
+         {length * elementBytes}});
+}
+
+void ThreadRules::offerRows(bool isWhole) {
+  Draft vectors = makeDraft(getVector()), elements = makeDraft(1);
+  Family aligned, others;
+  if (!inner.isRegular) {
+    offerThreadRows(aligned, vectors);
+    offerSharedRows(aligned, vectors, vectors);
+    if (isWhole)
+      return;
+    offerThreadRows(others, elements);
+    return offerSharedRows(others, elements, elements);
+  }
+  // Peeling is next to free on long rows, so they always allow for it.
+  Draft peeled = vectors;
+  peeled.peels = true;
+  // One workgroup is all that a lone short row would get under any schedule.
+  if (lines.is(1) && !run.getConstant() && !forced) {
+    offerSplit(others, peeled, threads, always);
+    return offerBlock(others, peeled, threads, always);
+  }
+  if (isWhole) {
+    offerThreadRows(aligned, vectors);
+    return offerSharedRows(aligned, vectors, peeled);
+  }
+  std::optional<int64_t> known = run.getConstant();
+  bool stages =
+      tuning.getStaging() && problem.isPlain() && problem.inputs.size() == 1;
+  if (stages) {
+    offerThreadRows(aligned, vectors);
+    offerStagedRows(others);
+  } else if (known && problem.isPlain()) {
+    offerPackedRows(*known);
+  }
+  // What staging leaves of a dynamic shape is too small to need its own kernel.
+  if (!stages || known || forced == Mapping::Thread)
+    offerThreadRows(others, peeled);
+  offerSharedRows(others, peeled, peeled);
+}
+
+/// A row is one batch, so every stage's loads are the same, and are done once.
+void ThreadRules::offerHeldRows(Family &family, Draft draft) {
+  int64_t most = std::clamp<int64_t>(kMaxHeldValues / draft.vector, 1, 8);
+  int64_t usual = draft.vector == 1 ? most : std::min<int64_t>(most, 4);
+  int64_t maxLanes =
+      std::min<int64_t>(std::max(kMaxHoldingThreads, threads),
+                        llvm::bit_floor(target.getMaxWorkgroupSize()));
+  auto offerTier = [&](int64_t lanes, int64_t unroll) {
+    draft.mapping = lanes == 1                ? Mapping::Thread
+                    : lanes <= kColumnThreads ? Mapping::Subgroup
+                                              : Mapping::Block;
+    draft.threads = std::max(threads, lanes);
+    draft.lanes = lanes;
+    draft.unroll = unroll;
+    draft.maxLength = lanes * unroll * draft.vector;
+    offer(family, draft, [&](const Geometry &) { return always; },
+          {"rows of {} elements stay in registers", {length}});
+  };
+  if (std::optional<int64_t> known = length.getConstant()) {
+    int64_t units =
+        std::max<int64_t>(llvm::divideCeil(*known, draft.vector), 1);
+    int64_t lanes = llvm::bit_ceil<uint64_t>(llvm::divideCeil(units, usual));
+    lanes = std::min(lanes, maxLanes);
+    return offerTier(lanes,
+                     std::min<int64_t>(llvm::divideCeil(units, lanes), most));
+  }
+  // Masked loads cost as many instructions as others, so a row fills at least a
+  // quarter of its tier.
+  for (int64_t lanes = 4; lanes < maxLanes; lanes *= 4)
+    offerTier(lanes, usual);
+  offerTier(maxLanes, most);
+}
+
+void ThreadRules::offerChainedRows(bool isWhole) {
+  auto offerAll = [&](const Draft &draft) {
+    Family family;
+    if (draft.chunked)
+      offerThreadRows(family, draft);
+    else
+      offerHeldRows(family, draft);
+    offerSplit(family, draft, threads, always);
+    offerBlock(family, draft, threads, always);
+  };
+  Val bytes = length * elementBytes;
+  Draft vectors = makeDraft(getVector());
+  vectors.peels =
+      inner.isRegular && !isWhole && !(bytes <= kMaxThreadRowBytes).is(1);
+  offerAll(vectors);
+  if (!isWhole && !vectors.peels)
+    offerAll(makeDraft(1));
+}

@@ -1,0 +1,274 @@
+//===- StripRules.cpp - Which schedules suit a CPU ------------------------===//
+
+#include "Select/Chooser.h"
+#include "Support/Limits.h"
+
+using namespace mlir;
+using namespace tile;
+
+namespace {
+
+/// What a workgroup reads, at least. Less isn't worth waking a thread for.
+constexpr int64_t kGroupBytes = 256 << 10;
+/// Strips are split until there are this many workgroups.
+constexpr int64_t kEnoughGroups = 256;
+/// A part reads at least this many times the bytes of its partial results.
+constexpr int64_t kMinReadPerPartial = 64;
+/// Fewer leave the core waiting, and more outrun its prefetchers.
+constexpr int64_t kStreams = 4;
+/// A strip's states, and so about as much of a stream as is read in one go.
+constexpr int64_t kStripBytes = 128 << 10;
+/// Narrower columns are folded up to this width, if that leaves enough rows.
+constexpr int64_t kFoldedBytes = 2048, kMaxFoldedBytes = 16 << 10,
+                  kMinFoldedRows = 8;
+constexpr int64_t kMaxShortRowBytes = 64, kMinLongRowBytes = 64 << 10;
+/// The vectors that a kernel's states may take, out of at least 16.
+constexpr int64_t kColumnVectors = 4, kShortRowVectors = 8;
+constexpr int64_t kMaxUnroll = 4;
+/// The more work an element takes, the less a core looks ahead itself.
+constexpr int64_t kPrefetchBytes = 512;
+/// With more, clearing a strip and storing its results take little of the time.
+constexpr int64_t kMaxDirectBatches = 32;
+/// Digits are carried once a batch.
+constexpr int64_t kBulkyUnroll = 4;
+/// What a chain reads in a strip, which its later stages find in the cache.
+constexpr int64_t kChainedRowBytes = 64 << 10, kChainedColumnBytes = 256 << 10;
+/// Splitting a chain makes each stage a pass over memory. That only pays if its
+/// strips are few, and too long for a core's cache anyway.
+constexpr int64_t kEnoughChainedStrips = 32, kMinSplitChainBytes = 1 << 20;
+
+class StripRules : Chooser {
+public:
+  StripRules(const Problem &problem, Choices &choices);
+  void choose();
+
+private:
+  int64_t getStateBytes(unsigned bits) const {
+    return std::max<int64_t>(
+        problem.getMost(bits ? bits : 64,
+                        std::mem_fn(&Combiner::getStateBytes)),
+        1);
+  }
+  Val getLineBytes() const { return max(length, 1) * elementBytes; }
+  /// Also sets the facts about the inner axes, below.
+  Draft makeDraft(ReaderKind reader, bool isStrided);
+  void sizeRows(Draft &draft) const;
+  void offer(Draft draft, Val condition, Message reason);
+  void offerColumns(bool isStrided, Val condition);
+  void offerRows();
+
+  /// The widest part of a state.
+  int64_t keyBytes = 1;
+  Val across, along, layers, isAcrossNearer;
+};
+
+} // namespace
+
+StripRules::StripRules(const Problem &problem, Choices &choices)
+    : Chooser(problem, choices) {
+  for (const Stage &stage : problem.stages)
+    for (Type type : problem.getCombiner(stage, 0)->getTypes())
+      keyBytes = std::max(keyBytes, getStorageBytes(type));
+}
+
+Draft StripRules::makeDraft(ReaderKind reader, bool isStrided) {
+  std::unique_ptr<Geometry> g = measure({.reader = ReaderKind::StripColumns,
+                                         .strided = isStrided,
+                                         .capacity = 1});
+  const Formulas &facts = g->formulas;
+  across = facts.quote("across");
+  along = facts.quote("along");
+  layers = facts.quote("layers");
+  isAcrossNearer = facts.quote("across_stride") <= facts.quote("along_stride");
+
+  Draft draft{.reader = reader, .strided = isStrided};
+  // A load waits for a store that is a multiple of 4 KiB away, as another
+  // stream's often is.
+  bool stores = llvm::any_of(problem.stages, [](const Stage &stage) {
+    return !stage.destinations.empty();
+  });
+  if (!isHeavy &&
+      (reader == ReaderKind::StripColumns || !(isStrided || isBulky || stores)))
+    draft.streams = kStreams;
+  draft.vector = target.getVectorBytes() / std::max(elementBytes, keyBytes);
+  if (isStrided)
+    draft.vector = std::min<int64_t>(draft.vector, 8);
+  for (unsigned bits : {32, 16, 8})
+    if (problem.hasPositions() && (length <= llvm::maxIntN(bits)).is(1))
+      draft.indexBits = bits;
+  // With one instruction a vector, the core is already far enough ahead.
+  bool isLight = problem.isPlain() && keyBytes == elementBytes &&
+                 !problem.anyReduction([](const Reduction &r) {
+                   return r.kind != Kind::Sum || r.flushToZero;
+                 });
+  draft.storeAhead = isStrided ? 0 : kPrefetchBytes;
+  draft.loadAhead = isLight ? 0 : draft.storeAhead;
+  return draft;
+}
+
+void StripRules::sizeRows(Draft &draft) const {
+  Val rowBytes = max(along, 1) * elementBytes;
+  int64_t sharers =
+      draft.reader == ReaderKind::StripLongRows ? 1 : draft.streams;
+  draft.capacity = kStripBytes / getStateBytes(draft.indexBits);
+  draft.strip = problem.isChain()
+                    ? ceilDiv(kChainedRowBytes, getLineBytes())
+                    : ceilDiv(kGroupBytes, rowBytes * sharers) * sharers;
+  if (draft.reader == ReaderKind::StripShortRows) {
+    draft.repeats = std::clamp<int64_t>(
+        std::min(draft.vector * kShortRowVectors, kMaxVectorLanes) /
+            draft.lanes,
+        1, draft.vector);
+    // Then the strip needs no memory, and may be wider.
+    draft.direct =
+        layers.is(1) && draft.repeats > 1 && forced != Mapping::Split;
+  } else if (!draft.strided && isBulky) {
+    draft.unroll = kBulkyUnroll;
+  } else if (!draft.strided && !isHeavy) {
+    draft.unroll = std::clamp<int64_t>(
+        kCacheLineBytes / (draft.vector * elementBytes), 1, kMaxUnroll);
+  }
+}
+
+/// One kernel serves with one part and with several, unless it is a chain's.
+void StripRules::offer(Draft draft, Val condition, Message reason) {
+  bool isColumns = draft.reader == ReaderKind::StripColumns,
+       isShort = draft.reader == ReaderKind::StripShortRows;
+  if (!isColumns)
+    sizeRows(draft);
+  std::unique_ptr<Geometry> g = measure(draft);
+  if (!g)
+    return;
+  if (draft.strided)
+    reason.text += "; general kernel, for strided operands";
+  Val groups = g->formulas.quote("groups"),
+      batches = g->formulas.quote("batches");
+  Val stripBytes = getLineBytes() * g->formulas.quote("strip");
+  if (Val strips = kGroupBytes / stripBytes; !(strips <= 1).is(1))
+    draft.strips = strips;
+
+  Val parts = e.index(1), pays = always;
+  bool hasShortLines =
+      layers.is(1) && (isShort || draft.reader == ReaderKind::StripRows);
+  if (forced.value_or(Mapping::Split) == Mapping::Split && !batches.is(1) &&
+      !(problem.isChain() && hasShortLines))
+    parts = min(min(ceilDiv(kEnoughGroups, max(groups, 1)),
+                    min(stripBytes / kGroupBytes, batches)),
+                getLineBytes() /
+                    (kMinReadPerPartial * getStateBytes(draft.indexBits)));
+  if (problem.isChain())
+    pays =
+        (groups < kEnoughChainedStrips) & (stripBytes >= kMinSplitChainBytes);
+  Val splits = forced == Mapping::Split ? always : pays & (parts > 1);
+  if (splits.is(1) || (problem.isChain() && !splits.is(0))) {
+    Draft split = draft;
+    split.mapping = Mapping::Split;
+    split.parts = forced ? max(parts, 2) : parts;
+    Val chosen = Formulas::quote("parts", split.parts);
+    split.when = forced ? condition : condition & pays & (chosen > 1);
+    split.why = reason;
+    split.why.text += "; {} workgroups share each line";
+    split.why.values.push_back(chosen);
+    if (problem.isChain())
+      split.why.text += ", so each stage is a pass of its own";
+    add(split, *g);
+  }
+  if (splits.is(1))
+    return;
+  if (problem.isChain())
+    reason.text += "; later stages read them from the cache";
+  else if (!splits.is(0))
+    draft.parts = parts;
+  draft.direct |= !draft.parts && (batches > 0).is(1) &&
+                  (batches <= kMaxDirectBatches).is(1) &&
+                  (isColumns ? draft.vector * draft.unroll > 1 &&
+                                   g->formulas.quote("folds").is(1)
+                             : isShort && draft.repeats > 1);
+  // A workgroup is one thread, so the other mappings are all the same.
+  draft.mapping = forced.value_or(Mapping::Thread);
+  draft.when = condition;
+  draft.why = std::move(reason);
+  add(draft, *g);
+}
+
+void StripRules::offerColumns(bool isStrided, Val condition) {
+  Draft draft = makeDraft(ReaderKind::StripColumns, isStrided);
+  // Each row merges positions, so they shouldn't be wider than they must.
+  if (!isStrided && !length.getConstant() &&
+      getStateBytes(32) < getStateBytes(64))
+    draft.indexBits = 32;
+  int64_t stateBytes = getStateBytes(draft.indexBits);
+  draft.capacity =
+      std::max(kStripBytes / stateBytes, kFoldedBytes / elementBytes);
+  Val folds = e.index(1);
+  if (!isStrided && problem.isPlain()) {
+    Val rows = along / kMinFoldedRows;
+    draft.folds = min(kFoldedBytes / elementBytes / max(across, 1), rows);
+    draft.maxFolds =
+        min(std::min(kMaxFoldedBytes / elementBytes, kStripBytes / stateBytes) /
+                max(across, 1),
+            rows);
+    folds = max(draft.folds, 1);
+  }
+  if (!isStrided && !isHeavy)
+    draft.unroll = llvm::bit_floor<uint64_t>(std::clamp<int64_t>(
+        kColumnVectors * target.getVectorBytes() / (draft.vector * stateBytes),
+        1, kColumnVectors));
+  while (draft.unroll > 1 &&
+         (across * folds <= draft.vector * draft.unroll / 2).is(1))
+    draft.unroll /= 2;
+  if (problem.isChain())
+    draft.strip =
+        max(kChainedColumnBytes / getLineBytes(), draft.vector * draft.unroll);
+  offer(draft, condition,
+        {"{} columns of {} elements are read side by side", {lines, length}});
+}
+
+void StripRules::offerRows() {
+  // Arithmetic takes the time there, so one stream is enough, and the general
+  // kernel is as quick on short rows.
+  if (isBulky || isHeavy) {
+    Draft draft = makeDraft(ReaderKind::StripLongRows, /*isStrided=*/false);
+    return offer(draft, along >= draft.vector,
+                 {"rows of {} elements are read one at a time", {along}});
+  }
+  Draft draft = makeDraft(ReaderKind::StripShortRows, /*isStrided=*/false);
+  Val bytes = along * elementBytes;
+  // A length that is only known at launch has kernels for a few sizes.
+  int64_t most = kMaxShortRowBytes / elementBytes;
+  for (; draft.lanes <= most && !across.is(1); draft.lanes *= 2) {
+    if (!along.getConstant() &&
+        !llvm::is_contained<int64_t>({2, 4, 16, most}, draft.lanes))
+      continue;
+    if (layers.is(1) && problem.hasPositions())
+      draft.indexBits = 8;
+    offer(draft, always,
+          {"rows of {} bytes are read several to a vector", {bytes}});
+    if ((along <= draft.lanes).is(1))
+      return;
+  }
+  draft =
+      makeDraft(layers.is(1) ? ReaderKind::StripRows : ReaderKind::StripLayers,
+                /*isStrided=*/false);
+  Val suits = ((layers.is(1) ? across : layers) >= draft.streams - 1) &
+              (along > most) & (bytes < kMinLongRowBytes);
+  offer(draft, suits, {"rows of {} bytes are read a few at a time", {bytes}});
+  if (!suits.is(1))
+    offer(makeDraft(ReaderKind::StripLongRows, /*isStrided=*/false), always,
+          {"rows of {} bytes are read from a few places at a time", {bytes}});
+}
+
+/// In strided operands, vectors go along whichever inner axis has the nearer
+/// elements.
+void StripRules::choose() {
+  inner.isKept ? offerColumns(/*isStrided=*/false, always) : offerRows();
+  Draft general = makeDraft(ReaderKind::StripLongRows, /*isStrided=*/true);
+  offerColumns(/*isStrided=*/true,
+               (isAcrossNearer | (along < general.vector)) & (across > 1));
+  offer(general, always,
+        {"{} rows of {} elements are read one at a time", {lines, length}});
+}
+
+void tile::chooseStrips(const Problem &problem, Choices &choices) {
+  StripRules(problem, choices).choose();
+}

@@ -1,0 +1,284 @@
+//===- ThreadRules.cpp - Which schedules suit a GPU -----------------------===//
+
+#include "Select/ThreadRules.h"
+#include "Plan/Pieces.h"
+#include "Support/Bits.h"
+
+using namespace mlir;
+using namespace tile;
+
+constexpr int64_t kSectorBytes = 32;
+constexpr int64_t kMaxLoadsInFlight = 16;
+/// No device has more, which settles the guards of large static shapes.
+constexpr int64_t kMaxMultiprocessors = 1024;
+/// Below this a ticket costs more than the batches that it would share out.
+constexpr int64_t kMinBatchesToSplit = 8, kMinBatchesPerPart = 2;
+/// A lane merges its partial results in one chain, which a float sum limits.
+constexpr int64_t kMaxPartsPerLane = 1000;
+/// A line of up to this many elements isn't worth a second thread.
+constexpr int64_t kMaxSerialElements = 32;
+/// Merging two lanes' digits costs as much as several elements.
+constexpr int64_t kMaxBulkySerialElements = 128;
+/// That of a softmax. A driver inlines every function, for each element.
+constexpr int64_t kMaxShaderWork = 160;
+/// With fewer lines, giving a thread several costs too many threads.
+constexpr int64_t kMinLinesToRepeat = 1 << 16;
+
+/// Outside the main loop a thread loads no more than in it, which then sets the
+/// registers. The edges' loads are masked, and so each takes a branch.
+constexpr int64_t kMaxMergedValues = 16, kMaxEdgeLoads = 4;
+/// A split seldom has more parts.
+constexpr int64_t kUsualMaxParts = 1024;
+
+ThreadRules::ThreadRules(const Problem &problem, Choices &choices)
+    : Chooser(problem, choices), tuning(target.getTuning()),
+      threads(
+          std::min<int64_t>(tuning.getWorkgroupSize(),
+                            llvm::bit_floor(target.getMaxWorkgroupSize()))) {
+  // Threads may exchange all their states at once.
+  int64_t stateBytes = 0;
+  for (const Stage &stage : problem.stages)
+    for (const Reduction &reduction : stage.reductions) {
+      int64_t bytes = 0;
+      for (TypedAttr part : Combiner::get(reduction, target, 64)->getNeutral())
+        bytes += 4 * getNumWords(part.getType());
+      stateBytes = std::max(stateBytes, bytes);
+    }
+  while (threads > kColumnThreads &&
+         threads * stateBytes > target.getWorkgroupMemory())
+    threads /= 2;
+
+  Val elements = problem.numLines * max(problem.length, problem.outputs.size());
+  if (tuning.getIndexBits() < target.getIndexBits() &&
+      !(elements <= kMaxCount32 - 256).is(0))
+    indexBits = tuning.getIndexBits();
+}
+
+Draft ThreadRules::makeDraft(int64_t vector) const {
+  // More would only multiply the code, where arithmetic is what takes the time.
+  bool isOnBits = problem.getMost(64, std::mem_fn(&Combiner::isDoneOnBits)) ||
+                  (target.isLoose() && work > kMaxShaderWork);
+  int64_t bytes = isOnBits ? kVectorBytes : tuning.getBytesInFlight();
+  int64_t loads =
+      isHeavy ? 1
+              : std::min(bytes / (vector * elementBytes), kMaxLoadsInFlight);
+  return {.chunked = tuning.getSerialBytes() > kMaxThreadRowBytes,
+          .threads = threads,
+          .vector = vector,
+          .unroll = std::max<int64_t>(
+              llvm::bit_floor<uint64_t>(loads / problem.countLoads()), 1),
+          .indexBits = indexBits};
+}
+
+/// Where a static line has too few units for a whole batch, the loads in
+/// flight come from several lines instead.
+Draft ThreadRules::fit(Draft draft, Mapping mapping, int64_t lanes) {
+  draft.mapping = mapping;
+  draft.lanes = lanes;
+  std::optional<int64_t> elements = length.getConstant();
+  if (!elements || draft.reader == ReaderKind::StagedColumns ||
+      draft.reader == ReaderKind::NarrowColumns)
+    return draft;
+  int64_t units = draft.reader == ReaderKind::Columns
+                      ? *elements
+                      : *elements / draft.vector;
+  int64_t loads = draft.unroll * draft.repeats;
+  draft.unroll =
+      std::clamp<int64_t>(llvm::divideCeil(units, lanes), 1, draft.unroll);
+  if (!draft.strided && !isBulky && !(lines < kMinLinesToRepeat).is(1))
+    draft.repeats = std::min<int64_t>(loads / draft.unroll, kMaxRepeats);
+  return draft;
+}
+
+/// As many as the workgroup has in flight, if its memory holds them.
+int64_t ThreadRules::countStagedVectors(const Draft &draft) const {
+  return std::min<int64_t>(threads * draft.unroll,
+                           target.getWorkgroupMemory() / kVectorBytes);
+}
+
+/// Half of what a split aims for still keeps enough in flight.
+Val ThreadRules::fillsDevice(const Geometry &g, bool isNegated) const {
+  int64_t each = llvm::divideCeil(tuning.getResidentGroups(), 2);
+  Val groups = g.formulas.quote("groups");
+  if ((groups <= each).is(1) || (groups > each * kMaxMultiprocessors).is(1))
+    return isNegated ? groups <= each : groups > each;
+  return isNegated ? groups <= multiprocessors * each
+                   : groups > multiprocessors * each;
+}
+
+/// The whole device waits while the parts are merged, so that has as much in
+/// flight as it can.
+void ThreadRules::share(Draft &draft, const Geometry &g) const {
+  Val batches = g.formulas.quote("batches"), lanes = g.formulas.quote("lanes");
+  Val parts = multiprocessors * tuning.getResidentGroups() /
+              max(g.formulas.quote("groups"), 1);
+  parts =
+      min(min(parts, batches / kMinBatchesPerPart), lanes * kMaxPartsPerLane);
+  draft.parts = max(parts, ceilDiv(batches, kMaxBatchesPerThread));
+  if (forced)
+    draft.parts = max(draft.parts, 2);
+  int64_t values = g.linesPerSlot * draft.repeats *
+                   problem.getMost(g.positionBits, [](const Combiner &c) {
+                     return c.getNeutral().size();
+                   });
+  draft.mergeLoads = std::clamp<int64_t>(
+      kMaxMergedValues / std::max<int64_t>(values, 1), 1,
+      llvm::divideCeil(kUsualMaxParts, lanes.getConstant().value_or(1)));
+}
+
+void ThreadRules::offer(Family &family, Draft draft,
+                        function_ref<Val(const Geometry &)> suits,
+                        Message reason) {
+  if (family.isSettled || choices.isComplete ||
+      (forced && draft.mapping != forced))
+    return;
+  bool isStaged = draft.reader == ReaderKind::StagedRows ||
+                  draft.reader == ReaderKind::StagedColumns;
+  if (draft.peels || draft.reader == ReaderKind::NarrowColumns ||
+      draft.reader == ReaderKind::StagedColumns)
+    draft.edgeLoads = kMaxEdgeLoads;
+  // On long rows, find the best vector first and its best element afterwards.
+  draft.searches = draft.reader == ReaderKind::Rows && draft.vector > 1 &&
+                   draft.lanes >= 32 && !problem.isChain() &&
+                   problem.stages[0].destinations.empty() &&
+                   problem.getCombiner(problem.stages[0], 64)->getExtremum();
+  if (draft.mapping == Mapping::Split)
+    draft.parts = e.index(1);
+  std::unique_ptr<Geometry> g = measure(draft);
+  if (!g)
+    return;
+  draft.when = suits(*g);
+  if (draft.mapping == Mapping::Split)
+    share(draft, *g);
+  draft.why = forced ? Message{"it was asked for", {}} : std::move(reason);
+  std::string &why = draft.why.text;
+  if (problem.isChain() && draft.mapping == Mapping::Split)
+    why += "; so each stage is a pass of its own";
+  else if (problem.isChain() && !g->batches.is(1) && !g->batches.is(0))
+    why += "; each stage reads the line again";
+  if (isStaged)
+    why += "; rows start anywhere, so they are staged";
+  if (draft.reader == ReaderKind::NarrowColumns)
+    why += "; the columns are narrow, and read as one stream";
+  if (draft.strided)
+    why += "; general kernel, for strided, misaligned or huge operands";
+  family.isSettled = add(draft, *g) && draft.when.is(1) &&
+                     (draft.maxLength == 0 || length.getConstant());
+}
+
+/// A thread per line, if lines are short or there are enough of them.
+void ThreadRules::offerThread(Family &family, const Draft &draft) {
+  offer(family, fit(draft, Mapping::Thread, 1),
+        [&](const Geometry &g) {
+          if (forced == Mapping::Thread)
+            return always;
+          Val fills = fillsDevice(g);
+          fills = fills & (g.formulas.quote("batches") <= kMaxBatchesPerThread);
+          // Threads side by side would each read a fraction of a sector.
+          if (draft.reader == ReaderKind::Columns) {
+            Val isWide = run * elementBytes >= kSectorBytes;
+            fills = fills & (isWide | (length < threads / 2));
+          }
+          return fills | (length <= kMaxSerialElements);
+        },
+        {"{} lines of {} elements give each thread its own", {lines, length}});
+}
+
+void ThreadRules::offerSplit(Family &family, const Draft &draft, int64_t lanes,
+                             Val condition) {
+  offer(family, fit(draft, Mapping::Split, lanes),
+        [&](const Geometry &g) {
+          if (forced == Mapping::Split)
+            return condition;
+          Val pays = g.formulas.quote("batches") >= kMinBatchesToSplit;
+          pays = pays & fillsDevice(g, /*isNegated=*/true);
+          return condition &
+                 (pays | (g.formulas.quote("batches") > kMaxBatchesPerThread));
+        },
+        {"{} lines of {} elements are too few and too long to fill the device",
+         {lines, length}});
+}
+
+void ThreadRules::offerBlock(Family &family, const Draft &draft, int64_t lanes,
+                             Val condition) {
+  offer(family, fit(draft, Mapping::Block, lanes),
+        [&](const Geometry &) { return condition; },
+        {"{} lines of {} elements need no more than a workgroup each",
+         {lines, length}});
+}
+
+/// A thread has room for one state, and arithmetic takes the time. So there are
+/// few variants, as each is slow to compile.
+void ThreadRules::offerBulky() {
+  Family family;
+  Draft elements = makeDraft(1);
+  elements.unroll = std::min<int64_t>(elements.unroll, 4);
+  if (inner.isKept) {
+    offerThread(family, spread(elements));
+    return offerColumnTiles(family, elements);
+  }
+  offer(family, fit(elements, Mapping::Thread, 1),
+        [&](const Geometry &) {
+          return forced == Mapping::Thread ? always
+                                           : length <= kMaxBulkySerialElements;
+        },
+        {"rows of {} elements are short enough for one thread", {length}});
+  offer(family, fit(elements, Mapping::Subgroup, kColumnThreads),
+        [&](const Geometry &) {
+          return forced == Mapping::Subgroup
+                     ? always
+                     : length <= kMaxBulkySerialElements * kColumnThreads;
+        },
+        {"rows of {} elements suit a few lanes each", {length}});
+  offerSplit(family, elements, threads, always);
+  offerBlock(family, elements, threads, always);
+}
+
+void ThreadRules::offerGeneral(bool hasPieces) {
+  Family family;
+  Draft draft = makeDraft(1);
+  draft.strided = true;
+  draft.indexBits = 0;
+  draft.pieces = hasPieces;
+  draft.pieceBytes = hasPieces ? tuning.getPieceBytes() : 0;
+  draft.unroll = std::min<int64_t>(draft.unroll, 4);
+  offerThread(family, draft);
+  Message reason{"{} lines of {} elements", {lines, length}};
+  auto suits = [&](const Geometry &) { return always; };
+  // A split into one part is a block, so it serves for every length unless the
+  // shape says that a ticket is never needed.
+  int64_t unsplit = threads * draft.unroll * kMinBatchesToSplit;
+  if (forced == Mapping::Subgroup)
+    offer(family, fit(draft, Mapping::Subgroup, 32), suits, reason);
+  if (forced == Mapping::Block || (length < unsplit).is(1))
+    offer(family, fit(draft, Mapping::Block, threads), suits, reason);
+  // Splitting a chain takes a dispatch for each stage.
+  if (problem.isChain() && !hasPieces && !forced) {
+    offerSplit(family, draft, threads, always);
+    offer(family, fit(draft, Mapping::Block, threads), suits, reason);
+  }
+  offer(family, fit(draft, Mapping::Split, threads), suits, reason);
+}
+
+void ThreadRules::offerTuned() {
+  bool isWhole = (run % getVector()).is(0);
+  if (isBulky || isHeavy)
+    offerBulky();
+  else if (inner.isKept)
+    offerColumns(isWhole);
+  else if (problem.isChain() && !forced)
+    offerChainedRows(isWhole);
+  else
+    offerRows(isWhole);
+}
+
+void tile::chooseThreads(const Problem &problem, Choices &choices) {
+  ThreadRules(problem, choices).offerTuned();
+  int64_t askedBytes = problem.getTarget().getTuning().getPieceBytes();
+  if (!Pieces::mayBeNeeded(problem, askedBytes))
+    return ThreadRules(problem, choices).offerGeneral(/*hasPieces=*/false);
+  choices.isComplete = false;
+  Pieces pieces(problem, askedBytes);
+  Piece first = pieces.cut(problem.plan->getEmitter().index(0));
+  ThreadRules(first.problem, choices).offerGeneral(/*hasPieces=*/true);
+}

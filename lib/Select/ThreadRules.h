@@ -1,0 +1,78 @@
+//===- ThreadRules.h - Which schedules suit a GPU ---------------*- C++ -*-===//
+//
+// Bandwidth comes from bytes in flight, about 32 KiB per multiprocessor on an
+// H100, and from neighbouring threads reading neighbouring addresses.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_SELECT_THREADRULES_H
+#define TILE_LIB_SELECT_THREADRULES_H
+
+#include "Select/Chooser.h"
+
+namespace tile {
+
+constexpr int64_t kVectorBytes = 16;
+/// Longer loops are split, which keeps them under every device's limit.
+constexpr int64_t kMaxBatchesPerThread = 1 << 14;
+/// The threads side by side in a tile whose lanes lie across them.
+constexpr int64_t kColumnThreads = 32;
+/// On a GPU, threads that read more than this in a row no longer coalesce.
+constexpr int64_t kMaxThreadRowBytes = 64;
+constexpr int64_t kMaxRepeats = 8;
+
+class ThreadRules : Chooser {
+public:
+  ThreadRules(const Problem &problem, Choices &choices);
+  /// The schedules for dense operands.
+  void offerTuned();
+  /// Those for any operands.
+  void offerGeneral(bool hasPieces);
+
+private:
+  /// Schedules that need the same of their operands. Once one of them is sure
+  /// to be taken, the rest are dropped.
+  struct Family {
+    bool isSettled = false;
+  };
+
+  int64_t getVector() const { return kVectorBytes / elementBytes; }
+  Draft makeDraft(int64_t vector) const;
+  Draft fit(Draft draft, Mapping mapping, int64_t lanes);
+  Draft spread(Draft draft) const;
+  Draft limit(Draft draft, int64_t bytes) const;
+  int64_t countStagedVectors(const Draft &draft) const;
+  Val fillsDevice(const Geometry &g, bool isNegated = false) const;
+  void share(Draft &draft, const Geometry &g) const;
+  void offer(Family &family, Draft draft,
+             llvm::function_ref<Val(const Geometry &)> suits, Message reason);
+  void offerThread(Family &family, const Draft &draft);
+  void offerSplit(Family &family, const Draft &draft, int64_t lanes,
+                  Val condition);
+  void offerBlock(Family &family, const Draft &draft, int64_t lanes,
+                  Val condition);
+  void offerBulky();
+
+  // In RowRules.cpp.
+  void offerThreadRows(Family &family, Draft draft);
+  void offerSharedRows(Family &family, const Draft &draft,
+                       const Draft &longRows);
+  void offerPackedRows(int64_t elements);
+  void offerStagedRows(Family &family);
+  void offerRows(bool isWhole);
+  void offerHeldRows(Family &family, Draft draft);
+  void offerChainedRows(bool isWhole);
+
+  // In ColumnRules.cpp.
+  void offerColumnTiles(Family &family, Draft draft);
+  void offerNarrowColumns(Family &family);
+  void offerStagedColumns(Family &family);
+  void offerColumns(bool isWhole);
+
+  TuningAttr tuning;
+  int64_t threads, indexBits = 0;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_SELECT_THREADRULES_H

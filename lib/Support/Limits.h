@@ -1,0 +1,26 @@
+//===- Limits.h - Bounds that one pass promises another ---------*- C++ -*-===//
+
+#ifndef TILE_LIB_SUPPORT_LIMITS_H
+#define TILE_LIB_SUPPORT_LIMITS_H
+
+#include <cstdint>
+
+namespace tile {
+
+/// The most loop trips that distribution adds to a thread's. Launch plans allow
+/// for them when they check a device's limit.
+constexpr int64_t kMaxAddedLoopTrips = 1024;
+
+/// The longest chain of merges in a float sum. Longer loops nest, each level
+/// with its own accumulator, and three levels reach `kMaxBatches`.
+constexpr int64_t kLevelLength = 1000;
+constexpr int64_t kMaxBatches = kLevelLength * kLevelLength * kLevelLength;
+
+constexpr int64_t kCacheLineBytes = 64;
+constexpr int64_t kMaxTileElements = 1 << 20;
+/// The longest tile that stays one vector. The scheduler writes none longer.
+constexpr int64_t kMaxVectorLanes = 256;
+
+} // namespace tile
+
+#endif // TILE_LIB_SUPPORT_LIMITS_H

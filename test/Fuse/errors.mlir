@@ -1,0 +1,33 @@
+// RUN: tile-opt %s --tile-attach-target=backend=vulkan --tile-fuse -split-input-file -verify-diagnostics
+
+func.func @joined(%x: tensor<4xf32>) -> tensor<8xf32> {
+  // expected-error @+1 {{'tensor.concat' on whole tensors can't be compiled}}
+  %t = tensor.concat dim(0) %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  return %t : tensor<8xf32>
+}
+
+func.func @late_extent(%length: f32) -> tensor<?xi32> {
+  // expected-error @+1 {{can't give an extent, which must be known at launch}}
+  %whole = arith.fptosi %length : f32 to i64
+  %size = arith.index_cast %whole : i64 to index
+  %t = tile.iota sizes [%size] : tensor<?xi32>
+  return %t : tensor<?xi32>
+}
+
+// expected-error @+1 {{a result of type 'f32' can't be returned from a device}}
+func.func @scalar_result(%x: f32) -> f32 {
+  return %x : f32
+}
+
+// expected-error @+1 {{an argument of type 'tensor<*xf32>' can't be passed to a device}}
+func.func @unranked(%x: tensor<*xf32>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{'tensor<4294967296x4294967296xf32>' is beyond the limit of 2^56 elements}}
+func.func @absurd(%x: tensor<4294967296x4294967296xf32>) -> tensor<f32> {
+  %s = tile.reduce sum %x : tensor<4294967296x4294967296xf32> -> tensor<f32>
+  return %s : tensor<f32>
+}

@@ -1,0 +1,140 @@
+//===- Readers.cpp - Every reader and mapping, with every kind ------------===//
+//
+// Each case sets its schedule, and the runner checks that it ran.
+// test/Select/coverage.test holds this list to the dialect's.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Reduction.h"
+
+using namespace tile;
+using namespace tile::conformance;
+using enum tile::runtime::ElementType;
+
+namespace {
+struct Setting {
+  const char *reader, *mapping, *parameters;
+  Shape shape, axes;
+};
+} // namespace
+
+/// Each shape has ragged ends, and several groups, batches and parts.
+static const Setting kForThreads[] = {
+    {"rows", "thread", "vector = 4, repeats = 2", {150, 12}, {1}},
+    {"rows",
+     "subgroup",
+     "lanes = 8, vector = 4, unroll = 2, peels = true",
+     {21, 203},
+     {1}},
+    {"rows",
+     "block",
+     "lanes = 64, vector = 2, peels = true, edge_loads = 2",
+     {3, 501},
+     {1}},
+    {"rows",
+     "split",
+     "lanes = 64, strided = true, parts = \"3\"",
+     {2, 700},
+     {1}},
+    {"packed_rows", "thread", "vector = 4", {523, 3}, {1}},
+    {"staged_rows", "thread", "vector = 4, staged = 128", {400, 7}, {1}},
+    {"staged_rows",
+     "subgroup",
+     "lanes = 2, vector = 4, staged = 256",
+     {140, 29},
+     {1}},
+    {"columns", "thread", "vector = 4, unroll = 2", {9, 268}, {0}},
+    {"columns", "block", "lanes = 4, repeats = 2", {37, 45}, {0}},
+    {"columns", "split", "lanes = 8, vector = 2, parts = \"4\"", {90, 22}, {0}},
+    {"staged_columns", "thread", "vector = 4, unroll = 4", {19, 131}, {0}},
+    {"staged_columns",
+     "split",
+     "vector = 4, unroll = 4, parts = \"2\"",
+     {19, 131},
+     {0}},
+    {"narrow_columns", "block", "lanes = 64, vector = 4", {301, 5}, {0}},
+    {"narrow_columns",
+     "split",
+     "lanes = 64, vector = 4, parts = \"3\"",
+     {901, 3},
+     {0}}};
+
+static const Setting kForStrips[] = {
+    {"strip_columns", "thread", "streams = 2, unroll = 2", {11, 150}, {0}},
+    {"strip_columns", "split", "folds = \"4\", parts = \"3\"", {203, 7}, {0}},
+    {"strip_short_rows",
+     "thread",
+     "lanes = 4, repeats = 4, direct = true",
+     {203, 3},
+     {1}},
+    {"strip_short_rows",
+     "split",
+     "lanes = 8, repeats = 2, parts = \"2\"",
+     {203, 7},
+     {1}},
+    {"strip_rows", "thread", "streams = 2, unroll = 2", {75, 37}, {1}},
+    {"strip_rows", "split", "streams = 3, parts = \"2\"", {5, 4201}, {1}},
+    {"strip_layers", "thread", "streams = 4", {6, 70, 9}, {0, 2}},
+    {"strip_layers", "split", "streams = 2, parts = \"2\"", {7, 3, 21}, {0, 2}},
+    {"strip_long_rows", "thread", "streams = 4, unroll = 2", {3, 333}, {1}},
+    {"strip_long_rows",
+     "split",
+     "strided = true, parts = \"3\"",
+     {2, 6001},
+     {1}}};
+
+static const char *const kCustom = R"(
+func.func @main(%x: $in) -> $out {
+  %r = tile.reduce custom %x axis [$axes] identity [0 : i32] : $in -> $out {
+  ^bb0(%a: i32, %b: i32):
+    %sum = arith.addi %a, %b : i32
+    %product = arith.muli %a, %b : i32
+    %both = arith.addi %sum, %product : i32
+    tile.yield %both : i32
+  }
+  return %r : $out
+})";
+
+static std::string spell(const Shape &shape) {
+  return concat("tensor<", formatShape(shape), "xi32>");
+}
+
+static void addKinds(Table &table, const Setting &setting, const char *common,
+                     const char *onlyOn) {
+  const Reduction ops[] = {
+      {Kind::Sum, F32},    {.kind = Kind::Sum, .type = F16, .exact = true},
+      {Kind::Prod, I32},   {Kind::Min, F32},
+      {Kind::Max, I16},    {Kind::ArgMin, I32},
+      {Kind::ArgMax, F32}, {Kind::And, I8},
+      {Kind::Or, I1},      {Kind::Xor, I32},
+      {Kind::Custom, I32}};
+  std::string group = concat("readers/", setting.reader, '-', setting.mapping);
+  for (Reduction op : ops) {
+    // An index is along one axis, or all.
+    if (!op.isArg() || setting.axes.size() == 1)
+      op.axes = setting.axes;
+    Case test = op.on(
+        group, setting.shape,
+        op.spread(setting.shape,
+                  getTellingPattern(
+                      op.kind == Kind::Custom ? Kind::Xor : op.kind, false)));
+    if (op.kind == Kind::Custom)
+      test.program =
+          substitute(kCustom, {{"in", spell(setting.shape)},
+                               {"out", spell(op.getResultShape(setting.shape))},
+                               {"axes", runtime::join(setting.axes, ", ")}});
+    test.attribute =
+        concat("mapping = ", setting.mapping, ", reader = ", setting.reader,
+               ", ", common, ", ", setting.parameters);
+    test.onlyOn = onlyOn;
+    test.maySpill = op.exact;
+    table.push_back(std::move(test));
+  }
+}
+
+void conformance::addReaderCases(Table &table) {
+  for (const Setting &setting : kForThreads)
+    addKinds(table, setting, "threads = 64", "cuda vulkan webgpu");
+  for (const Setting &setting : kForStrips)
+    addKinds(table, setting, "vector = 4, capacity = 64", "cpu");
+}

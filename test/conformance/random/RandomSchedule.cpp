@@ -1,0 +1,143 @@
+//===- RandomSchedule.cpp - Schedules as a user might edit them -----------===//
+
+#include "random/RandomSchedule.h"
+#include "Dice.h"
+#include "Reduction.h"
+#include "random/RandomGraph.h"
+#include "random/RandomOp.h"
+
+using namespace tile;
+using namespace tile::conformance;
+
+namespace {
+/// Mostly sets what a reader takes, to values that it may.
+class Editor {
+public:
+  Editor(Dice &dice, std::string reader)
+      : dice(dice), reader(std::move(reader)) {}
+  std::string editThreads();
+  std::string editStrips();
+
+private:
+  bool is(llvm::StringRef part) const {
+    return llvm::StringRef(reader).contains(part);
+  }
+  void set(const char *name, int64_t value) {
+    text += concat(", ", name, " = ", value);
+  }
+  bool flag(const char *name, int64_t oneIn) {
+    bool holds = dice.oneIn(oneIn);
+    text += holds ? concat(", ", name, " = true") : "";
+    return holds;
+  }
+  void formula(const char *name, std::initializer_list<const char *> choices) {
+    text += concat(", ", name, " = \"", dice.among<const char *>(choices), '"');
+  }
+  std::string finish(bool hasParts, bool mayBeAlone) {
+    if (hasParts)
+      formula("parts", {"2", "3", "7", "batches", "batches / 2", "length % 4"});
+    return concat("mapping = ", hasParts && !mayBeAlone ? "split" : "block",
+                  ", reader = ", reader, text);
+  }
+
+  Dice &dice;
+  std::string reader, text;
+};
+} // namespace
+
+std::string Editor::editThreads() {
+  bool isPlain = reader == "rows" || reader == "columns", isShort = is("_rows");
+  int64_t threads = dice.among({32, 64, 128});
+  set("threads", threads);
+  if (isPlain || reader == "staged_rows")
+    set("lanes", dice.among({1, 1, 2, 3, 8, 10, 32}));
+  is("narrow") ? set("lanes", threads)
+               : set("repeats", dice.among({1, 1, 2, 3}));
+  if (isPlain && flag("strided", 3)) {
+    if (flag("pieces", 3))
+      set("piece_bytes", dice.among({0, 4096, 20000}));
+  } else {
+    int64_t vector = dice.among({1, 2, 2, 4, 4, 8});
+    set("vector", vector);
+    if (reader == "rows" && vector > 1) {
+      flag("peels", 2);
+      flag("searches", 8);
+    }
+  }
+  if (reader == "staged_rows")
+    set("staged", dice.among({100, 256, 777}));
+  if (isShort)
+    return finish(false, false);
+  set("unroll", dice.among({1, 2, 3, 4}));
+  set("merge_loads", dice.among({1, 3}));
+  flag("chunked", 4);
+  if (reader != "columns")
+    set("edge_loads", dice.among({1, 4}));
+  if (reader == "rows" && dice.oneIn(4))
+    set("max_length", dice.among({16, 300, 5000}));
+  return finish(dice.oneIn(2), dice.oneIn(4));
+}
+
+std::string Editor::editStrips() {
+  set("vector", dice.among({1, 2, 4, 8, 16, 32}));
+  set("streams", dice.among({1, 2, 3, 4}));
+  set("capacity", dice.among({1, 7, 64, 5000}));
+  set("load_ahead", dice.among({0, 256}));
+  set("index_bits", dice.among({0, 0, 0, 16, 32}));
+  if (is("short")) {
+    set("lanes", dice.among({1, 4, 16, 16, 64}));
+    set("repeats", dice.among({1, 2, 4}));
+  } else {
+    set("unroll", dice.among({1, 2, 4}));
+  }
+  bool isStrided = !is("short") && flag("strided", 3);
+  if (is("columns") && !isStrided && dice.oneIn(2)) {
+    formula("folds", {"2", "5", "along", "64 / max(across, 1)"});
+    formula("max_folds", {"0", "16", "along / 2"});
+  } else if (dice.oneIn(2)) {
+    formula("strip", {"0", "3", "100", "lines"});
+  }
+  if (dice.oneIn(2))
+    formula("strips", {"0", "2", "groups"});
+  return finish(!flag("direct", 5) && dice.oneIn(2), dice.oneIn(2));
+}
+
+Case conformance::makeRandomSchedule(uint64_t seed, bool isForStrips) {
+  Dice dice(seed * 2 + isForStrips);
+  std::string reader =
+      isForStrips
+          ? dice.among<const char *>({"strip_columns", "strip_columns",
+                                      "strip_short_rows", "strip_rows",
+                                      "strip_layers", "strip_long_rows"})
+          : dice.among<const char *>({"rows", "rows", "packed_rows",
+                                      "staged_rows", "columns", "columns",
+                                      "staged_columns", "narrow_columns"});
+  Case test;
+  if (dice.oneIn(2)) {
+    test = dice.oneIn(2) ? makeRandomGraph(dice.getBits())
+                         : makeRandomOp(dice.getBits());
+  } else {
+    // These have the form that the reader is for.
+    std::vector<Reduction> ops = listReductions();
+    Reduction op = ops[dice.below(std::ssize(ops))];
+    bool isColumns = reader.ends_with("columns"),
+         isShort = reader.find("_rows") != std::string::npos &&
+                   !reader.starts_with("strip_r") &&
+                   !reader.starts_with("strip_l");
+    int64_t inner = isShort || reader.starts_with("narrow") ? 1 + dice.below(17)
+                                                            : dice.below(300);
+    Shape shape = {1 + dice.below(3), dice.below(400), inner};
+    if (op.isArg())
+      shape = {shape[0], shape[1] + 1, shape[2] + 1};
+    op.axes = Shape{isColumns ? 1 : 2};
+    op.isDynamic = reader != "packed_rows" && dice.oneIn(2);
+    test = op.on("", shape);
+    test.inputs[0].view.offset = dice.among({0, 0, 0, 1, 4});
+  }
+  test.name = concat("edited/", seed, isForStrips ? "/strips" : "/threads");
+  Editor editor(dice, reader);
+  test.attribute = isForStrips ? editor.editStrips() : editor.editThreads();
+  test.onlyOn = isForStrips ? "cpu" : "cuda vulkan webgpu";
+  test.mayRefuseAttribute = test.maySpill = true;
+  return test;
+}
