@@ -11,14 +11,14 @@ namespace tile {
 class KernelRanges {
 public:
   KernelRanges(KernelOp source, PlanBuilder &plan, std::array<Val, 3> grid,
-               const llvm::DenseMap<mlir::Value, Tensor> &tensors)
+               const DenseMap<Value, Tensor> &tensors)
       : source(source), plan(plan), host(plan.getEmitter()), grid(grid),
         tensors(tensors) {}
 
   /// The integer itself, if it is the same in every workgroup, or null.
-  Val evaluate(mlir::Value value);
+  Val evaluate(Value value);
   /// A bound on the trips that a thread makes in `region`, or null.
-  Val countLoopTrips(mlir::Region &region);
+  Val countLoopTrips(Region &region);
   /// Whether 32 bits give every op on `index` the result that 64 would.
   Val fitsWords();
 
@@ -27,17 +27,17 @@ private:
   struct Range {
     Val low, high;
   };
-  std::optional<Range> getRange(mlir::Value value);
-  std::optional<Range> findRange(mlir::Operation *op);
-  std::optional<Range> findRange(mlir::Operation *op, Range a, Range b);
-  Val fitsWords(mlir::Operation *op);
+  std::optional<Range> getRange(Value value);
+  std::optional<Range> findRange(Operation *op);
+  std::optional<Range> findRange(Operation *op, Range a, Range b);
+  Val fitsWords(Operation *op);
 
   KernelOp source;
   PlanBuilder &plan;
   Emitter &host;
   std::array<Val, 3> grid;
-  const llvm::DenseMap<mlir::Value, Tensor> &tensors;
-  llvm::DenseMap<mlir::Value, std::optional<Range>> ranges;
+  const DenseMap<Value, Tensor> &tensors;
+  DenseMap<Value, std::optional<Range>> ranges;
 };
 
 } // namespace tile

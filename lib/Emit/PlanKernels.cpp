@@ -202,8 +202,8 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
           counts.getCountersMutable().assign(tensor.buffer);
           return e(ValueRange(e.clone(*op)->getResults()));
         };
-        replace(toValues(e.when(lessUnsigned(index, tensor.sizes[0]), count,
-                                e.integer(counts.getType(), 0))));
+        replace(toValues(e.when(lessUnsigned(index, tensor.sizes[0]),
+                                e.integer(counts.getType(), 0), count)));
       });
 }
 

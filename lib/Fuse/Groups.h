@@ -13,17 +13,17 @@ namespace tile {
 struct Group {
   /// A tensor that is stored as it is computed.
   struct Copy {
-    mlir::Value value;
+    Value value;
     /// The function's result that it is for. Otherwise later groups read it.
     std::optional<unsigned> result;
   };
 
   /// They have the same axes. Their operands and the copies have one shape.
-  llvm::SmallVector<ReductionOpInterface> reductions;
-  llvm::SmallVector<Copy> copies;
+  SmallVector<ReductionOpInterface> reductions;
+  SmallVector<Copy> copies;
   /// What is stored of the reductions' results, and of the element-wise work on
   /// them.
-  llvm::SmallVector<mlir::Value> results;
+  SmallVector<Value> results;
   /// What is behind the roots, and behind the results.
   Producers before, after;
   /// Whether work on the results was left out, for want of buffers.
@@ -32,7 +32,7 @@ struct Group {
   FusedOp given;
 
   /// The reductions' operands, and then the copies.
-  llvm::SmallVector<mlir::Value> getRoots() const;
+  SmallVector<Value> getRoots() const;
 };
 
 /// The groups, in an order in which they can run. Without `fuses`, each has one
@@ -41,17 +41,17 @@ std::vector<Group> formGroups(const FunctionPlan &plan, bool fuses);
 
 /// The groups that become the stages of one `tile.fused`.
 struct Chain {
-  llvm::ArrayRef<Group> stages;
-  llvm::StringRef whyApart;
+  ArrayRef<Group> stages;
+  StringRef whyApart;
 };
 
 /// Makes each group a further stage after the one before, if each of its lines
 /// needs only the results of the same line.
-std::vector<Chain> formChains(llvm::ArrayRef<Group> groups, FunctionPlan &plan,
+std::vector<Chain> formChains(ArrayRef<Group> groups, FunctionPlan &plan,
                               bool fuses);
 
 /// The tensors from outside that an op, or its body, uses.
-llvm::SmallVector<mlir::Value> getUsedTensors(mlir::Operation *op);
+SmallVector<Value> getUsedTensors(Operation *op);
 
 } // namespace tile
 

@@ -23,10 +23,10 @@ namespace tile {
 /// One value per component, all scalars or all tiles of one shape.
 using State = Vals;
 
-using Merge = llvm::function_ref<State(const State &, const State &)>;
+using Merge = function_ref<State(const State &, const State &)>;
 /// Merges along `axes`, with a `custom` reduction.
-State reduceWith(const State &state, llvm::ArrayRef<mlir::TypedAttr> neutral,
-                 llvm::ArrayRef<int64_t> axes, bool keepdims, Merge merge);
+State reduceWith(const State &state, ArrayRef<TypedAttr> neutral,
+                 ArrayRef<int64_t> axes, bool keepdims, Merge merge);
 
 class Combiner {
 public:
@@ -35,21 +35,21 @@ public:
   static std::unique_ptr<Combiner> get(const Reduction &reduction,
                                        TargetAttr target, unsigned indexBits);
   /// For any number of reductions, over the same elements.
-  static std::unique_ptr<Combiner>
-  getJoint(llvm::ArrayRef<Reduction> reductions, TargetAttr target,
-           unsigned indexBits);
+  static std::unique_ptr<Combiner> getJoint(ArrayRef<Reduction> reductions,
+                                            TargetAttr target,
+                                            unsigned indexBits);
   virtual ~Combiner() = default;
 
-  llvm::SmallVector<mlir::Type> getTypes() const;
+  SmallVector<Type> getTypes() const;
   /// The bytes of a state in memory.
   int64_t getStateBytes() const;
   /// The state that merges with any other to give the other. It is not always
   /// the result for empty input: a sum's is -0.
-  virtual llvm::SmallVector<mlir::TypedAttr> getNeutral() const = 0;
+  virtual SmallVector<TypedAttr> getNeutral() const = 0;
   /// The state of one element of each operand. `position` is its row-major
   /// index over the reduced axes.
-  virtual State lift(llvm::ArrayRef<Val> elements,
-                     llvm::function_ref<Val()> position) const = 0;
+  virtual State lift(ArrayRef<Val> elements,
+                     function_ref<Val()> position) const = 0;
   virtual State merge(const State &a, const State &b) const = 0;
   /// A merge that may rely on `later` having only later positions.
   virtual State accumulate(const State &earlier, const State &later) const {
@@ -58,7 +58,7 @@ public:
   virtual Vals finish(const State &state) const = 0;
 
   /// The result for empty input, if the finished neutral state isn't it.
-  virtual mlir::TypedAttr getEmptyResult() const { return {}; }
+  virtual TypedAttr getEmptyResult() const { return {}; }
   /// Whether error grows with the length of a chain of merges.
   virtual bool needsLevels() const { return false; }
   /// Whether each merge takes dozens of integer instructions.
@@ -67,15 +67,12 @@ public:
   /// Their state ends with the position.
   virtual const Combiner *getExtremum() const { return nullptr; }
   virtual bool hasPositions() const { return getExtremum() != nullptr; }
-  virtual mlir::Type getPositionType() const {
-    return getNeutral().back().getType();
-  }
+  virtual Type getPositionType() const { return getNeutral().back().getType(); }
   /// The state with other positions, if it has any.
-  virtual State mapPosition(State state,
-                            llvm::function_ref<Val(Val)> map) const;
+  virtual State mapPosition(State state, function_ref<Val(Val)> map) const;
 
-  State getNeutral(Emitter &e, llvm::ArrayRef<int64_t> shape) const;
-  virtual State reduce(const State &state, llvm::ArrayRef<int64_t> axes,
+  State getNeutral(Emitter &e, ArrayRef<int64_t> shape) const;
+  virtual State reduce(const State &state, ArrayRef<int64_t> axes,
                        bool keepdims) const;
   /// The results, given whether the input was empty.
   virtual Vals finishOrEmpty(const State &state, Val isEmpty) const;
@@ -88,7 +85,7 @@ std::unique_ptr<Combiner> makeCombiner(const Reduction &r, TargetAttr target,
                                        unsigned indexBits);
 
 /// Builds the block of a region that merges scalars of `types`.
-void buildScalarRegion(Emitter &e, mlir::Region &region, mlir::TypeRange types,
+void buildScalarRegion(Emitter &e, Region &region, TypeRange types,
                        Merge merge);
 
 } // namespace tile

@@ -9,10 +9,10 @@
 namespace tile {
 
 /// Halves are computed on as `f32`.
-mlir::Type getComputeType(mlir::Type type);
+Type getComputeType(Type type);
 /// These do nothing to a value that has the type.
-Val extendFloat(Val value, mlir::Type element);
-Val narrowFloat(Val value, mlir::Type element, Rounding rounding);
+Val extendFloat(Val value, Type element);
+Val narrowFloat(Val value, Type element, Rounding rounding);
 
 /// Narrow integers may be held in 32 bits, whose low bits come out the same.
 std::unique_ptr<Combiner> getIntegerCombiner(const Reduction &r,
@@ -27,16 +27,15 @@ public:
       : r(r), target(target), type(getComputeType(r.resultType)),
         neutral(neutral) {}
 
-  llvm::SmallVector<mlir::TypedAttr> getNeutral() const override {
-    return {mlir::FloatAttr::get(type, neutral)};
+  SmallVector<TypedAttr> getNeutral() const override {
+    return {FloatAttr::get(type, neutral)};
   }
   bool isDoneOnBits() const override {
     if (r.rounding == Rounding::ToNearestEven)
       return std::same_as<Op, MulFOp> && target.mayFlush();
     return !target.hasAny(Native::RoundingModes | Native::RoundingControl);
   }
-  State lift(llvm::ArrayRef<Val> elements,
-             llvm::function_ref<Val()>) const override {
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
     // A merge flushes its operands, but only by the accumulator's range.
     bool flushes = r.flushToZero && r.elementType != type;
     return {extendFloat(flushes
@@ -55,7 +54,7 @@ public:
 protected:
   Reduction r;
   TargetAttr target;
-  mlir::Type type;
+  Type type;
   double neutral;
 };
 

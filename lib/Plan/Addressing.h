@@ -11,7 +11,7 @@ namespace tile {
 struct Axes {
   Vals sizes;
   /// One list per tensor.
-  llvm::SmallVector<Vals, 1> strides;
+  SmallVector<Vals, 1> strides;
 
   /// How far from each tensor's start the flat index is.
   Vals locate(Val index) const;

@@ -20,17 +20,17 @@ namespace tile {
 class Formulas {
 public:
   explicit Formulas(Emitter &e) : e(e) {}
-  void define(llvm::StringRef name, Val value) { names[name] = value; }
+  void define(StringRef name, Val value) { names[name] = value; }
 
   /// Empty text gives `otherwise`, whose type any other must have. So does an
   /// error.
-  Val evaluate(llvm::StringRef text, Val otherwise);
+  Val evaluate(StringRef text, Val otherwise);
   /// Text with formulas in braces.
-  Message expand(llvm::StringRef text);
+  Message expand(StringRef text);
 
   /// The value if it is a constant, and otherwise a stand-in for its name.
-  static Val quote(llvm::StringRef name, Val value);
-  Val quote(llvm::StringRef name) const { return quote(name, names.at(name)); }
+  static Val quote(StringRef name, Val value);
+  Val quote(StringRef name) const { return quote(name, names.at(name)); }
   /// The text of what has been computed from those. Null and true have none.
   static std::string print(Val value);
   static std::string print(const Message &message);
@@ -39,12 +39,12 @@ public:
   std::string error;
 
 private:
-  Val parseOperand(llvm::StringRef &rest);
-  Val parse(llvm::StringRef &rest, int leastPrecedence = 1);
-  Val fail(const llvm::Twine &expected, llvm::StringRef rest);
+  Val parseOperand(StringRef &rest);
+  Val parse(StringRef &rest, int leastPrecedence = 1);
+  Val fail(const Twine &expected, StringRef rest);
 
   Emitter &e;
-  std::map<llvm::StringRef, Val> names;
+  std::map<StringRef, Val> names;
 };
 
 } // namespace tile

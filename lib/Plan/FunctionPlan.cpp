@@ -97,6 +97,10 @@ LogicalResult FunctionPlan::forEachProblem(
   for (BlockArgument argument : function.getArguments())
     if (isTensor(argument.getType()))
       inMemory[argument] = builder.getArgument(argument.getArgNumber());
+  for (Operation &loose : function.getOps())
+    if (isElementwise(&loose) || isa<ReductionOpInterface>(loose))
+      return loose.emitOpError(
+          "expected to be in a 'tile.fused'; run --tile-fuse first");
   for (FusedOp fused : function.getOps<FusedOp>()) {
     builder.getEmitter().setLoc(fused.getLoc());
     FailureOr<Problem> problem = describeProblem(fused, *this);
@@ -139,15 +143,12 @@ Tensor FunctionPlan::place(Value result) {
   return inMemory[result] = tensor;
 }
 
-FailureOr<Tensor> FunctionPlan::locate(Value tensor) {
+Tensor FunctionPlan::locate(Value tensor) {
   SmallVector<Operation *> views;
   while (!inMemory.contains(tensor) && isView(tensor.getDefiningOp()))
     tensor = views.emplace_back(tensor.getDefiningOp())->getOperand(0);
   if (auto iota = tensor.getDefiningOp<IotaOp>())
     inMemory.try_emplace(tensor, shapes.getPositions(iota));
-  if (!inMemory.contains(tensor))
-    return tensor.getDefiningOp()->emitOpError(
-        "expected to be in a 'tile.fused'; run --tile-fuse first");
   Tensor found = inMemory.at(tensor);
   for (Operation *view : llvm::reverse(views))
     inMemory[view->getResult(0)] = found = shapes.apply(view, found);

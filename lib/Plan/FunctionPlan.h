@@ -10,38 +10,37 @@ namespace tile {
 
 /// Calls `body` on each public function that has only what can be compiled, and
 /// reports the others.
-mlir::LogicalResult forEachEntry(
-    mlir::ModuleOp module,
-    llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp, TargetAttr)>
-        body);
+LogicalResult
+forEachEntry(ModuleOp module,
+             function_ref<LogicalResult(func::FuncOp, TargetAttr)> body);
 
 /// A plan beside a function, whose values are its sizes and addresses. A pass
 /// that only reasons about those lets it go out of scope, which erases it.
 class FunctionPlan {
 public:
-  FunctionPlan(mlir::func::FuncOp function, TargetAttr target);
+  FunctionPlan(func::FuncOp function, TargetAttr target);
 
   /// Describes each `tile.fused` in turn, and gives its results their memory.
-  mlir::LogicalResult forEachProblem(
-      llvm::function_ref<mlir::LogicalResult(FusedOp, const Problem &)> visit);
+  LogicalResult
+  forEachProblem(function_ref<LogicalResult(FusedOp, const Problem &)> visit);
   /// A dense temporary, with room for a vector that runs past its end.
-  Tensor allocate(mlir::Value tensor);
+  Tensor allocate(Value tensor);
   /// Where a result of a `tile.fused` goes.
-  Tensor place(mlir::Value result);
+  Tensor place(Value result);
   /// Where a view of an argument, of such a result or of an iota is.
-  mlir::FailureOr<Tensor> locate(mlir::Value tensor);
+  Tensor locate(Value tensor);
 
-  mlir::func::FuncOp function;
+  func::FuncOp function;
   PlanBuilder builder;
   Shapes shapes;
-  mlir::OwningOpRef<PlanOp> op;
+  OwningOpRef<PlanOp> op;
 
 private:
-  llvm::DenseMap<mlir::Value, Tensor> inMemory;
+  DenseMap<Value, Tensor> inMemory;
 };
 
 /// Works out the stages of `op`, or reports why it isn't one pass over memory.
-mlir::FailureOr<Problem> describeProblem(FusedOp op, FunctionPlan &plan);
+FailureOr<Problem> describeProblem(FusedOp op, FunctionPlan &plan);
 
 } // namespace tile
 

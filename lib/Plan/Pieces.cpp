@@ -14,34 +14,6 @@ constexpr int64_t kSpareBytes = 1 << 16;
 /// A line has two states between pieces, and a forced split adds two.
 constexpr int64_t kStatesPerOutput = 4;
 
-/// Each tensor, and whether it has the reduced axes too.
-template <typename AnyProblem>
-static void forEachTensor(AnyProblem &problem, const auto &visit) {
-  for (auto &input : problem.inputs)
-    visit(input, true);
-  for (auto &output : problem.outputs)
-    visit(output, false);
-  for (auto &stage : problem.stages)
-    for (auto &input : stage.lateInputs)
-      visit(input, false);
-}
-
-static Vals pickAxes(const Problem &problem, ArrayRef<Val> all, bool reduced) {
-  Vals picked;
-  for (auto [goes, value] : llvm::zip_equal(problem.isReduced, all))
-    if (goes == reduced)
-      picked.push_back(value);
-  return picked;
-}
-
-/// The strides of the kept axes, with zeros for the reduced ones.
-static Vals toAllAxes(const Problem &problem, ArrayRef<Val> kept) {
-  Vals all;
-  for (auto [goes, size] : llvm::zip_equal(problem.isReduced, problem.sizes))
-    all.push_back(goes ? size.like(0) : kept.consume_front());
-  return all;
-}
-
 /// The elements of the argument or temporary, if it is static.
 static std::optional<int64_t> countElements(const Tensor &tensor) {
   auto bind = tensor.buffer.getDefiningOp<BindOp>();
@@ -108,15 +80,15 @@ Pieces::Pieces(const Problem &whole, int64_t askedBytes)
                 (target.getIndexBits() == 32 ? min(most, kMaxCount32) : most);
       fits = fits & isSmall;
     }
-    shorten(hasAllAxes ? tensor.strides : toAllAxes(whole, tensor.strides),
+    shorten(hasAllAxes ? tensor.strides : whole.toAllAxes(tensor.strides),
             width, isSmall);
   });
   int64_t stateBytes =
       std::max<int64_t>(whole.getMost(target.getIndexBits(),
                                       std::mem_fn(&Combiner::getStateBytes)),
                         1);
-  Vals keptSizes = pickAxes(whole, whole.sizes, /*reduced=*/false);
-  shorten(toAllAxes(whole, plan.getDenseStrides(keptSizes)),
+  Vals keptSizes = whole.getKept(whole.sizes);
+  shorten(whole.toAllAxes(plan.getDenseStrides(keptSizes)),
           kStatesPerOutput * stateBytes, fits);
 
   for (auto [size, length] : llvm::zip_equal(whole.sizes, lengths))
@@ -124,25 +96,16 @@ Pieces::Pieces(const Problem &whole, int64_t askedBytes)
                          ? size.like(1)
                          : max(ceilDiv(size, max(length, 1)), 1));
   count = plan.product(counts);
-  countPerLine = plan.product(pickAxes(whole, counts, /*reduced=*/true));
+  countPerLine = plan.product(whole.getReduced(counts));
 }
 
-namespace {
-/// The addresses from `begin` up to `end`.
-struct Window {
-  Val begin, end;
-};
-} // namespace
+/// The addresses from the first up to the second.
+using Window = std::pair<Val, Val>;
 
 /// What the tensor covers of its buffer. A reshape of strided data may reach
 /// anywhere.
 static Window getWindow(const Tensor &tensor) {
-  Val lowest = tensor.getDenseOffset(), highest = lowest;
-  for (auto [size, stride] : llvm::zip_equal(tensor.sizes, tensor.strides)) {
-    Val reach = max(size - 1, 0) * stride;
-    lowest = lowest + min(reach, 0);
-    highest = highest + max(reach, 0);
-  }
+  auto [lowest, highest] = tensor.getBounds(tensor.getDenseOffset());
   Val isKnown =
       Tensor{.offset = tensor.offset, .bases = tensor.bases}.isDense();
   return {select(isKnown, lowest, 0),
@@ -187,26 +150,23 @@ Piece Pieces::cut(Val index) const {
       distance = distance + step * stride;
     return distance;
   };
-  piece.extents = pickAxes(whole, problem.sizes, true);
-  piece.steps = plan.getDenseStrides(pickAxes(whole, whole.sizes, true));
-  piece.firstPosition = measure(pickAxes(whole, origin, true), piece.steps);
+  piece.extents = whole.getReduced(problem.sizes);
+  piece.steps = plan.getDenseStrides(whole.getReduced(whole.sizes));
+  piece.firstPosition = measure(whole.getReduced(origin), piece.steps);
 
   // Tensors that share a buffer share a window, as a kernel binds only a few.
   DenseMap<Value, Window> windows;
   forEachTensor(problem, [&](Tensor &tensor, bool hasAllAxes) {
-    tensor.sizes =
-        hasAllAxes ? problem.sizes : pickAxes(whole, problem.sizes, false);
+    tensor.sizes = hasAllAxes ? problem.sizes : whole.getKept(problem.sizes);
     tensor.offset =
         tensor.offset +
-        measure(hasAllAxes ? origin : pickAxes(whole, origin, false),
-                tensor.strides);
+        measure(hasAllAxes ? origin : whole.getKept(origin), tensor.strides);
     if (!tensor.buffer)
       return;
-    Window own = getWindow(tensor);
-    auto [known, isNew] = windows.try_emplace(tensor.buffer, own);
-    if (!isNew)
-      known->second = {min(known->second.begin, own.begin),
-                       max(known->second.end, own.end)};
+    auto [begin, end] = getWindow(tensor);
+    Window &all = windows[tensor.buffer];
+    all = all.first ? Window(min(all.first, begin), max(all.second, end))
+                    : Window(begin, end);
   });
   DenseMap<Value, Tensor> bound;
   forEachTensor(problem, [&](Tensor &tensor, bool) {

@@ -34,7 +34,7 @@ struct Piece {
   Val firstPosition;
 
   /// From a position among its reduced elements to one in the whole problem.
-  Val locate(Val position, mlir::Type type) const;
+  Val locate(Val position, Type type) const;
 };
 
 class Pieces {
@@ -55,7 +55,7 @@ public:
   Val count, countPerLine;
 
 private:
-  void shorten(llvm::ArrayRef<Val> strides, int64_t elementBytes, Val unless);
+  void shorten(ArrayRef<Val> strides, int64_t elementBytes, Val unless);
 
   PlanBuilder &plan;
   /// What one axis may add to the bytes that a window covers.
@@ -63,7 +63,7 @@ private:
   /// For each axis, a piece's extent, and the pieces along it.
   Vals lengths, counts;
   /// For each buffer, whether it can be bound whole.
-  llvm::DenseMap<mlir::Value, Val> isBindable;
+  DenseMap<Value, Val> isBindable;
 };
 
 } // namespace tile

@@ -36,6 +36,16 @@ Val Tensor::isDense() const {
   return isDense;
 }
 
+std::pair<Val, Val> Tensor::getBounds(Val first) const {
+  Val lowest = first, highest = first;
+  for (auto [size, stride] : llvm::zip_equal(sizes, strides)) {
+    Val reach = max(size - 1, 0) * stride;
+    lowest = lowest + min(reach, 0);
+    highest = highest + max(reach, 0);
+  }
+  return {lowest, highest};
+}
+
 Val Tensor::getDenseOffset() const {
   Val total = offset;
   for (const Base &base : bases)
@@ -81,20 +91,15 @@ Tensor PlanBuilder::getArgument(unsigned index, Type type) {
   type = type ? type : memref.getType().getElementType();
   auto metadata = memref::ExtractStridedMetadataOp::create(e, memref);
 
-  Tensor tensor;
-  Val lowest = e(metadata.getOffset()), highest = lowest;
+  Tensor tensor{.strides = e(ValueRange(metadata.getStrides()))};
   Val isEmpty = e.boolean(false);
-  for (auto [extent, dynamicSize, stride] :
-       llvm::zip_equal(memref.getType().getShape(), metadata.getSizes(),
-                       metadata.getStrides())) {
-    Val size = ShapedType::isStatic(extent) ? e.index(extent) : e(dynamicSize);
-    tensor.sizes.push_back(size);
-    tensor.strides.push_back(e(stride));
-    Val reach = (size - 1) * e(stride);
-    lowest = lowest + min(reach, 0);
-    highest = highest + max(reach, 0);
-    isEmpty = isEmpty | eq(size, 0);
+  for (auto [extent, size] :
+       llvm::zip_equal(memref.getType().getShape(), metadata.getSizes())) {
+    tensor.sizes.push_back(ShapedType::isStatic(extent) ? e.index(extent)
+                                                        : e(size));
+    isEmpty = isEmpty | eq(tensor.sizes.back(), 0);
   }
+  auto [lowest, highest] = tensor.getBounds(e(metadata.getOffset()));
 
   // Binding only what the view covers keeps indices small, however deep in its
   // buffer it lies.

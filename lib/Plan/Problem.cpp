@@ -37,13 +37,24 @@ Vals Expression::compute(ArrayRef<Val> tiles) const {
   return llvm::map_to_vector<4>(roots, get);
 }
 
+Vals Problem::pick(ArrayRef<Val> all, bool reduced) const {
+  Vals picked;
+  for (auto [goes, value] : llvm::zip_equal(isReduced, all))
+    if (goes == reduced)
+      picked.push_back(value);
+  return picked;
+}
+
+Vals Problem::toAllAxes(ArrayRef<Val> kept) const {
+  return llvm::map_to_vector<4>(isReduced, [&](bool goes) {
+    return goes ? length.like(0) : kept.consume_front();
+  });
+}
+
 void Problem::setReducedAxes(ArrayRef<bool> axes) {
   isReduced.assign(axes);
-  Vals parts[2];
-  for (auto [goes, size] : llvm::zip_equal(isReduced, sizes))
-    parts[goes].push_back(size);
-  numLines = plan->product(parts[false]);
-  length = plan->product(parts[true]);
+  numLines = plan->product(getKept(sizes));
+  length = plan->product(getReduced(sizes));
 }
 
 unsigned Problem::addInput(Tensor tensor) {

@@ -11,25 +11,25 @@ namespace tile {
 /// The element-wise ops between some values and what they are computed from.
 struct Expression {
   /// Tiles of the roots, from tiles of the leaves. There is at least one tile.
-  Vals compute(llvm::ArrayRef<Val> tiles) const;
+  Vals compute(ArrayRef<Val> tiles) const;
 
-  llvm::SmallVector<mlir::Value> leaves, roots;
-  llvm::SmallVector<mlir::Operation *> ops;
+  SmallVector<Value> leaves, roots;
+  SmallVector<Operation *> ops;
 };
 
 /// One read of a problem's elements.
 struct Stage {
-  llvm::SmallVector<Reduction, 1> reductions;
+  SmallVector<Reduction, 1> reductions;
   /// Which of the problem's inputs it reads, and which it stores elements to.
-  llvm::SmallVector<unsigned> sources, destinations;
+  SmallVector<unsigned> sources, destinations;
   /// From the sources to the reductions' operands, and then the destinations.
   Expression before;
   /// What else goes into its outputs. Their axes are the kept ones.
-  llvm::SmallVector<Tensor, 0> lateInputs;
+  SmallVector<Tensor, 0> lateInputs;
   /// From the reductions' results, and then the late inputs, to the outputs.
   Expression after;
   /// Which of the problem's those are.
-  llvm::SmallVector<unsigned> outputs;
+  SmallVector<unsigned> outputs;
 };
 
 /// What one step of a plan does. A later stage may read an earlier one's
@@ -37,22 +37,29 @@ struct Stage {
 struct Problem {
   PlanBuilder *plan;
   Vals sizes;
-  llvm::SmallVector<bool> isReduced;
+  SmallVector<bool> isReduced;
   /// The lines, and the elements of each.
   Val numLines, length;
-  llvm::SmallVector<Stage, 1> stages;
+  SmallVector<Stage, 1> stages;
   /// All that is addressed by the element. The first repeats along no axis.
-  llvm::SmallVector<Tensor, 1> inputs;
+  SmallVector<Tensor, 1> inputs;
   /// Their axes are the kept ones.
-  llvm::SmallVector<Tensor, 1> outputs;
+  SmallVector<Tensor, 1> outputs;
   /// Those of the outputs that no other step reads.
-  llvm::DenseSet<mlir::Value> ownBuffers;
+  DenseSet<Value> ownBuffers;
   /// Whether the output is already right, but where it is NaN.
   bool isRedone = false;
   /// Its views and element-wise ops.
-  llvm::SetVector<mlir::Operation *> fusedOps;
+  SetVector<Operation *> fusedOps;
 
-  void setReducedAxes(llvm::ArrayRef<bool> axes);
+  /// From a list with an item for each axis.
+  Vals getKept(ArrayRef<Val> all) const { return pick(all, false); }
+  Vals getReduced(ArrayRef<Val> all) const { return pick(all, true); }
+  Vals pick(ArrayRef<Val> all, bool reduced) const;
+  /// The strides of the kept axes, with zeros for the reduced ones.
+  Vals toAllAxes(ArrayRef<Val> kept) const;
+
+  void setReducedAxes(ArrayRef<bool> axes);
   /// Gives its place, which it shares with one that is the same.
   unsigned addInput(Tensor tensor);
   /// Orders the inputs and the axes as the readers expect, once it is complete.
@@ -65,14 +72,14 @@ struct Problem {
   }
   /// The most that `measure` gives for any stage's combiner.
   int64_t getMost(unsigned indexBits,
-                  llvm::function_ref<int64_t(const Combiner &)> measure) const;
+                  function_ref<int64_t(const Combiner &)> measure) const;
   bool hasPositions() const {
     return getMost(64, std::mem_fn(&Combiner::hasPositions));
   }
   /// Whether it only reduces, once, and reads all of each input.
   bool isPlain() const;
   bool isChain() const { return stages.size() > 1; }
-  bool anyReduction(llvm::function_ref<bool(const Reduction &)> holds) const;
+  bool anyReduction(function_ref<bool(const Reduction &)> holds) const;
   /// Whether each input repeats along both axes, or along neither.
   bool repeatAlike(size_t a, size_t b) const;
   /// Whether neighbours along the innermost axis are different elements of it.
@@ -85,9 +92,19 @@ struct Problem {
   Val isDense() const;
 };
 
+/// Visits each tensor, with whether it has the reduced axes too.
+void forEachTensor(auto &problem, const auto &visit) {
+  for (auto &input : problem.inputs)
+    visit(input, true);
+  for (auto &output : problem.outputs)
+    visit(output, false);
+  for (auto &stage : problem.stages)
+    for (auto &input : stage.lateInputs)
+      visit(input, false);
+}
+
 /// The width of positions that may be beyond the target's indices.
-unsigned countPositionBits(llvm::ArrayRef<Reduction> reductions,
-                           TargetAttr target);
+unsigned countPositionBits(ArrayRef<Reduction> reductions, TargetAttr target);
 
 } // namespace tile
 

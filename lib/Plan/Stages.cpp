@@ -39,7 +39,7 @@ private:
   void holdResults(Operation *user);
   void addReduction(ReductionOpInterface op);
   void collect(Expression &expression, function_ref<bool(Value)> isGiven);
-  LogicalResult connect(unsigned number);
+  void connect(unsigned number);
 
   FusedOp fused;
   Block &body;
@@ -138,12 +138,10 @@ Stage &Describer::getStage(unsigned number) {
 Tensor Describer::toKeptAxes(Tensor tensor) const {
   Vals strides = shapes.squeeze(tensor.strides, tensor.sizes);
   ArrayRef<Val> rest = strides;
-  tensor.sizes = tensor.strides = {};
-  for (auto [goes, size] : llvm::zip_equal(problem.isReduced, problem.sizes))
-    if (!goes) {
-      tensor.sizes.push_back(size);
-      tensor.strides.push_back(size.is(1) ? e.index(0) : rest.consume_front());
-    }
+  tensor.sizes = problem.getKept(problem.sizes);
+  tensor.strides = llvm::map_to_vector<4>(tensor.sizes, [&](Val size) {
+    return size.is(1) ? e.index(0) : rest.consume_front();
+  });
   return tensor;
 }
 
@@ -238,20 +236,16 @@ void Describer::collect(Expression &expression,
 }
 
 /// Finds the tensors that a stage reads.
-LogicalResult Describer::connect(unsigned number) {
+void Describer::connect(unsigned number) {
   Stage &stage = problem.stages[number];
   llvm::append_range(stage.before.roots,
                      llvm::make_first_range(stored[number]));
   collect(stage.before, [&](Value value) { return roles.at(value).isPerLine; });
   for (Value leaf : stage.before.leaves) {
-    FailureOr<Tensor> tensor =
-        held.contains(leaf) ? held.at(leaf) : plan.locate(leaf);
-    if (failed(tensor))
-      return failure();
-    for (auto [axis, goes] : llvm::enumerate(problem.isReduced))
-      if (goes && held.contains(leaf))
-        tensor->strides.insert(tensor->strides.begin() + axis, e.index(0));
-    stage.sources.push_back(problem.addInput(*tensor));
+    Tensor tensor = held.contains(leaf) ? held.at(leaf) : plan.locate(leaf);
+    if (held.contains(leaf))
+      tensor.strides = problem.toAllAxes(tensor.strides);
+    stage.sources.push_back(problem.addInput(tensor));
   }
   // Tiles take their shape from a source.
   if (stage.sources.empty())
@@ -262,18 +256,13 @@ LogicalResult Describer::connect(unsigned number) {
 
   size_t numResults = stage.after.leaves.size();
   collect(stage.after, [&](Value value) {
-    Role role = roles.at(value);
-    return role.isPerLine && (role.level <= number ||
-                              value.getDefiningOp<ReductionOpInterface>());
+    auto [level, isPerLine] = roles.at(value);
+    return isPerLine &&
+           (level <= number || value.getDefiningOp<ReductionOpInterface>());
   });
-  for (Value leaf : llvm::drop_begin(stage.after.leaves, numResults)) {
-    FailureOr<Tensor> tensor =
-        held.contains(leaf) ? held.at(leaf) : plan.locate(leaf);
-    if (failed(tensor))
-      return failure();
-    stage.lateInputs.push_back(toKeptAxes(*tensor));
-  }
-  return success();
+  for (Value leaf : llvm::drop_begin(stage.after.leaves, numResults))
+    stage.lateInputs.push_back(
+        held.contains(leaf) ? held.at(leaf) : toKeptAxes(plan.locate(leaf)));
 }
 
 FailureOr<Problem> Describer::run() {
@@ -295,8 +284,7 @@ FailureOr<Problem> Describer::run() {
   for (ReductionOpInterface op : reductions)
     addReduction(op);
   for (unsigned number : llvm::seq<unsigned>(problem.stages.size()))
-    if (failed(connect(number)))
-      return failure();
+    connect(number);
   problem.isRedone = bool(fused.getDraft());
   if (problem.isRedone && (problem.isChain() || problem.outputs.empty()))
     return fused.emitOpError("expected to redo a reduction of one stage");

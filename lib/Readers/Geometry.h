@@ -21,7 +21,7 @@ struct Geometry : Addressing {
   virtual ~Geometry() = default;
 
   /// Refuses the schedule unless `holds`, which it returns.
-  bool expect(bool holds, const llvm::Twine &what);
+  bool expect(bool holds, const Twine &what);
   /// Refuses a device that would cut a thread's loops short.
   virtual void requireLoopTrips() const {}
 
@@ -52,8 +52,8 @@ struct Geometry : Addressing {
 protected:
   /// `takes` names the parameters of the schedule that the reader has a use
   /// for, apart from those that all do.
-  Geometry(const Problem &problem, ScheduleAttr schedule,
-           const llvm::Twine &takes, int64_t unit);
+  Geometry(const Problem &problem, ScheduleAttr schedule, const Twine &takes,
+           int64_t unit);
 
 private:
   std::string takes, refusal;

@@ -104,8 +104,8 @@ Vals Reader::produce(const Vals &loaded) const {
   size_t count = stage.destinations.size();
   for (auto [destination, value] :
        llvm::zip_equal(stage.destinations, ArrayRef(values).take_back(count)))
-    ScatterOp::create(e, value, problem.inputs[destination].buffer,
-                      loaded[destination], loaded.back());
+    scatter(value, problem.inputs[destination].buffer, loaded[destination],
+            loaded.back());
   values.pop_back_n(count);
   return values;
 }

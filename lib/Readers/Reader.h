@@ -20,7 +20,7 @@ struct ReaderTask {
   const Combiner &combiner;
   Val group;
   /// Results of earlier stages that are still in tiles, by their buffer.
-  const llvm::DenseMap<mlir::Value, Val> &held;
+  const DenseMap<Value, Val> &held;
 };
 
 /// Some of a group's lines, as a tile.
@@ -38,8 +38,8 @@ class Reader {
 public:
   /// The states of the group's lines, or where they are.
   using Totals = Vals;
-  using Sink = llvm::function_ref<void(const Lines &, const State &)>;
-  using LoadPartial = llvm::function_ref<State(Val part, Val places)>;
+  using Sink = function_ref<void(const Lines &, const State &)>;
+  using LoadPartial = function_ref<State(Val part, Val places)>;
 
   explicit Reader(const ReaderTask &task)
       : e(task.e), problem(task.geometry.problem), s(task.geometry.schedule),
@@ -55,7 +55,7 @@ public:
   virtual Totals readPartials(LoadPartial load) { return {}; }
   virtual void visit(const Totals &totals, Sink sink) {}
   /// Whether `test` gives true for any line, or might.
-  virtual Val any(llvm::function_ref<Val(const Lines &)> test) {
+  virtual Val any(function_ref<Val(const Lines &)> test) {
     return e.boolean(true);
   }
 
@@ -67,8 +67,8 @@ public:
 protected:
   /// Takes an index tile for each input, and gives what `produce` needs. The
   /// indices count runs of `vector`, in the inputs that have such runs.
-  Vals load(llvm::ArrayRef<Val> indices, int64_t vector,
-            llvm::function_ref<Val(size_t input)> getMask, Val storeMask) const;
+  Vals load(ArrayRef<Val> indices, int64_t vector,
+            function_ref<Val(size_t input)> getMask, Val storeMask) const;
   /// Gives the reductions' operands, and stores the destinations' elements.
   /// Without those, it is enough to give a tile for each input.
   Vals produce(const Vals &loaded) const;
@@ -77,10 +77,10 @@ protected:
   int64_t countLevels(std::optional<int64_t> batches) const;
   /// The main loop. Each of its inner loops starts a sum of its own.
   Totals accumulate(Val begin, Val end, int64_t levels, const Totals &totals,
-                    llvm::function_ref<Totals(const Totals &, Val batch)> add);
+                    function_ref<Totals(const Totals &, Val batch)> add);
   /// Adds to `totals` what `fill` makes of neutral ones. `level` is at least 1.
   virtual Totals addApart(const Totals &totals, int64_t level, Val areNeutral,
-                          llvm::function_ref<Totals(const Totals &)> fill) {
+                          function_ref<Totals(const Totals &)> fill) {
     return {};
   }
 
@@ -93,7 +93,7 @@ protected:
 
 private:
   const Geometry &geometry;
-  const llvm::DenseMap<mlir::Value, Val> &held;
+  const DenseMap<Value, Val> &held;
 };
 
 template <typename R>
@@ -104,7 +104,10 @@ std::unique_ptr<Reader> create(const ReaderTask &task) {
 /// Repeats each element along a new last axis, unless `extent` is 1.
 Val widen(Val tile, int64_t extent);
 /// The elements at `index`, or the runs of `vector`, which are a new last axis.
-Val gather(mlir::Value buffer, Val index, Val mask = {}, int64_t vector = 1);
+Val gather(Value buffer, Val index, Val mask = {}, int64_t vector = 1);
+inline void scatter(Val tile, Value buffer, Val index, Val mask = {}) {
+  ScatterOp::create(tile.getEmitter(), tile, buffer, index, mask);
+}
 /// The state where `mask` holds or is null, and elsewhere the neutral one.
 State keepWhere(const Combiner &combiner, Val mask, State state);
 /// Whether any integer of a tile isn't zero.

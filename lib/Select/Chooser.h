@@ -15,7 +15,7 @@ namespace tile {
 
 /// The parameters of a `#tile.schedule`, while they are worked out.
 struct Draft {
-  ScheduleAttr get(mlir::MLIRContext *context) const;
+  ScheduleAttr get(MLIRContext *context) const;
 
   Mapping mapping = Mapping::Thread;
   ReaderKind reader = ReaderKind::Rows;
@@ -34,7 +34,7 @@ struct Draft {
 struct Choices {
   /// The mapping that they must have, if any.
   std::optional<Mapping> forced;
-  llvm::SmallVector<mlir::Attribute> list = {};
+  SmallVector<Attribute> list = {};
   /// Whether the last applies to every launch.
   bool isComplete = false;
 };

@@ -33,8 +33,7 @@ void ThreadRules::offerColumnTiles(Family &family, Draft draft) {
   else if (Draft wide = spread(draft);
            !(width < wide.repeats * across * 2).is(1))
     draft = wide;
-  offerSplit(family, draft, threads / across, always);
-  offerBlock(family, draft, threads / across, always);
+  offerShared(family, draft, threads / across, always);
 }
 
 void ThreadRules::offerNarrowColumns(Family &family) {
@@ -48,8 +47,7 @@ void ThreadRules::offerNarrowColumns(Family &family) {
   int64_t batch = threads * draft.unroll * draft.vector;
   Val suits = width <= std::min(threads, kMaxNarrowBytes / elementBytes);
   suits = suits & (length * width >= kMinNarrowBatches * batch);
-  offerSplit(family, draft, threads, suits);
-  offerBlock(family, draft, threads, suits);
+  offerShared(family, draft, threads, suits);
 }
 
 void ThreadRules::offerStagedColumns(Family &family) {
@@ -77,9 +75,8 @@ void ThreadRules::offerStagedColumns(Family &family) {
   draft.repeats = across * draft.vector / threads;
   suits = suits & (run > across * draft.vector / 2);
   offerSplit(family, draft, 1, suits);
-  offer(family, fit(draft, Mapping::Thread, 1),
-        [&](const Geometry &) { return suits; },
-        {"{} lines of {} elements give each thread its own", {lines, length}});
+  offer(family, fit(draft, Mapping::Thread, 1), suits,
+        explain("give each thread its own"));
 }
 
 void ThreadRules::offerColumns(bool isWhole) {

@@ -27,12 +27,6 @@ constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
 
 } // namespace
 
-/// The draft, for rows of up to `bytes` alone.
-Draft ThreadRules::limit(Draft draft, int64_t bytes) const {
-  draft.maxLength = bytes / elementBytes;
-  return draft;
-}
-
 void ThreadRules::offerThreadRows(Family &family, Draft draft) {
   Val bytes = length * elementBytes;
   int64_t serialBytes = tuning.getSerialBytes();
@@ -40,15 +34,14 @@ void ThreadRules::offerThreadRows(Family &family, Draft draft) {
     draft = makeDraft(1); // They would be mostly edges.
   else if (draft.vector > 1 && !bytes.getConstant() && !forced)
     std::swap(draft.unroll, draft.repeats);
-  offer(family,
-        fit(forced ? draft : limit(draft, serialBytes), Mapping::Thread, 1),
-        [&](const Geometry &g) {
-          if (forced || serialBytes == kMaxThreadRowBytes)
-            return always;
-          return (bytes <= kMaxThreadRowBytes) |
-                 (fillsDevice(g) &
-                  (g.formulas.quote("batches") <= kMaxBatchesPerThread));
-        },
+  draft = fit(draft, Mapping::Thread, 1);
+  draft.maxLength = forced ? 0 : serialBytes / elementBytes;
+  Val suits = always;
+  if (!forced && serialBytes > kMaxThreadRowBytes)
+    suits = (bytes <= kMaxThreadRowBytes) |
+            (fillsDevice(draft) &
+             (quote(draft, "batches") <= kMaxBatchesPerThread));
+  offer(family, draft, suits,
         {"rows of {} bytes are short enough for one thread", {bytes}});
 }
 
@@ -59,22 +52,19 @@ void ThreadRules::offerSharedRows(Family &family, const Draft &draft,
   // Without shuffles, the same tiers go through workgroup memory.
   int64_t maxLanes =
       target.getMinSubgroupSize() > 1 ? target.getMinSubgroupSize() : 32;
-  for (const RowTier &tier : kSubgroupTiers) {
-    bool isLast = &tier == std::prev(std::end(kSubgroupTiers));
-    if (!isLast && tier.lanes >= maxLanes)
+  for (auto [maxBytes, lanes] : kSubgroupTiers) {
+    bool isLast = lanes == std::end(kSubgroupTiers)[-1].lanes;
+    if (!isLast && lanes >= maxLanes)
       continue;
-    offer(family,
-          fit(isLast && forced ? draft : limit(draft, tier.maxBytes),
-              Mapping::Subgroup, std::min(tier.lanes, maxLanes)),
-          [&](const Geometry &g) {
-            return !isLast || forced
-                       ? always
-                       : fillsDevice(g) | (bytes <= kMaxScarceRowBytes);
-          },
+    Draft tier = fit(draft, Mapping::Subgroup, std::min(lanes, maxLanes));
+    tier.maxLength = isLast && forced ? 0 : maxBytes / elementBytes;
+    Val suits = !isLast || forced
+                    ? always
+                    : fillsDevice(tier) | (bytes <= kMaxScarceRowBytes);
+    offer(family, tier, suits,
           {"rows of {} bytes suit a few lanes each", {bytes}});
   }
-  offerSplit(family, longRows, threads, always);
-  offerBlock(family, longRows, threads, always);
+  offerShared(family, longRows, threads, always);
 }
 
 /// For rows whose short, static length is no multiple of the vector.
@@ -88,8 +78,7 @@ void ThreadRules::offerPackedRows(int64_t elements) {
   if (loads > kMaxLoadsPerPack || elements * elementBytes > kMaxThreadRowBytes)
     return;
   draft.repeats = llvm::divideCeil(std::exchange(draft.unroll, 1), loads);
-  offer(family, draft,
-        [&](const Geometry &) { return lines >= kMinRowsToPack; },
+  offer(family, draft, lines >= kMinRowsToPack,
         {"{} rows of {} elements make whole vectors for one thread",
          {e.index(rows), length}});
 }
@@ -117,10 +106,7 @@ void ThreadRules::offerStagedRows(Family &family) {
                              draft.vector));
   }
   draft.mapping = draft.lanes == 1 ? Mapping::Thread : Mapping::Subgroup;
-  offer(family, draft,
-        [&](const Geometry &) {
-          return lines * length >= kMinStagedGroups * room;
-        },
+  offer(family, draft, lines * length >= kMinStagedGroups * room,
         {"rows of {} bytes are short enough to be read together",
          {length * elementBytes}});
 }
@@ -141,8 +127,7 @@ void ThreadRules::offerRows(bool isWhole) {
   peeled.peels = true;
   // One workgroup is all that a lone short row would get under any schedule.
   if (lines.is(1) && !run.getConstant() && !forced) {
-    offerSplit(others, peeled, threads, always);
-    return offerBlock(others, peeled, threads, always);
+    return offerShared(others, peeled, threads, always);
   }
   if (isWhole) {
     offerThreadRows(aligned, vectors);
@@ -178,7 +163,7 @@ void ThreadRules::offerHeldRows(Family &family, Draft draft) {
     draft.lanes = lanes;
     draft.unroll = unroll;
     draft.maxLength = lanes * unroll * draft.vector;
-    offer(family, draft, [&](const Geometry &) { return always; },
+    offer(family, draft, always,
           {"rows of {} elements stay in registers", {length}});
   };
   if (std::optional<int64_t> known = length.getConstant()) {
@@ -203,8 +188,7 @@ void ThreadRules::offerChainedRows(bool isWhole) {
       offerThreadRows(family, draft);
     else
       offerHeldRows(family, draft);
-    offerSplit(family, draft, threads, always);
-    offerBlock(family, draft, threads, always);
+    offerShared(family, draft, threads, always);
   };
   Val bytes = length * elementBytes;
   Draft vectors = makeDraft(getVector());

@@ -75,6 +75,7 @@ Draft ThreadRules::makeDraft(int64_t vector) const {
 Draft ThreadRules::fit(Draft draft, Mapping mapping, int64_t lanes) {
   draft.mapping = mapping;
   draft.lanes = lanes;
+  draft.parts = mapping == Mapping::Split ? e.index(1) : Val();
   std::optional<int64_t> elements = length.getConstant();
   if (!elements || draft.reader == ReaderKind::StagedColumns ||
       draft.reader == ReaderKind::NarrowColumns)
@@ -96,14 +97,18 @@ int64_t ThreadRules::countStagedVectors(const Draft &draft) const {
                            target.getWorkgroupMemory() / kVectorBytes);
 }
 
+Val ThreadRules::quote(const Draft &draft, StringRef name) const {
+  std::unique_ptr<Geometry> g = measure(draft);
+  return g ? g->formulas.quote(name) : e.index(0);
+}
+
 /// Half of what a split aims for still keeps enough in flight.
-Val ThreadRules::fillsDevice(const Geometry &g, bool isNegated) const {
-  int64_t each = llvm::divideCeil(tuning.getResidentGroups(), 2);
-  Val groups = g.formulas.quote("groups");
-  if ((groups <= each).is(1) || (groups > each * kMaxMultiprocessors).is(1))
-    return isNegated ? groups <= each : groups > each;
-  return isNegated ? groups <= multiprocessors * each
-                   : groups > multiprocessors * each;
+Val ThreadRules::fillsDevice(const Draft &draft, bool isNegated) const {
+  Val groups = quote(draft, "groups"),
+      least = e.index(llvm::divideCeil(tuning.getResidentGroups(), 2));
+  if (!(groups <= least).is(1) && !(groups > least * kMaxMultiprocessors).is(1))
+    least = multiprocessors * least;
+  return isNegated ? groups <= least : groups > least;
 }
 
 /// The whole device waits while the parts are merged, so that has as much in
@@ -126,8 +131,7 @@ void ThreadRules::share(Draft &draft, const Geometry &g) const {
       llvm::divideCeil(kUsualMaxParts, lanes.getConstant().value_or(1)));
 }
 
-void ThreadRules::offer(Family &family, Draft draft,
-                        function_ref<Val(const Geometry &)> suits,
+void ThreadRules::offer(Family &family, Draft draft, Val condition,
                         Message reason) {
   if (family.isSettled || choices.isComplete ||
       (forced && draft.mapping != forced))
@@ -142,12 +146,10 @@ void ThreadRules::offer(Family &family, Draft draft,
                    draft.lanes >= 32 && !problem.isChain() &&
                    problem.stages[0].destinations.empty() &&
                    problem.getCombiner(problem.stages[0], 64)->getExtremum();
-  if (draft.mapping == Mapping::Split)
-    draft.parts = e.index(1);
   std::unique_ptr<Geometry> g = measure(draft);
   if (!g)
     return;
-  draft.when = suits(*g);
+  draft.when = condition;
   if (draft.mapping == Mapping::Split)
     share(draft, *g);
   draft.why = forced ? Message{"it was asked for", {}} : std::move(reason);
@@ -167,44 +169,35 @@ void ThreadRules::offer(Family &family, Draft draft,
 }
 
 /// A thread per line, if lines are short or there are enough of them.
-void ThreadRules::offerThread(Family &family, const Draft &draft) {
-  offer(family, fit(draft, Mapping::Thread, 1),
-        [&](const Geometry &g) {
-          if (forced == Mapping::Thread)
-            return always;
-          Val fills = fillsDevice(g);
-          fills = fills & (g.formulas.quote("batches") <= kMaxBatchesPerThread);
-          // Threads side by side would each read a fraction of a sector.
-          if (draft.reader == ReaderKind::Columns) {
-            Val isWide = run * elementBytes >= kSectorBytes;
-            fills = fills & (isWide | (length < threads / 2));
-          }
-          return fills | (length <= kMaxSerialElements);
-        },
-        {"{} lines of {} elements give each thread its own", {lines, length}});
+void ThreadRules::offerThread(Family &family, Draft draft) {
+  draft = fit(draft, Mapping::Thread, 1);
+  Val fills =
+      fillsDevice(draft) & (quote(draft, "batches") <= kMaxBatchesPerThread);
+  // Threads side by side would each read a fraction of a sector.
+  if (draft.reader == ReaderKind::Columns)
+    fills =
+        fills & ((run * elementBytes >= kSectorBytes) | (length < threads / 2));
+  offer(family, draft, forced ? always : fills | (length <= kMaxSerialElements),
+        explain("give each thread its own"));
 }
 
-void ThreadRules::offerSplit(Family &family, const Draft &draft, int64_t lanes,
+void ThreadRules::offerSplit(Family &family, Draft draft, int64_t lanes,
                              Val condition) {
-  offer(family, fit(draft, Mapping::Split, lanes),
-        [&](const Geometry &g) {
-          if (forced == Mapping::Split)
-            return condition;
-          Val pays = g.formulas.quote("batches") >= kMinBatchesToSplit;
-          pays = pays & fillsDevice(g, /*isNegated=*/true);
-          return condition &
-                 (pays | (g.formulas.quote("batches") > kMaxBatchesPerThread));
-        },
-        {"{} lines of {} elements are too few and too long to fill the device",
-         {lines, length}});
+  draft = fit(draft, Mapping::Split, lanes);
+  Val batches = quote(draft, "batches");
+  Val pays =
+      (batches >= kMinBatchesToSplit) & fillsDevice(draft, /*isNegated=*/true);
+  offer(family, draft,
+        forced ? condition
+               : condition & (pays | (batches > kMaxBatchesPerThread)),
+        explain("are too few and too long to fill the device"));
 }
 
-void ThreadRules::offerBlock(Family &family, const Draft &draft, int64_t lanes,
-                             Val condition) {
-  offer(family, fit(draft, Mapping::Block, lanes),
-        [&](const Geometry &) { return condition; },
-        {"{} lines of {} elements need no more than a workgroup each",
-         {lines, length}});
+void ThreadRules::offerShared(Family &family, const Draft &draft, int64_t lanes,
+                              Val condition) {
+  offerSplit(family, draft, lanes, condition);
+  offer(family, fit(draft, Mapping::Block, lanes), condition,
+        explain("need no more than a workgroup each"));
 }
 
 /// A thread has room for one state, and arithmetic takes the time. So there are
@@ -218,20 +211,12 @@ void ThreadRules::offerBulky() {
     return offerColumnTiles(family, elements);
   }
   offer(family, fit(elements, Mapping::Thread, 1),
-        [&](const Geometry &) {
-          return forced == Mapping::Thread ? always
-                                           : length <= kMaxBulkySerialElements;
-        },
+        forced ? always : length <= kMaxBulkySerialElements,
         {"rows of {} elements are short enough for one thread", {length}});
   offer(family, fit(elements, Mapping::Subgroup, kColumnThreads),
-        [&](const Geometry &) {
-          return forced == Mapping::Subgroup
-                     ? always
-                     : length <= kMaxBulkySerialElements * kColumnThreads;
-        },
+        forced ? always : length <= kMaxBulkySerialElements * kColumnThreads,
         {"rows of {} elements suit a few lanes each", {length}});
-  offerSplit(family, elements, threads, always);
-  offerBlock(family, elements, threads, always);
+  offerShared(family, elements, threads, always);
 }
 
 void ThreadRules::offerGeneral(bool hasPieces) {
@@ -244,20 +229,16 @@ void ThreadRules::offerGeneral(bool hasPieces) {
   draft.unroll = std::min<int64_t>(draft.unroll, 4);
   offerThread(family, draft);
   Message reason{"{} lines of {} elements", {lines, length}};
-  auto suits = [&](const Geometry &) { return always; };
+  if (forced == Mapping::Subgroup)
+    offer(family, fit(draft, Mapping::Subgroup, 32), always, reason);
   // A split into one part is a block, so it serves for every length unless the
   // shape says that a ticket is never needed.
-  int64_t unsplit = threads * draft.unroll * kMinBatchesToSplit;
-  if (forced == Mapping::Subgroup)
-    offer(family, fit(draft, Mapping::Subgroup, 32), suits, reason);
-  if (forced == Mapping::Block || (length < unsplit).is(1))
-    offer(family, fit(draft, Mapping::Block, threads), suits, reason);
+  if (forced || (length < threads * draft.unroll * kMinBatchesToSplit).is(1))
+    offer(family, fit(draft, Mapping::Block, threads), always, reason);
   // Splitting a chain takes a dispatch for each stage.
-  if (problem.isChain() && !hasPieces && !forced) {
-    offerSplit(family, draft, threads, always);
-    offer(family, fit(draft, Mapping::Block, threads), suits, reason);
-  }
-  offer(family, fit(draft, Mapping::Split, threads), suits, reason);
+  if (problem.isChain() && !hasPieces)
+    offerShared(family, draft, threads, always);
+  offer(family, fit(draft, Mapping::Split, threads), always, reason);
 }
 
 void ThreadRules::offerTuned() {

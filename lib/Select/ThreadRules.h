@@ -37,20 +37,23 @@ private:
   };
 
   int64_t getVector() const { return kVectorBytes / elementBytes; }
+  Message explain(const std::string &what) const {
+    return {"{} lines of {} elements " + what, {lines, length}};
+  }
   Draft makeDraft(int64_t vector) const;
   Draft fit(Draft draft, Mapping mapping, int64_t lanes);
   Draft spread(Draft draft) const;
-  Draft limit(Draft draft, int64_t bytes) const;
   int64_t countStagedVectors(const Draft &draft) const;
-  Val fillsDevice(const Geometry &g, bool isNegated = false) const;
+  /// A fact of the draft's geometry.
+  Val quote(const Draft &draft, StringRef name) const;
+  Val fillsDevice(const Draft &draft, bool isNegated = false) const;
   void share(Draft &draft, const Geometry &g) const;
-  void offer(Family &family, Draft draft,
-             llvm::function_ref<Val(const Geometry &)> suits, Message reason);
-  void offerThread(Family &family, const Draft &draft);
-  void offerSplit(Family &family, const Draft &draft, int64_t lanes,
-                  Val condition);
-  void offerBlock(Family &family, const Draft &draft, int64_t lanes,
-                  Val condition);
+  void offer(Family &family, Draft draft, Val condition, Message reason);
+  void offerThread(Family &family, Draft draft);
+  void offerSplit(Family &family, Draft draft, int64_t lanes, Val condition);
+  /// A split, or else a block.
+  void offerShared(Family &family, const Draft &draft, int64_t lanes,
+                   Val condition);
   void offerBulky();
 
   // In RowRules.cpp.

@@ -22,12 +22,11 @@ inline unsigned getLeastBits(TargetAttr target) {
 
 /// The integer type of at least `leastBits` that holds a scalar type's
 /// encoding.
-mlir::IntegerType getRegisterType(mlir::Type type,
-                                  unsigned leastBits = kWordBits);
+IntegerType getRegisterType(Type type, unsigned leastBits = kWordBits);
 
 /// The encoding of a float type.
 struct FloatFormat {
-  explicit FloatFormat(mlir::Type type);
+  explicit FloatFormat(Type type);
   int64_t getBias() const { return infinity >> (fractionBits + 1); }
 
   unsigned width;
@@ -40,7 +39,7 @@ struct FloatFormat {
 
 /// The bits of a float, sign-extended to its register type, and back.
 Val getBits(Val value, unsigned leastBits = kWordBits);
-Val fromBits(Val bits, mlir::Type type);
+Val fromBits(Val bits, Type type);
 
 /// The bits of an `f32` or `f64`, without the sign.
 Val clearSign(Val bits);
@@ -52,28 +51,28 @@ Val flushSubnormal(Val value, unsigned leastBits = kWordBits);
 /// A signed integer, of the register type, that orders as the float does, with
 /// -0 below +0. NaNs lie beyond the infinities, at either end.
 Val toOrderedKey(Val value, unsigned leastBits = kWordBits);
-Val fromOrderedKey(Val key, mlir::Type type);
+Val fromOrderedKey(Val key, Type type);
 /// As `toOrderedKey`, but both zeros have one key, so there is no way back.
 Val toRankingKey(Val value);
 /// As `arith.cmpf`, on a device that flushes or that assumes there is no NaN.
-Val compareOnBits(mlir::arith::CmpFPredicate predicate, Val a, Val b);
+Val compareOnBits(arith::CmpFPredicate predicate, Val a, Val b);
 
 /// The `f32` with the value of an `f16` or `bf16`, whose bits are in an `i32`.
-Val widenHalf(Val bits, mlir::Type half);
+Val widenHalf(Val bits, Type half);
 /// The bits, in an `i32`, of an `f32` rounded to `f16` or `bf16`.
-Val narrowToHalf(Val value, mlir::Type half, Rounding rounding);
+Val narrowToHalf(Val value, Type half, Rounding rounding);
 
 /// The high half of an unsigned product, with no wider integer.
 Val multiplyHigh(Val a, Val b);
 
 /// Whether widening the integer operands of `op` must extend their signs.
-bool readsSigned(mlir::Operation *op);
+bool readsSigned(Operation *op);
 
 /// The one or two `i32` words of a scalar, low first, with any spare bits zero.
 Vals toWords(Val value);
 /// The reverse, which ignores spare bits.
-Val fromWords(llvm::ArrayRef<Val> words, mlir::Type type);
-inline int64_t getNumWords(mlir::Type type) {
+Val fromWords(ArrayRef<Val> words, Type type);
+inline int64_t getNumWords(Type type) {
   return getRegisterType(type).getWidth() / 32;
 }
 

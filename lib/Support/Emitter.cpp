@@ -101,8 +101,8 @@ Val Emitter::iota(ArrayRef<int64_t> shape, int64_t axis) {
                       getI64IntegerAttr(axis), ValueRange());
 }
 
-Vals Emitter::when(Val condition, function_ref<Vals()> body,
-                   ArrayRef<Val> otherwise) {
+Vals Emitter::when(Val condition, ArrayRef<Val> otherwise,
+                   function_ref<Vals()> body) {
   if (!condition || condition.is(1))
     return body();
   if (condition.is(0))
@@ -122,12 +122,10 @@ Vals Emitter::when(Val condition, function_ref<Vals()> body,
 }
 
 void Emitter::when(Val condition, function_ref<void()> body) {
-  when(condition,
-       [&] {
-         body();
-         return Vals();
-       },
-       {});
+  when(condition, {}, [&] {
+    body();
+    return Vals();
+  });
 }
 
 Vals Emitter::usually(Val condition, function_ref<Vals()> body,

@@ -20,24 +20,27 @@
 
 namespace tile {
 
+// These headers are private, and use MLIR's names as its own dialects do.
+using namespace mlir;
+
 class Emitter;
 
 /// On an `scf.if` whose condition is nearly always true.
-constexpr llvm::StringLiteral kLikelyAttrName = "likely";
+constexpr StringLiteral kLikelyAttrName = "likely";
 
 /// A value, and the emitter that builds the ops that use it.
 class Val {
 public:
   Val() = default;
-  Val(Emitter &emitter, mlir::Value value) : emitter(&emitter), value(value) {}
+  Val(Emitter &emitter, Value value) : emitter(&emitter), value(value) {}
 
-  operator mlir::Value() const { return value; }
+  operator Value() const { return value; }
   explicit operator bool() const { return static_cast<bool>(value); }
   Emitter &getEmitter() const { return *emitter; }
-  mlir::Type getType() const { return value.getType(); }
-  mlir::Type getElementType() const { return getElementTypeOrSelf(value); }
-  llvm::ArrayRef<int64_t> getShape() const {
-    return llvm::cast<mlir::ShapedType>(getType()).getShape();
+  Type getType() const { return value.getType(); }
+  Type getElementType() const { return getElementTypeOrSelf(value); }
+  ArrayRef<int64_t> getShape() const {
+    return cast<ShapedType>(getType()).getShape();
   }
   unsigned getWidth() const { return getElementType().getIntOrFloatBitWidth(); }
 
@@ -48,28 +51,28 @@ public:
   /// A constant of the same type.
   Val like(int64_t constant) const;
   /// The same shape, with elements of another type.
-  mlir::Type withElements(mlir::Type element) const;
+  Type withElements(Type element) const;
   /// Extends or truncates to another integer type, or casts to or from `index`.
-  Val zext(mlir::Type element) const;
-  Val sext(mlir::Type element) const;
-  Val bitcast(mlir::Type element) const;
+  Val zext(Type element) const;
+  Val sext(Type element) const;
+  Val bitcast(Type element) const;
 
 private:
   Emitter *emitter = nullptr;
-  mlir::Value value;
+  Value value;
 };
 
-using Vals = llvm::SmallVector<Val, 4>;
+using Vals = SmallVector<Val, 4>;
 /// Whether they are one value, or equal constants.
 bool isSame(Val a, Val b);
-llvm::SmallVector<mlir::Value> toValues(llvm::ArrayRef<Val> vals);
+SmallVector<Value> toValues(ArrayRef<Val> vals);
 
-class Emitter : public mlir::ImplicitLocOpBuilder {
+class Emitter : public ImplicitLocOpBuilder {
 public:
   /// Builds at the insertion point of `builder`. An op on values of this
   /// emitter and of `outer` is built here; an op on values of `outer` alone is
   /// built there. That is how a kernel leaves uniform work to its launch plan.
-  Emitter(mlir::Location loc, const mlir::OpBuilder &builder,
+  Emitter(Location loc, const OpBuilder &builder,
           const Emitter *outer = nullptr)
       : ImplicitLocOpBuilder(loc, builder), outer(outer) {}
   Emitter(const Emitter &) = delete;
@@ -77,8 +80,8 @@ public:
 
   bool isInside(const Emitter &other) const { return outer == &other; }
 
-  Val operator()(mlir::Value value) { return {*this, value}; }
-  Vals operator()(mlir::ValueRange values);
+  Val operator()(Value value) { return {*this, value}; }
+  Vals operator()(ValueRange values);
 
   /// Builds an op with one result, or folds it.
   template <typename Op, typename... Args>
@@ -87,37 +90,35 @@ public:
   }
 
   /// A constant of `type`, which may be a tile of the attribute's type.
-  Val constant(mlir::Type type, mlir::TypedAttr element);
-  Val integer(mlir::Type type, int64_t value);
+  Val constant(Type type, TypedAttr element);
+  Val integer(Type type, int64_t value);
   Val index(int64_t value) { return integer(getIndexType(), value); }
   Val i32(int64_t value) { return integer(getI32Type(), value); }
   Val boolean(bool value) { return integer(getI1Type(), value); }
 
   /// `value` in every element of a tile or vector shaped like `like`, if that
   /// is one and `value` isn't.
-  Val splat(mlir::Value value, mlir::Type like);
+  Val splat(Value value, Type like);
   /// The coordinates along `axis`, as `index`.
-  Val iota(llvm::ArrayRef<int64_t> shape, int64_t axis);
+  Val iota(ArrayRef<int64_t> shape, int64_t axis);
 
   /// An `scf.if` that yields `otherwise` if the condition is false. There is no
   /// branch if it is constant or null.
-  Vals when(Val condition, llvm::function_ref<Vals()> body,
-            llvm::ArrayRef<Val> otherwise);
-  void when(Val condition, llvm::function_ref<void()> body);
+  Vals when(Val condition, ArrayRef<Val> otherwise, function_ref<Vals()> body);
+  void when(Val condition, function_ref<void()> body);
   /// An `scf.if` whose second side is marked as rare.
-  Vals usually(Val condition, llvm::function_ref<Vals()> body,
-               llvm::function_ref<Vals()> rarely);
+  Vals usually(Val condition, function_ref<Vals()> body,
+               function_ref<Vals()> rarely);
   /// An `scf.for` that carries `initial`.
-  Vals loop(Val begin, Val end, int64_t step, llvm::ArrayRef<Val> initial,
-            llvm::function_ref<Vals(Val, const Vals &)> body);
-  void loop(Val begin, Val end, int64_t step,
-            llvm::function_ref<void(Val)> body);
+  Vals loop(Val begin, Val end, int64_t step, ArrayRef<Val> initial,
+            function_ref<Vals(Val, const Vals &)> body);
+  void loop(Val begin, Val end, int64_t step, function_ref<void(Val)> body);
 
 private:
   template <typename T>
   static decltype(auto) lower(T &&argument) {
     if constexpr (std::same_as<std::decay_t<T>, Val>)
-      return mlir::Value(argument);
+      return Value(argument);
     else
       return std::forward<T>(argument);
   }
@@ -167,7 +168,7 @@ Val select(Val condition, Operand ifTrue, Operand ifFalse);
 /// Combines `items`, which must not be empty, as a balanced tree. Their order
 /// is kept.
 template <typename T, typename Combine>
-T combinePairwise(llvm::ArrayRef<T> items, const Combine &combine) {
+T combinePairwise(ArrayRef<T> items, const Combine &combine) {
   if (items.size() == 1)
     return items.front();
   size_t half = (items.size() + 1) / 2;

@@ -35,7 +35,7 @@ struct Unrounded {
 };
 
 /// A NaN is positive and quiet, with no payload.
-Val assemble(Val isNegative, Val magnitude, Val isNaN, mlir::Type type);
+Val assemble(Val isNegative, Val magnitude, Val isNaN, Type type);
 
 /// Of a value that isn't zero.
 Val countLeadingZeros(Val value);

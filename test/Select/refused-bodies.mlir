@@ -43,7 +43,12 @@ func.func @two_shapes(%x: !all, %y: !line) -> (!all, !line) {
 }
 
 // expected-error @+1 {{expected a 'tile.fused' to give result 0; run --tile-fuse first}}
+func.func @not_stored(%x: !all) -> !all {
+  return %x : !all
+}
+
 func.func @not_fused(%x: !all) -> !line {
+  // expected-error @+1 {{expected to be in a 'tile.fused'; run --tile-fuse first}}
   %s = tile.reduce sum %x axis [1] : !all -> !line
   return %s : !line
 }

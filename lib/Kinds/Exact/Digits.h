@@ -30,7 +30,7 @@ public:
   };
   Term split(Val element) const;
   /// Moves each digit's carry to the next, all at once. The last keeps its own.
-  Vals carry(llvm::ArrayRef<Val> digits) const;
+  Vals carry(ArrayRef<Val> digits) const;
 
   /// What rounding needs of the digits so far, which come low first. It is a
   /// few values, so a loop can carry it.
@@ -40,9 +40,9 @@ public:
   Val round(const Leading &leading, Val kinds) const;
 
   /// The words of `tile.unrounded_sum`.
-  Vals getWords(llvm::ArrayRef<Val> digits, Val kinds) const;
+  Vals getWords(ArrayRef<Val> digits, Val kinds) const;
 
-  mlir::IntegerType word;
+  IntegerType word;
   /// Of a digit.
   int64_t bits;
   /// The digits that a term can reach, and those of any sum.

@@ -19,8 +19,8 @@ std::unique_ptr<Combiner> getEstimator(const Reduction &reduction,
 
 /// Sums a tile one digit at a time, so that the code and the registers grow no
 /// faster with the tile than a plain sum's.
-Val sumTileExactly(const Reduction &reduction, Val tile,
-                   llvm::ArrayRef<int64_t> axes, bool keepdims);
+Val sumTileExactly(const Reduction &reduction, Val tile, ArrayRef<int64_t> axes,
+                   bool keepdims);
 /// A bound on the trips of its loop.
 constexpr int64_t kMaxDigits = 39;
 

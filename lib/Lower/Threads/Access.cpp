@@ -114,7 +114,7 @@ Vals Access::loadTogether() const {
   Vals zeros(indices.size() * cuts.count, getZero(cuts.type));
 
   Vals values;
-  for (Val loaded : e.when(anyOf(masks), readAll, zeros))
+  for (Val loaded : e.when(anyOf(masks), zeros, readAll))
     for (int64_t i = 0; i < cuts.width; ++i) {
       Val value =
           cuts.width == 1 ? loaded : e.emit<vector::ExtractOp>(loaded, i);

@@ -1,6 +1,6 @@
 //===- Strip.cpp - A line of states in memory -----------------------------===//
 
-#include "Readers/Strips/Strip.h"
+#include "Readers/Strips/StripReader.h"
 
 #include "Support/Bits.h"
 

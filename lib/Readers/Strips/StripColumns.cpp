@@ -66,9 +66,8 @@ void StripColumns::readBatch(Val layer, Val stretch, BatchSink sink) {
     // A prefetcher follows each load's own addresses, so each stream has its
     // own.
     for (int64_t stream = 1; !isMasked && stream < s.getStreams(); ++stream)
-      states = when(
-          count > stream, [&] { return addRow(e.index(stream), states); },
-          states);
+      states = when(count > stream, states,
+                    [&] { return addRow(e.index(stream), states); });
     for (auto [i, state] : llvm::enumerate(states))
       sink(place + i * vector, isMasked && !rest.is(0)
                                    ? keepFirst(combiner, state, folded - place)

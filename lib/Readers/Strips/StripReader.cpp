@@ -156,30 +156,27 @@ static Vals flatten(ArrayRef<State> states) {
   return flat;
 }
 
-StripReader::States StripReader::split(ArrayRef<Val> flat, size_t count) const {
-  size_t size = flat.size() / count;
-  return llvm::map_to_vector(llvm::seq(count), [&](size_t i) {
-    return State(flat.slice(i * size, size));
-  });
+static StripReader::States split(ArrayRef<Val> flat, StripReader::States like) {
+  for (State &state : like)
+    for (Val &value : state)
+      value = flat.consume_front();
+  return like;
 }
 
 StripReader::States
 StripReader::loop(Val begin, Val end, int64_t step, const States &initial,
                   function_ref<States(Val, const States &)> body) const {
   auto flatBody = [&](Val i, const Vals &flat) {
-    return flatten(body(i, split(flat, initial.size())));
+    return flatten(body(i, split(flat, initial)));
   };
-  return split(e.loop(begin, end, step, flatten(initial), flatBody),
-               initial.size());
+  return split(e.loop(begin, end, step, flatten(initial), flatBody), initial);
 }
 
-StripReader::States StripReader::when(Val condition,
-                                      function_ref<States()> body,
-                                      const States &otherwise) const {
+StripReader::States StripReader::when(Val condition, const States &otherwise,
+                                      function_ref<States()> body) const {
   return split(
-      e.when(
-          condition, [&] { return flatten(body()); }, flatten(otherwise)),
-      otherwise.size());
+      e.when(condition, flatten(otherwise), [&] { return flatten(body()); }),
+      otherwise);
 }
 
 //===----------------------------------------------------------------------===//
@@ -244,13 +241,9 @@ void StripReader::readWhole(Sink sink) {
   Strip strip = getStrip({e.index(0)});
   e.loop(e.index(0), g.batches, 1, [&](Val batch) {
     readBatch(batch, [&](Val place, State state) {
-      state = e.when(
-          batch > 0,
-          [&] {
-            return combiner.merge(strip.load(place, state[0].getShape()[0]),
-                                  state);
-          },
-          state);
+      state = e.when(batch > 0, state, [&] {
+        return combiner.merge(strip.load(place, state[0].getShape()[0]), state);
+      });
       e.when(batch < g.batches - 1, [&] { strip.store(place, state); });
       e.when(eq(batch, g.batches - 1), [&] { giveLines(place, state, sink); });
     });

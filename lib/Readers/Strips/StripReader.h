@@ -16,9 +16,43 @@
 #ifndef TILE_LIB_READERS_STRIPS_STRIPREADER_H
 #define TILE_LIB_READERS_STRIPS_STRIPREADER_H
 
-#include "Readers/Strips/Strip.h"
+#include "Readers/Reader.h"
 
 namespace tile {
+
+/// The states of a strip, in memory. It is accessed in whole vectors, so it has
+/// room for one past its end.
+class Strip {
+public:
+  /// It starts at `first` in `buffers`, which hold one component each.
+  Strip(const Combiner &combiner, int64_t lanes, Vals buffers, Val first)
+      : e(first.getEmitter()), combiner(combiner), lanes(lanes),
+        buffers(std::move(buffers)), first(first) {}
+
+  State load(Val place, int64_t count) const;
+  void store(Val place, const State &state) const;
+  void merge(Val place, const State &state) const;
+
+  /// These take the first `count` states.
+  void clear(Val count) const;
+  void merge(const Strip &from, Val count) const;
+  /// Merges `rows` rows of `width` states into the first. The positions in each
+  /// row are one short of those in the row before.
+  void fold(Val rows, Val width, int64_t maxRows) const;
+
+private:
+  Emitter &e;
+  const Combiner &combiner;
+  int64_t lanes;
+  Vals buffers;
+  Val first;
+};
+
+/// The state in the first `count` places of its last axis, and the neutral one
+/// in the rest.
+State keepFirst(const Combiner &combiner, const State &state, Val count);
+/// The reverse.
+State dropFirst(const Combiner &combiner, const State &state, Val count);
 
 /// Its kept and reduced axes are the outer ones.
 struct StripGeometry : Geometry {
@@ -28,8 +62,7 @@ struct StripGeometry : Geometry {
     Vals strides;
   };
 
-  StripGeometry(const Problem &problem, ScheduleAttr s,
-                const llvm::Twine &takes);
+  StripGeometry(const Problem &problem, ScheduleAttr s, const Twine &takes);
   /// Cuts the inner kept axis into strips of about equal width, in multiples of
   /// `unit`. `batches` is set by then.
   void cutStrips(int64_t unit);
@@ -52,19 +85,20 @@ struct StripGeometry : Geometry {
 /// Its totals are the place of a strip, in the workgroup's own memory.
 class StripReader : public Reader {
 public:
+  using States = SmallVector<State>;
   explicit StripReader(const ReaderTask &task);
 
   void readWhole(Sink sink) override;
   Totals read(Val part) override;
   Totals readPartials(LoadPartial loadPartial) override;
   void visit(const Totals &totals, Sink sink) override;
-  Val any(llvm::function_ref<Val(const Lines &)> test) override;
+  Val any(function_ref<Val(const Lines &)> test) override;
   Val locateOutput(unsigned output, const Lines &lines) const override;
 
 protected:
   /// Gets the states of neighbouring lines, and the place of the first. Those
   /// past the strip's end mean nothing.
-  using BatchSink = llvm::function_ref<void(Val, const State &)>;
+  using BatchSink = function_ref<void(Val, const State &)>;
   /// A batch is one stretch of one layer.
   virtual void readBatch(Val layer, Val stretch, BatchSink sink) = 0;
 
@@ -77,12 +111,11 @@ protected:
   State keepWanted(const Combiner &own, State state, Val isWanted) const;
   /// Asks for the memory that a stream reaches soon after `count` elements.
   void lookAhead(const Vals &indices, int64_t count) const;
-  /// Like `Emitter::loop` and `when`, for several states.
-  using States = llvm::SmallVector<State>;
+  /// Like the emitter's, for several states.
+  States when(Val condition, const States &otherwise,
+              function_ref<States()> body) const;
   States loop(Val begin, Val end, int64_t step, const States &initial,
-              llvm::function_ref<States(Val, const States &)> body) const;
-  States when(Val condition, llvm::function_ref<States()> body,
-              const States &otherwise) const;
+              function_ref<States(Val, const States &)> body) const;
 
   const StripGeometry &g;
   int64_t vector;
@@ -91,7 +124,7 @@ protected:
 
 private:
   Totals addApart(const Totals &totals, int64_t level, Val areNeutral,
-                  llvm::function_ref<Totals(const Totals &)> fill) override;
+                  function_ref<Totals(const Totals &)> fill) override;
   void allocate(int64_t levels);
   Strip getStrip(const Totals &totals) const {
     return {combiner, vector, buffers, totals[0]};
@@ -99,7 +132,6 @@ private:
   void readBatch(Val number, BatchSink sink);
   Lines getLines(Val place, int64_t count) const;
   void giveLines(Val place, const State &state, Sink sink) const;
-  States split(llvm::ArrayRef<Val> flat, size_t count) const;
 
   Val firstLine;
   /// Where that is in each input and output.

@@ -106,8 +106,8 @@ State StagedColumns::read(Val part) {
     Val last = distance + (end - 1) * g.runLength + numLines;
     Val isInside = first >= s.getVector();
     isInside = isInside & (last <= total - 2 * s.getVector());
-    State state = e.when(
-        isInside, [&] { return reduceStaged(batch, isFull); }, getNeutral());
+    State state = e.when(isInside, getNeutral(),
+                         [&] { return reduceStaged(batch, isFull); });
     return reduceDirectly(select(isInside, end, begin), end, state);
   });
 }

@@ -26,7 +26,7 @@ public:
   void visit(const Totals &totals, Sink sink) override {
     sink(getLines(), totals);
   }
-  Val any(llvm::function_ref<Val(const Lines &)> test) override {
+  Val any(function_ref<Val(const Lines &)> test) override {
     return anyOf(test(getLines()));
   }
 
@@ -35,20 +35,20 @@ protected:
   /// true.
   struct Batch {
     Vals items, masks;
-    llvm::SmallVector<Vals, 4> loaded;
+    SmallVector<Vals, 4> loaded;
   };
   /// These get an item. `Mask` also gets the end of its range over the lanes,
   /// `Load` its mask, and `Lift` what was loaded.
-  using Mask = llvm::function_ref<Val(Val, Val)>;
-  using Load = llvm::function_ref<Vals(Val, Val)>;
-  using Lift = llvm::function_ref<State(Val, const Vals &)>;
+  using Mask = function_ref<Val(Val, Val)>;
+  using Load = function_ref<Vals(Val, Val)>;
+  using Lift = function_ref<State(Val, const Vals &)>;
 
   /// Merges the states of each line's lanes.
   virtual State reduceLanes(const State &state);
   /// The places in the group of the states that `reduceLanes` gives.
   virtual Val getReducedPlace() { return getPlace(1); }
 
-  llvm::SmallVector<int64_t> getShape(int64_t lanes) const;
+  SmallVector<int64_t> getShape(int64_t lanes) const;
   Val getPlace(int64_t lanes);
   /// The place of the line that a thread reads for. Those past the last
   /// output repeat it, so that loads need no mask.
@@ -72,7 +72,7 @@ protected:
   /// The state of the units in one batch. `units` is the line's count.
   State reduceUnits(Val batch, bool isFull, Val units, Load load, Lift lift);
   /// The main loop. `reduceOne` gets a batch, and whether it needs no mask.
-  State reduceBatches(Val part, llvm::function_ref<State(Val, bool)> reduceOne);
+  State reduceBatches(Val part, function_ref<State(Val, bool)> reduceOne);
 
   /// An line's elements that lie outside its units.
   struct Edges {
@@ -98,7 +98,7 @@ protected:
 
 private:
   Totals addApart(const Totals &totals, int64_t, Val,
-                  llvm::function_ref<Totals(const Totals &)> fill) override {
+                  function_ref<Totals(const Totals &)> fill) override {
     return combiner.accumulate(totals, fill(getNeutral()));
   }
   Lines getLines();
