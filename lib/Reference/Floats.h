@@ -17,6 +17,7 @@ class FloatMode {
 public:
   explicit FloatMode(Rounding rounding = Rounding::ToNearestEven,
                      bool flushes = false);
+  explicit FloatMode(llvm::RoundingMode rounding) : rounding(rounding) {}
 
   /// A subnormal becomes a zero of its sign, if this mode flushes.
   llvm::APFloat flush(const llvm::APFloat &value) const;
@@ -32,7 +33,7 @@ public:
 
 private:
   llvm::RoundingMode rounding;
-  bool flushes;
+  bool flushes = false;
 };
 
 /// The true sum of up to 2^63 floats of one type. Each finite one is a whole

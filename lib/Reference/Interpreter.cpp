@@ -5,6 +5,7 @@
 #include "Evaluator.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
 
 using namespace mlir;
 using namespace tile;
@@ -12,22 +13,32 @@ using namespace tile::reference;
 using runtime::ElementType;
 using runtime::HostTensor;
 
+static bool isSupported(Type type) {
+  if (isa<RankedTensorType, MemRefType>(type))
+    type = cast<ShapedType>(type).getElementType();
+  if (auto vector = dyn_cast<VectorType>(type); vector && !vector.isScalable())
+    type = vector.getElementType();
+  return type.isIndex() || isScalarElementType(type);
+}
+
+/// Refuses types that a `Datum` can't hold, anywhere inside `root`.
+static LogicalResult checkTypes(Operation *root) {
+  WalkResult result = root->walk([](Operation *op) -> WalkResult {
+    SmallVector<Type> types(op->getResultTypes());
+    for (Region &region : op->getRegions())
+      llvm::append_range(types, region.getArgumentTypes());
+    for (Type type : types)
+      if (!isSupported(type))
+        return op->emitError("the reference can't hold a value of type ")
+               << type;
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
 static ElementType getHostType(Type scalar) {
-  if (scalar.isBF16())
-    return ElementType::BF16;
-  bool isFloat = isa<FloatType>(scalar);
-  switch (getBitWidth(scalar)) {
-  case 1:
-    return ElementType::I1;
-  case 8:
-    return ElementType::I8;
-  case 16:
-    return isFloat ? ElementType::F16 : ElementType::I16;
-  case 32:
-    return isFloat ? ElementType::F32 : ElementType::I32;
-  default:
-    return isFloat ? ElementType::F64 : ElementType::I64;
-  }
+  return scalar.isIndex() ? ElementType::I64
+                          : *runtime::parseElementType(debugString(scalar));
 }
 
 static FailureOr<Datum> importArgument(BlockArgument parameter,
@@ -53,13 +64,11 @@ static FailureOr<Datum> importArgument(BlockArgument parameter,
                                       llvm::to_vector(layout.sizes));
   if (!tensor)
     return failure();
-  Odometer source(layout.sizes, layout.strides);
+  Odometer source(layout.sizes, layout.strides, layout.offset);
   int64_t width = getByteWidth(layout.type);
   unsigned bitWidth = getBitWidth(scalar);
-  for (int64_t i = 0; i < tensor->size(); ++i, source.advance())
-    tensor->set(
-        i, decode(&argument.bytes[(layout.offset + source.getOffset()) * width],
-                  bitWidth));
+  for (int64_t i = 0; i < tensor->size(); ++i)
+    tensor->set(i, decode(&argument.bytes[source.next() * width], bitWidth));
   if (isa<ShapedType>(type))
     return Datum(tensor);
   return Datum(tensor->get(0));
@@ -89,17 +98,16 @@ runKernel(KernelOp kernel, ArrayRef<Datum> arguments,
   if (llvm::any_of(grid, [](int64_t extent) { return extent < 0; }))
     return kernel.emitError("expected a grid of at least 0, got ")
            << formatShape(grid);
-  std::array<int64_t, 3> workgroup = {};
-  Evaluator evaluator([&](PrintOp op, const Datum &value) {
-    if (printout)
-      printout->lines.push_back({op.getLabel().str(), workgroup,
+  Evaluator evaluator;
+  evaluator.gridSize = grid;
+  if (printout)
+    evaluator.print = [&](PrintOp op, const Datum &value) {
+      printout->lines.push_back({op.getLabel().str(), evaluator.blockId,
                                  exportResult(op.getValue().getType(), value)});
-  });
+    };
   Odometer block({grid[2], grid[1], grid[0]}, {0, 0, 0});
-  for (int64_t left = countElements(grid); left > 0; --left, block.advance()) {
-    ArrayRef<int64_t> id = block.getPoint();
-    workgroup = {id[2], id[1], id[0]};
-    evaluator.setWorkgroup(workgroup, grid);
+  for (int64_t i = 0; i < block.size(); ++i, block.next()) {
+    llvm::copy(llvm::reverse(block.getPoint()), evaluator.blockId.begin());
     if (failed(evaluator.run(kernel.getRegion(), arguments)))
       return failure();
   }
@@ -120,10 +128,10 @@ tile::interpret(FunctionOpInterface entry, ArrayRef<HostTensor> arguments,
     return emitError(entry.getLoc(), "expected ")
            << entry.getNumArguments() << " arguments for '" << entry.getName()
            << "', got " << arguments.size();
-  if (failed(Evaluator::checkTypes(entry)))
+  if (failed(checkTypes(entry)))
     return failure();
 
-  Evaluator::Data data;
+  Data data;
   for (auto [parameter, argument] :
        llvm::zip(entry.getArguments(), arguments)) {
     FailureOr<Datum> datum = importArgument(parameter, argument);
@@ -134,8 +142,7 @@ tile::interpret(FunctionOpInterface entry, ArrayRef<HostTensor> arguments,
   if (auto kernel = dyn_cast<KernelOp>(*entry))
     return runKernel(kernel, data, grid, printout);
 
-  FailureOr<Evaluator::Data> returned =
-      Evaluator().run(entry.getFunctionBody(), data);
+  FailureOr<Data> returned = Evaluator().run(entry.getFunctionBody(), data);
   if (failed(returned))
     return failure();
   std::vector<HostTensor> results;

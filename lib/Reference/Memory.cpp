@@ -2,18 +2,14 @@
 
 #include "Evaluator.h"
 #include "Floats.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::reference;
 
-LogicalResult Evaluator::evaluate(BlockIdOp op) {
-  return defineIndex(op, blockId[llvm::to_underlying(op.getDimension())]);
-}
-
-LogicalResult Evaluator::evaluate(GridSizeOp op) {
-  return defineIndex(op, gridSize[llvm::to_underlying(op.getDimension())]);
-}
+/// Takes the positions of an element in a tile and in a memref.
+using Visitor = function_ref<void(int64_t, int64_t)>;
 
 static void addTo(Tensor &memory, int64_t position, const APInt &term) {
   Type type = memory.getScalarType();
@@ -24,20 +20,18 @@ static void addTo(Tensor &memory, int64_t position, const APInt &term) {
   memory.set(position, sum.bitcastToAPInt());
 }
 
-/// Calls `visit` with the position in the tile and the position in the memref
-/// of each element of a load or store that is in bounds.
+/// Visits each element of a load or store that is in bounds.
 template <typename Op>
-void Evaluator::forEachInBounds(
-    Op op, const Tensor &tile,
-    function_ref<void(int64_t, int64_t)> visit) const {
-  ArrayRef<int64_t> extents = getTensor(op.getMemref()).getShape();
+static void forEachAccess(Evaluator &e, Op op, const Tensor &tile,
+                          Visitor visit) {
+  ArrayRef<int64_t> extents = e.getTensor(op.getMemref()).getShape();
   Shape corner;
   for (Value offset : op.getOffsets())
-    corner.push_back(getIndex(offset));
+    corner.push_back(e.getIndex(offset));
   corner.resize(extents.size(), 0);
 
   Odometer element(tile.getShape(), getRowMajorStrides(tile.getShape()));
-  for (int64_t i = 0; i < tile.size(); ++i, element.advance()) {
+  for (int64_t i = 0; i < tile.size(); ++i, element.next()) {
     // As unsigned numbers, negative coordinates are beyond every extent.
     uint64_t position = 0;
     bool isInBounds = true;
@@ -52,52 +46,19 @@ void Evaluator::forEachInBounds(
   }
 }
 
-LogicalResult Evaluator::evaluate(LoadOp op) {
-  const Tensor &memory = getTensor(op.getMemref());
-  Tensor *tile = allocate(op, getFullShape(op.getType()));
-  if (!tile)
-    return failure();
-  if (Value padding = op.getPadding()) {
-    int64_t lanes = countElements(getFullShape(padding.getType()));
-    for (int64_t i = 0; i < tile->size(); ++i)
-      tile->set(i, getElement(padding, i % lanes));
-  }
-  forEachInBounds(op, *tile, [&](int64_t inTile, int64_t inMemory) {
-    tile->set(inTile, memory.get(inMemory));
-  });
-  return success();
-}
-
-LogicalResult Evaluator::evaluate(StoreOp op) {
-  Tensor &memory = getTensor(op.getMemref());
-  const Tensor &tile = getTensor(op.getValue());
-  forEachInBounds(op, tile, [&](int64_t inTile, int64_t inMemory) {
-    memory.set(inMemory, tile.get(inTile));
-  });
-  return success();
-}
-
-LogicalResult Evaluator::evaluate(AtomicAddOp op) {
-  const Tensor &tile = getTensor(op.getValue());
-  forEachInBounds(op, tile, [&](int64_t inTile, int64_t inMemory) {
-    addTo(getTensor(op.getMemref()), inMemory, tile.get(inTile));
-  });
-  return success();
-}
-
 /// The same for each element of a gather or scatter that is in bounds, and that
 /// the mask lets through.
 template <typename Op>
-void Evaluator::forEachUnmasked(
-    Op op, const Tensor &tile,
-    function_ref<void(int64_t, int64_t)> visit) const {
-  const Tensor &indices = getTensor(op.getIndices());
-  int64_t size = getTensor(op.getMemref()).size();
+  requires llvm::is_one_of<Op, GatherOp, ScatterOp>::value
+static void forEachAccess(Evaluator &e, Op op, const Tensor &tile,
+                          Visitor visit) {
+  const Tensor &indices = e.getTensor(op.getIndices());
+  int64_t size = e.getTensor(op.getMemref()).size();
   int64_t run =
       countElements(tile.getShape().drop_front(indices.getShape().size()));
   for (int64_t i = 0; i < indices.size(); ++i) {
     int64_t index = indices.get(i).getSExtValue();
-    if ((op.getMask() && getElement(op.getMask(), i).isZero()) || index < 0 ||
+    if ((op.getMask() && e.getElement(op.getMask(), i).isZero()) || index < 0 ||
         index >= size / run)
       continue;
     for (int64_t lane = 0; lane < run; ++lane)
@@ -105,23 +66,30 @@ void Evaluator::forEachUnmasked(
   }
 }
 
-LogicalResult Evaluator::evaluate(GatherOp op) {
-  const Tensor &memory = getTensor(op.getMemref());
-  Tensor *tile = allocate(op, getFullShape(op.getType()));
+template <typename Op>
+static LogicalResult read(Evaluator &e, Op op, Value padding) {
+  const Tensor &memory = e.getTensor(op.getMemref());
+  Tensor *tile = e.allocate(op, getFullShape(op.getType()));
   if (!tile)
     return failure();
-  forEachUnmasked(op, *tile, [&](int64_t inTile, int64_t inMemory) {
+  if (padding) {
+    int64_t lanes = countElements(getFullShape(padding.getType()));
+    for (int64_t i = 0; i < tile->size(); ++i)
+      tile->set(i, e.getElement(padding, i % lanes));
+  }
+  forEachAccess(e, op, *tile, [&](int64_t inTile, int64_t inMemory) {
     tile->set(inTile, memory.get(inMemory));
   });
   return success();
 }
 
-LogicalResult Evaluator::evaluate(ScatterOp op) {
-  Tensor &memory = getTensor(op.getMemref());
-  const Tensor &tile = getTensor(op.getValue());
+template <typename Op>
+static LogicalResult write(Evaluator &e, Op op, bool adds) {
+  Tensor &memory = e.getTensor(op.getMemref());
+  const Tensor &tile = e.getTensor(op.getValue());
   SmallVector<int64_t> written;
-  forEachUnmasked(op, tile, [&](int64_t inTile, int64_t inMemory) {
-    if (op.getAdds())
+  forEachAccess(e, op, tile, [&](int64_t inTile, int64_t inMemory) {
+    if (adds)
       return addTo(memory, inMemory, tile.get(inTile));
     memory.set(inMemory, tile.get(inTile));
     written.push_back(inMemory);
@@ -133,12 +101,12 @@ LogicalResult Evaluator::evaluate(ScatterOp op) {
   return success();
 }
 
-LogicalResult Evaluator::evaluate(TakeOp op) {
-  Tensor *tile = allocate(op, getFullShape(op.getType()));
+static LogicalResult evaluate(Evaluator &e, TakeOp op) {
+  Tensor *tile = e.allocate(op, getFullShape(op.getType()));
   if (!tile)
     return failure();
-  const Tensor &source = getTensor(op.getSource());
-  const Tensor &indices = getTensor(op.getIndices());
+  const Tensor &source = e.getTensor(op.getSource());
+  const Tensor &indices = e.getTensor(op.getIndices());
   int64_t size = op.getSource().getType().getNumElements();
   int64_t lanes = source.size() / size;
   for (int64_t i = 0; i < indices.size(); ++i) {
@@ -149,36 +117,47 @@ LogicalResult Evaluator::evaluate(TakeOp op) {
   return success();
 }
 
-template <typename Op>
-std::optional<APInt> Evaluator::getCounter(Op op) const {
-  const Tensor &counters = getTensor(op.getCounters());
-  int64_t index = getIndex(op.getIndex());
+static LogicalResult evaluate(Evaluator &e, TicketOp op) {
+  Tensor &counters = e.getTensor(op.getCounters());
+  int64_t index = e.getIndex(op.getIndex());
   if (index < 0 || index >= counters.size())
-    return std::nullopt;
-  return counters.get(index);
+    return e.define(op.getResult(), APInt::getZero(1));
+  APInt taken = counters.get(index) + 1;
+  bool isLast = taken.getSExtValue() == e.getIndex(op.getCount());
+  counters.set(index, isLast ? APInt::getZero(32) : taken);
+  return e.define(op.getResult(), APInt(1, isLast));
 }
 
-LogicalResult Evaluator::evaluate(TicketOp op) {
-  std::optional<APInt> before = getCounter(op);
-  if (!before)
-    return define(op.getResult(), APInt::getZero(1));
-  APInt taken = *before + 1;
-  bool isLast = taken.getSExtValue() == getIndex(op.getCount());
-  getTensor(op.getCounters())
-      .set(getIndex(op.getIndex()), isLast ? APInt::getZero(32) : taken);
-  return define(op.getResult(), APInt(1, isLast));
+static LogicalResult evaluate(Evaluator &e, ClaimOp op) {
+  Tensor &counters = e.getTensor(op.getCounters());
+  int64_t index = e.getIndex(op.getIndex());
+  if (index < 0 || index >= counters.size())
+    return e.define(op.getResult(), APInt::getZero(32));
+  APInt before = counters.get(index);
+  counters.set(index, before + e.getScalar(op.getCount()));
+  return e.define(op.getResult(), before);
 }
 
-LogicalResult Evaluator::evaluate(ClaimOp op) {
-  std::optional<APInt> before = getCounter(op);
-  if (before)
-    addTo(getTensor(op.getCounters()), getIndex(op.getIndex()),
-          getScalar(op.getCount()));
-  return define(op.getResult(), before.value_or(APInt::getZero(32)));
-}
-
-LogicalResult Evaluator::evaluate(PrintOp op) {
-  if (print)
-    print(op, get(op.getValue()));
+static LogicalResult evaluate(Evaluator &e, PrintOp op) {
+  if (e.print)
+    e.print(op, e.get(op.getValue()));
   return success();
+}
+
+Outcome reference::evaluateMemoryOp(Evaluator &e, Operation *op) {
+  auto along = [&](auto query, ArrayRef<int64_t> axes) {
+    return e.defineIndex(query,
+                         axes[llvm::to_underlying(query.getDimension())]);
+  };
+  return llvm::TypeSwitch<Operation *, Outcome>(op)
+      .Case([&](BlockIdOp id) { return along(id, e.blockId); })
+      .Case([&](GridSizeOp size) { return along(size, e.gridSize); })
+      .Case([&](LoadOp load) { return read(e, load, load.getPadding()); })
+      .Case([&](GatherOp gather) { return read(e, gather, /*padding=*/{}); })
+      .Case([&](StoreOp store) { return write(e, store, /*adds=*/false); })
+      .Case([&](AtomicAddOp add) { return write(e, add, /*adds=*/true); })
+      .Case([&](ScatterOp many) { return write(e, many, many.getAdds()); })
+      .Case<TakeOp, TicketOp, ClaimOp, PrintOp>(
+          [&](auto known) { return evaluate(e, known); })
+      .Default(std::nullopt);
 }

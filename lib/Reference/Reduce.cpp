@@ -8,6 +8,7 @@
 #include "Evaluator.h"
 #include "Floats.h"
 #include "llvm/ADT/APSInt.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace tile;
@@ -17,6 +18,8 @@ using llvm::fltSemantics;
 namespace {
 /// Some of an operand's axes.
 struct Axes {
+  Odometer from(int64_t start) const { return {extents, strides, start}; }
+
   Shape extents, strides;
 };
 
@@ -38,29 +41,10 @@ struct Roles {
   Axes kept, reduced;
   Shape resultShape;
 };
+} // namespace
 
 /// The positions of the elements that reduce to one output, in row-major order.
-/// Once all have been taken, it is ready for another output.
-class Line {
-public:
-  explicit Line(const Axes &reduced)
-      : odometer(reduced.extents, reduced.strides),
-        length(countElements(reduced.extents)) {}
-
-  void moveTo(int64_t position) { start = position; }
-  int64_t size() const { return length; }
-  int64_t next() {
-    int64_t position = start + odometer.getOffset();
-    odometer.advance();
-    return position;
-  }
-
-private:
-  Odometer odometer;
-  int64_t length;
-  int64_t start = 0;
-};
-} // namespace
+using Line = Odometer;
 
 /// Merges the next `count` leaves, of which there is at least one, as a
 /// balanced tree. So a float sum's longest path has log2(count) additions.
@@ -147,6 +131,14 @@ static APFloat getEmptyFloat(Kind kind, const fltSemantics &semantics) {
   return APFloat::getInf(semantics, /*Negative=*/kind == Kind::Max);
 }
 
+static ExactSum sumExactly(const Tensor &input, Line &line, FloatMode mode) {
+  const fltSemantics &from = getSemantics(input.getScalarType());
+  ExactSum sum(from);
+  for (int64_t i = 0; i < line.size(); ++i)
+    sum.add(mode.flush(APFloat(from, input.get(line.next()))));
+  return sum;
+}
+
 static APFloat reduceFloats(ReduceOp op, const Tensor &input, Line &line,
                             const fltSemantics &to) {
   Kind kind = op.getKind();
@@ -164,12 +156,8 @@ static APFloat reduceFloats(ReduceOp op, const Tensor &input, Line &line,
     return mergePairwise(line.size(), next, choose);
   }
 
-  if (op.getExact()) {
-    ExactSum sum(from);
-    for (int64_t i = 0; i < line.size(); ++i)
-      sum.add(next());
-    return sum.round(to, mode);
-  }
+  if (op.getExact())
+    return sumExactly(input, line, mode).round(to, mode);
 
   const fltSemantics &accumulator =
       APFloat::getSizeInBits(to) < 32 ? APFloat::IEEEsingle() : to;
@@ -243,17 +231,11 @@ static APInt reduceBuiltIn(ReduceOp op, const Tensor &input, Line &line,
   return reduceIntegers(op, input, line, getBitWidth(result));
 }
 
-static FailureOr<Evaluator::Data> reduceCustom(ReduceOp op,
-                                               ArrayRef<Tensor *> inputs,
-                                               Line &line,
-                                               Evaluator &evaluator) {
-  using Data = Evaluator::Data;
-  if (line.size() == 0) {
-    Data identities;
-    for (Attribute identity : op.getIdentityAttr())
-      identities.push_back(getEncoding(identity));
-    return identities;
-  }
+static FailureOr<Data> reduceCustom(Evaluator &e, ReduceOp op,
+                                    ArrayRef<Tensor *> inputs, Line &line) {
+  if (line.size() == 0)
+    return llvm::to_vector_of<Datum, 4>(
+        llvm::map_range(op.getIdentityAttr(), getEncoding));
   auto next = [&]() -> FailureOr<Data> {
     Data elements;
     int64_t position = line.next();
@@ -268,40 +250,40 @@ static FailureOr<Evaluator::Data> reduceCustom(ReduceOp op,
     if (hasFailed)
       return failure();
     llvm::append_range(*left, *right);
-    FailureOr<Data> merged = evaluator.run(op.getBody(), *left);
+    FailureOr<Data> merged = e.run(op.getBody(), *left);
     hasFailed = failed(merged);
     return merged;
   };
   return mergePairwise(line.size(), next, merge);
 }
 
-LogicalResult Evaluator::evaluate(ReduceOp op) {
-  FailureOr<Shape> shape = getCommonShape(op);
+static LogicalResult evaluate(Evaluator &e, ReduceOp op) {
+  FailureOr<Shape> shape = e.getCommonShape(op);
   if (failed(shape))
     return failure();
 
   Roles roles(*shape, op.getReducedAxes(), op.getKeepdims());
-  Line line(roles.reduced);
-  if (op.isArgKind() && failed(checkIndices(op, line.size())))
+  if (op.isArgKind() &&
+      failed(checkIndices(op, countElements(roles.reduced.extents))))
     return failure();
 
   SmallVector<Tensor *> inputs, results;
   for (auto [input, result] : llvm::zip(op.getInputs(), op.getResults())) {
-    inputs.push_back(&getTensor(input));
-    results.push_back(allocate(result, roles.resultShape));
+    inputs.push_back(&e.getTensor(input));
+    results.push_back(e.allocate(result, roles.resultShape));
     if (!results.back())
       return failure();
   }
 
-  Odometer output(roles.kept.extents, roles.kept.strides);
-  for (int64_t i = 0; i < results[0]->size(); ++i, output.advance()) {
-    line.moveTo(output.getOffset());
+  Odometer output = roles.kept.from(0);
+  for (int64_t i = 0; i < results[0]->size(); ++i) {
+    Line line = roles.reduced.from(output.next());
     if (op.getKind() != Kind::Custom) {
       results[0]->set(
           i, reduceBuiltIn(op, *inputs[0], line, results[0]->getScalarType()));
       continue;
     }
-    FailureOr<Data> elements = reduceCustom(op, inputs, line, *this);
+    FailureOr<Data> elements = reduceCustom(e, op, inputs, line);
     if (failed(elements))
       return failure();
     for (auto [result, element] : llvm::zip_equal(results, *elements))
@@ -310,27 +292,30 @@ LogicalResult Evaluator::evaluate(ReduceOp op) {
   return success();
 }
 
-LogicalResult Evaluator::evaluate(UnroundedSumOp op) {
-  const Tensor &input = getTensor(op.getInput());
+static LogicalResult evaluate(Evaluator &e, UnroundedSumOp op) {
+  const Tensor &input = e.getTensor(op.getInput());
   Roles roles(input.getShape(), op.getReducedAxes(), /*keepdims=*/false);
   int64_t words = op.getType().getDimSize(0);
   roles.resultShape.insert(roles.resultShape.begin(), words);
-  Tensor *result = allocate(op, roles.resultShape);
+  Tensor *result = e.allocate(op, roles.resultShape);
   if (!result)
     return failure();
 
-  const fltSemantics &from = getSemantics(input.getScalarType());
   FloatMode mode(Rounding::ToNearestEven, op.getFlushToZero());
-  Line line(roles.reduced);
-  Odometer output(roles.kept.extents, roles.kept.strides);
+  Odometer output = roles.kept.from(0);
   int64_t sums = result->size() / words;
-  for (int64_t i = 0; i < sums; ++i, output.advance()) {
-    line.moveTo(output.getOffset());
-    ExactSum sum(from);
-    for (int64_t term = 0; term < line.size(); ++term)
-      sum.add(mode.flush(APFloat(from, input.get(line.next()))));
+  for (int64_t i = 0; i < sums; ++i) {
+    Line line = roles.reduced.from(output.next());
+    ExactSum sum = sumExactly(input, line, mode);
     for (int64_t word = 0; word < words; ++word)
       result->set(word * sums + i, sum.getWord(word, words));
   }
   return success();
+}
+
+Outcome reference::evaluateReduction(Evaluator &e, Operation *op) {
+  return llvm::TypeSwitch<Operation *, Outcome>(op)
+      .Case<ReduceOp, UnroundedSumOp>(
+          [&](auto known) { return evaluate(e, known); })
+      .Default(std::nullopt);
 }

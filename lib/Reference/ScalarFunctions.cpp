@@ -1,12 +1,9 @@
 //===- ScalarFunctions.cpp - What element-wise ops compute ----------------===//
 
-#include "ScalarFunctions.h"
-
+#include "Evaluator.h"
 #include "Floats.h"
-#include "Tensor.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "tile/Dialect/TileOps.h"
 #include "llvm/ADT/APSInt.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -210,16 +207,6 @@ static ScalarFunction lookUpInTables(Operation *op, StringRef name) {
 // Casts, comparisons and rounded arithmetic
 //===----------------------------------------------------------------------===//
 
-static ScalarFunction convertFloat(Operation *op, Type to,
-                                   RoundingMode rounding) {
-  return onFloats(op, [=](Floats x) {
-    APFloat result = x[0];
-    bool losesInfo = false;
-    result.convert(getSemantics(to), rounding, &losesInfo);
-    return result;
-  });
-}
-
 static RoundingMode getRoundingMode(arith::TruncFOp op) {
   switch (op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even)) {
   case arith::RoundingMode::to_nearest_even:
@@ -257,12 +244,16 @@ static ScalarFunction getCast(Operation *op) {
       x[0].convertToInteger(result, RoundingMode::TowardZero, &isExact);
       return result;
     });
+  auto convert = [&](FloatMode mode) {
+    return onFloats(
+        op, [=](Floats x) { return mode.convert(x[0], getSemantics(to)); });
+  };
   if (isa<arith::ExtFOp>(op))
-    return convertFloat(op, to, RoundingMode::NearestTiesToEven);
+    return convert(FloatMode());
   if (auto narrow = dyn_cast<arith::TruncFOp>(op))
-    return convertFloat(op, to, getRoundingMode(narrow));
+    return convert(FloatMode(getRoundingMode(narrow)));
   if (auto narrow = dyn_cast<TruncFOp>(op))
-    return convertFloat(op, to, FloatMode(narrow.getRounding()).getRounding());
+    return convert(FloatMode(narrow.getRounding()));
   return nullptr;
 }
 
@@ -295,16 +286,12 @@ static ScalarFunction getRoundedArithmetic(Operation *op) {
     FloatMode mode(multiply.getRounding(), multiply.getFlushToZero());
     return onFloats(op, [=](Floats x) { return mode.multiply(x[0], x[1]); });
   }
-  return nullptr;
-}
-
-/// A `long double` holds any exponent.
-static ScalarFunction getPowerOfInteger(Operation *op) {
   if (!isa<math::FPowIOp>(op))
     return nullptr;
   const fltSemantics *semantics =
       &getSemantics(getScalarType(op->getOperand(0).getType()));
   return [=](Ints x) {
+    // A `long double` holds any exponent.
     long double base = APFloat(*semantics, x[0]).convertToDouble();
     auto power = static_cast<double>(std::pow(base, x[1].getSExtValue()));
     return FloatMode().convert(APFloat(power), *semantics).bitcastToAPInt();
@@ -318,8 +305,7 @@ ScalarFunction reference::getScalarFunction(OpResult result) {
                           result.getResultNumber() ? "math.cos" : "math.sin");
   if (op->getNumResults() != 1)
     return nullptr;
-  for (auto find :
-       {getCast, getPredicate, getRoundedArithmetic, getPowerOfInteger})
+  for (auto find : {getCast, getPredicate, getRoundedArithmetic})
     if (ScalarFunction function = find(op))
       return function;
   return lookUpInTables(op, op->getName().getStringRef());

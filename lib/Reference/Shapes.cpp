@@ -2,48 +2,51 @@
 
 #include "Evaluator.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::reference;
 
 /// The full shape of `type`, with `sizes` for its dynamic extents.
-Shape Evaluator::resolveShape(Type type, ValueRange sizes) const {
+static Shape resolveShape(Evaluator &e, Type type, ValueRange sizes) {
   Shape shape = getFullShape(type);
   auto next = sizes.begin();
   for (int64_t &extent : shape)
     if (ShapedType::isDynamic(extent))
-      extent = getIndex(*next++);
+      extent = e.getIndex(*next++);
   return shape;
 }
 
-LogicalResult Evaluator::evaluateDim(Operation *op) {
+static LogicalResult evaluateDim(Evaluator &e, Operation *op) {
   Value source = op->getOperand(0);
-  int64_t axis = getIndex(op->getOperand(1));
+  int64_t axis = e.getIndex(op->getOperand(1));
   int64_t rank = cast<ShapedType>(source.getType()).getRank();
   if (axis < 0 || axis >= rank)
     return op->emitOpError("axis ")
            << axis << " is out of range for rank " << rank;
-  return defineIndex(op->getResult(0), getTensor(source).getShape()[axis]);
+  return e.defineIndex(op->getResult(0), e.getTensor(source).getShape()[axis]);
 }
 
-LogicalResult Evaluator::evaluateCast(Operation *op) {
+static LogicalResult evaluateCast(Evaluator &e, Operation *op) {
   Value source = op->getOperand(0), result = op->getResult(0);
   Shape expected = getFullShape(result.getType());
-  ArrayRef<int64_t> actual = getTensor(source).getShape();
+  ArrayRef<int64_t> actual = e.getTensor(source).getShape();
   if (failed(verifyCompatibleShape(expected, actual)))
     return op->emitOpError("expected the shape ")
            << formatShape(expected) << ", got " << formatShape(actual);
-  return define(result, get(source));
+  return e.define(result, e.get(source));
 }
 
-LogicalResult Evaluator::evaluate(IotaOp op) {
-  Shape shape = resolveShape(op.getType(), op.getSizes());
+static LogicalResult evaluate(Evaluator &e, IotaOp op) {
+  Shape shape = resolveShape(e, op.getType(), op.getSizes());
   Shape strides = getRowMajorStrides(shape);
   unsigned width = getBitWidth(op.getType().getElementType());
   std::optional<uint64_t> axis = op.getAxis();
-  return generate(op, shape, [&](int64_t i) {
+  return e.generate(op, shape, [&](int64_t i) {
     return APInt(64, axis ? i / strides[*axis] % shape[*axis] : i).trunc(width);
   });
 }
@@ -77,28 +80,18 @@ static FailureOr<Shape> inferReshape(ReshapeOp op, ArrayRef<int64_t> input) {
   return shape;
 }
 
-LogicalResult Evaluator::evaluate(ReshapeOp op) {
-  const Tensor &input = getTensor(op.getInput());
+static LogicalResult evaluate(Evaluator &e, ReshapeOp op) {
+  const Tensor &input = e.getTensor(op.getInput());
   size_t rank = op.getInput().getType().getRank();
   FailureOr<Shape> shape = inferReshape(op, input.getShape().take_front(rank));
   if (failed(shape))
     return failure();
   llvm::append_range(*shape, input.getShape().drop_front(rank));
-  return generate(op, *shape, [&](int64_t i) { return input.get(i); });
+  return e.generate(op, *shape, [&](int64_t i) { return input.get(i); });
 }
 
-LogicalResult Evaluator::rearrange(Value result, const Tensor &input,
-                                   const Shape &shape, const Shape &strides) {
-  Odometer source(shape, strides);
-  return generate(result, shape, [&](int64_t) {
-    APInt element = input.get(source.getOffset());
-    source.advance();
-    return element;
-  });
-}
-
-LogicalResult Evaluator::evaluate(BroadcastOp op) {
-  const Tensor &input = getTensor(op.getInput());
+static LogicalResult evaluate(Evaluator &e, BroadcastOp op) {
+  const Tensor &input = e.getTensor(op.getInput());
   Shape shape(input.getShape());
   Shape strides = getRowMajorStrides(shape);
   auto size = op.getSizes().begin();
@@ -106,21 +99,25 @@ LogicalResult Evaluator::evaluate(BroadcastOp op) {
            op.getInput().getType().getShape(), op.getType().getShape())) {
     if (from != 1)
       continue;
-    shape[axis] = ShapedType::isDynamic(to) ? getIndex(*size++) : to;
+    shape[axis] = ShapedType::isDynamic(to) ? e.getIndex(*size++) : to;
     strides[axis] = 0;
   }
-  return rearrange(op, input, shape, strides);
+  Odometer place(shape, strides);
+  return e.generate(op, shape,
+                    [&](int64_t) { return input.get(place.next()); });
 }
 
-LogicalResult Evaluator::evaluate(TransposeOp op) {
-  const Tensor &input = getTensor(op.getInput());
+static LogicalResult evaluate(Evaluator &e, TransposeOp op) {
+  const Tensor &input = e.getTensor(op.getInput());
   Shape shape(input.getShape()), before = getRowMajorStrides(shape);
   Shape strides = before;
   for (auto [axis, source] : llvm::enumerate(op.getPermutation())) {
     shape[axis] = input.getShape()[source];
     strides[axis] = before[source];
   }
-  return rearrange(op, input, shape, strides);
+  Odometer place(shape, strides);
+  return e.generate(op, shape,
+                    [&](int64_t) { return input.get(place.next()); });
 }
 
 /// The scalars in each element of a tensor: one, unless they are vectors.
@@ -128,45 +125,45 @@ static int64_t countLanes(RankedTensorType type) {
   return countElements(getFullShape(type.getElementType()));
 }
 
-LogicalResult Evaluator::evaluate(tensor::SplatOp op) {
+static LogicalResult evaluate(Evaluator &e, tensor::SplatOp op) {
   int64_t lanes = countLanes(op.getType());
-  return generate(
-      op, resolveShape(op.getType(), op.getDynamicSizes()),
-      [&](int64_t i) { return getElement(op.getInput(), i % lanes); });
+  return e.generate(
+      op, resolveShape(e, op.getType(), op.getDynamicSizes()),
+      [&](int64_t i) { return e.getElement(op.getInput(), i % lanes); });
 }
 
-LogicalResult Evaluator::evaluate(tensor::FromElementsOp op) {
+static LogicalResult evaluate(Evaluator &e, tensor::FromElementsOp op) {
   int64_t lanes = countLanes(op.getType());
-  return generate(op, getFullShape(op.getType()), [&](int64_t i) {
-    return getElement(op.getElements()[i / lanes], i % lanes);
+  return e.generate(op, getFullShape(op.getType()), [&](int64_t i) {
+    return e.getElement(op.getElements()[i / lanes], i % lanes);
   });
 }
 
-LogicalResult Evaluator::evaluate(tensor::ExtractOp op) {
-  const Tensor &source = getTensor(op.getTensor());
+static LogicalResult evaluate(Evaluator &e, tensor::ExtractOp op) {
+  const Tensor &source = e.getTensor(op.getTensor());
   Shape strides = getRowMajorStrides(source.getShape());
   int64_t first = 0;
   bool isInside = true;
   for (auto [index, extent, stride] :
        llvm::zip(op.getIndices(), source.getShape(), strides)) {
-    isInside &= getScalar(index).ult(extent);
-    first += isInside ? getIndex(index) * stride : 0;
+    isInside &= e.getScalar(index).ult(extent);
+    first += isInside ? e.getIndex(index) * stride : 0;
   }
-  auto get = [&](int64_t lane) {
+  auto getLane = [&](int64_t lane) {
     return isInside ? source.get(first + lane)
                     : APInt::getZero(getBitWidth(source.getScalarType()));
   };
   if (!isa<VectorType>(op.getType()))
-    return define(op.getResult(), get(0));
-  return generate(op, getFullShape(op.getType()), get);
+    return e.define(op.getResult(), getLane(0));
+  return e.generate(op, getFullShape(op.getType()), getLane);
 }
 
-LogicalResult Evaluator::evaluate(tensor::ExtractSliceOp op) {
+static LogicalResult evaluate(Evaluator &e, tensor::ExtractSliceOp op) {
   auto resolve = [&](OpFoldResult given) {
     auto value = dyn_cast<Value>(given);
-    return value ? getIndex(value) : *getConstantIntValue(given);
+    return value ? e.getIndex(value) : *getConstantIntValue(given);
   };
-  const Tensor &source = getTensor(op.getSource());
+  const Tensor &source = e.getTensor(op.getSource());
   Shape shape(source.getShape()), strides = getRowMajorStrides(shape);
   int64_t start = 0;
   for (auto [axis, givenFirst, givenSize, givenStep] : llvm::enumerate(
@@ -184,13 +181,22 @@ LogicalResult Evaluator::evaluate(tensor::ExtractSliceOp op) {
     start += size == 0 ? 0 : first * strides[axis];
     strides[axis] *= size > 1 ? step : 0;
   }
-  Odometer place(shape, strides);
+  Odometer place(shape, strides, start);
   for (int axis : llvm::reverse(llvm::seq<int>(op.getSourceType().getRank())))
     if (op.getDroppedDims().test(axis))
       shape.erase(shape.begin() + axis);
-  return generate(op, shape, [&](int64_t) {
-    APInt element = source.get(start + place.getOffset());
-    place.advance();
-    return element;
-  });
+  return e.generate(op, shape,
+                    [&](int64_t) { return source.get(place.next()); });
+}
+
+Outcome reference::evaluateShapeOp(Evaluator &e, Operation *op) {
+  if (isa<tensor::DimOp, memref::DimOp>(op))
+    return evaluateDim(e, op);
+  if (isa<tensor::CastOp, ConvertLayoutOp>(op))
+    return evaluateCast(e, op);
+  return llvm::TypeSwitch<Operation *, Outcome>(op)
+      .Case<IotaOp, ReshapeOp, BroadcastOp, TransposeOp, tensor::SplatOp,
+            tensor::FromElementsOp, tensor::ExtractOp, tensor::ExtractSliceOp>(
+          [&](auto known) { return evaluate(e, known); })
+      .Default(std::nullopt);
 }

@@ -104,12 +104,14 @@ void Tensor::set(int64_t position, const APInt &value) {
     bytes[position * byteWidth + i] = static_cast<std::byte>(bits >> 8 * i);
 }
 
-void Odometer::advance() {
+int64_t Odometer::next() {
+  int64_t current = offset;
   for (size_t axis = point.size(); axis-- > 0;) {
     offset += strides[axis];
     if (++point[axis] < extents[axis])
-      return;
+      break;
     offset -= strides[axis] * extents[axis];
     point[axis] = 0;
   }
+  return current;
 }

@@ -71,21 +71,25 @@ private:
 
 /// A scalar's encoding, or anything with a shape.
 using Datum = std::variant<llvm::APInt, TensorRef>;
+using Data = llvm::SmallVector<Datum, 4>;
 
 /// Visits the points of a box in row-major order, and starts again after the
-/// last. Its offset is the dot product of the point and the strides.
+/// last. A point's offset is its dot product with the strides, from a start.
 class Odometer {
 public:
-  Odometer(llvm::ArrayRef<int64_t> extents, llvm::ArrayRef<int64_t> strides)
-      : extents(extents), strides(strides), point(extents.size(), 0) {}
+  Odometer(llvm::ArrayRef<int64_t> extents, llvm::ArrayRef<int64_t> strides,
+           int64_t start = 0)
+      : extents(extents), strides(strides), point(extents.size(), 0),
+        offset(start), numPoints(countElements(extents)) {}
 
+  int64_t size() const { return numPoints; }
   llvm::ArrayRef<int64_t> getPoint() const { return point; }
-  int64_t getOffset() const { return offset; }
-  void advance();
+  /// Gives the point's offset, and moves on.
+  int64_t next();
 
 private:
   Shape extents, strides, point;
-  int64_t offset = 0;
+  int64_t offset, numPoints;
 };
 
 } // namespace tile::reference
