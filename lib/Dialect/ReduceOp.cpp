@@ -1,10 +1,10 @@
 //===- ReduceOp.cpp - Type inference and the rules of reductions ----------===//
 //
-// The labels R1 to R15 are the constraints in the op's description.
+// The labels R1 to R15 are the constraints in the op's description. R15 is
+// in Verifiers.cpp, with the rules of the other regions.
 //
 //===----------------------------------------------------------------------===//
 
-#include "ScalarRegion.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/TileOps.h"
@@ -120,10 +120,6 @@ LogicalResult ReduceOp::reifyResultShapes(OpBuilder &builder,
 // Verification
 //===----------------------------------------------------------------------===//
 
-static bool isOneOf(Kind kind, std::initializer_list<Kind> kinds) {
-  return llvm::is_contained(kinds, kind);
-}
-
 static Type getScalarType(Value tensor) {
   return getElementTypeOrSelf(getElementTypeOrSelf(tensor));
 }
@@ -152,14 +148,15 @@ static LogicalResult verifyOperands(ReduceOp op) {
       return op.emitOpError("expected elements of type i1, i8, i16, i32, i64, "
                             "f16, bf16, f32 or f64, got ")
              << element;
-    if (isa<VectorType>(element) && kind != Kind::Sum)
+    auto vector = dyn_cast<VectorType>(element);
+    if (vector && kind != Kind::Sum)
       return op.emitOpError("expected scalar elements for '")
              << stringifyKind(kind) << "', got " << element;
-    if (auto vector = dyn_cast<VectorType>(element);
-        vector && vector.isScalable())
+    if (vector && vector.isScalable())
       return op.emitOpError("expected vectors of a fixed size, got ")
              << element;
-    if (isOneOf(kind, {Kind::And, Kind::Or, Kind::Xor}) && !element.isInteger())
+    if (llvm::is_contained({Kind::And, Kind::Or, Kind::Xor}, kind) &&
+        !element.isInteger())
       return op.emitOpError("expected integer elements for '")
              << stringifyKind(kind) << "', got " << element;
   }
@@ -195,7 +192,7 @@ static LogicalResult verifyResult(ReduceOp op, Value input, Value result) {
       return op.emitOpError("expected indices of type i32 or i64, got ") << to;
     return success();
   }
-  bool mayWiden = isOneOf(op.getKind(), {Kind::Sum, Kind::Prod});
+  bool mayWiden = llvm::is_contained({Kind::Sum, Kind::Prod}, op.getKind());
   if (from != to && !(mayWiden && widensTo(from, to)))
     return op.emitOpError("expected result elements of type ")
            << from << (mayWiden ? " or a wider one of its class" : "")
@@ -227,8 +224,8 @@ static LogicalResult verifyModifiers(ReduceOp op) {
   Kind kind = op.getKind();
   Type scalar = getScalarType(op.getInputs()[0]);
   bool isFloat = isa<FloatType>(scalar);
-  bool rounds = isOneOf(kind, {Kind::Sum, Kind::Prod});
-  bool compares = isOneOf(kind, {Kind::Min, Kind::Max});
+  bool rounds = llvm::is_contained({Kind::Sum, Kind::Prod}, kind);
+  bool compares = llvm::is_contained({Kind::Min, Kind::Max}, kind);
   struct Rule {
     StringRef name;
     bool isPresent, isAllowed;
@@ -294,15 +291,6 @@ LogicalResult ReduceOp::verify() {
     return failure();
   return failure(failed(verifyModifiers(*this)) ||
                  failed(verifyIdentities(*this)));
-}
-
-/// R15.
-LogicalResult ReduceOp::verifyRegions() {
-  if (getBody().empty())
-    return success();
-  SmallVector<Value> both(getInputs());
-  llvm::append_range(both, getInputs());
-  return verifyScalarRegion(*this, both);
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,6 +1,5 @@
 //===- Verifiers.cpp - The rules of every op but the reductions -----------===//
 
-#include "ScalarRegion.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/TileOps.h"
@@ -40,7 +39,9 @@ LogicalResult FusedOp::verifyRegions() {
   return verifyYield(*this, getResultTypes());
 }
 
-LogicalResult tile::verifyScalarRegion(Operation *op, ValueRange tensors) {
+/// Checks that the region of `op` takes an element of each of `tensors`, yields
+/// an element of each of the op's results, and is pure scalar code.
+static LogicalResult verifyScalarRegion(Operation *op, ValueRange tensors) {
   Block &body = op->getRegion(0).front();
   SmallVector<Type> arguments = getElementTypes(tensors);
   if (!llvm::equal(body.getArgumentTypes(), arguments))
@@ -61,6 +62,15 @@ LogicalResult tile::verifyScalarRegion(Operation *op, ValueRange tensors) {
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
+}
+
+/// R15.
+LogicalResult ReduceOp::verifyRegions() {
+  if (getBody().empty())
+    return success();
+  SmallVector<Value> both(getInputs());
+  llvm::append_range(both, getInputs());
+  return verifyScalarRegion(*this, both);
 }
 
 LogicalResult MapOp::verifyRegions() {
