@@ -1,13 +1,20 @@
 //===- Exact.cpp - Correctly rounded operations, on integers --------------===//
+//
+// For scalars of `f32` and `f64`, in shaders. Vulkan and WGSL let a quotient or
+// a root be a few ulps off, and an `fma` be two operations. These round to
+// nearest, and keep subnormals. They have no loops, which some drivers cut
+// short, and use the device's `f32` arithmetic only for estimates.
+//
+//===----------------------------------------------------------------------===//
 
-#include "Emulate/Math/Exact.h"
-
+#include "Emulate/Math/Float.h"
 #include "Support/Rounding.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace tile;
+using namespace tile::functions;
 
 namespace {
 
@@ -33,48 +40,27 @@ struct Normalized : Unpacked {
   Val isNegative;
 };
 
-/// An integer, as an `f32` that is within a few ulps of it.
-class Estimate {
-public:
-  /// One of 64 bits is under 2^61, and its low 30 bits don't matter.
-  static Estimate of(Val integer) {
-    Emitter &e = integer.getEmitter();
-    int dropped = integer.getWidth() == 64 ? 30 : 0;
-    Val word = shiftRightSigned(integer, dropped).sext(e.getI32Type());
-    return Estimate(e.emit<arith::SIToFPOp>(e.getF32Type(), word))
-        .scale(dropped);
-  }
-  static Estimate ofWord(Val integer) {
-    return of(integer.sext(integer.getEmitter().getI32Type()));
-  }
+Float scale(Float x, int64_t exponent) {
+  return x * std::ldexp(1, static_cast<int>(exponent));
+}
 
-  Estimate like(double constant) const {
-    Emitter &e = value.getEmitter();
-    return Estimate(
-        e.constant(value.getType(), e.getFloatAttr(value.getType(), constant)));
-  }
-  Estimate scale(int64_t exponent) const {
-    return *this * like(std::ldexp(1, static_cast<int>(exponent)));
-  }
-  Estimate operator+(Estimate b) const { return apply<arith::AddFOp>(b.value); }
-  Estimate operator*(Estimate b) const { return apply<arith::MulFOp>(b.value); }
-  Estimate invert() const { return like(1).apply<arith::DivFOp>(value); }
-  Estimate sqrt() const { return apply<math::SqrtOp>(); }
-  /// Toward zero. It must fit a word.
-  Val truncate(Type type) const {
-    Emitter &e = value.getEmitter();
-    return e.emit<arith::FPToSIOp>(e.getI32Type(), value).sext(type);
-  }
+/// An integer, as an `f32` that is within a few ulps of it. One of 64 bits is
+/// under 2^61, and its low 30 bits don't matter. The result has no target, so
+/// it takes only the device's own operations.
+Float estimate(Val integer) {
+  Emitter &e = integer.getEmitter();
+  int dropped = integer.getWidth() == 64 ? 30 : 0;
+  Val word = shiftRightSigned(integer, dropped).sext(e.getI32Type());
+  return scale({e.emit<arith::SIToFPOp>(e.getF32Type(), word), {}}, dropped);
+}
 
-private:
-  explicit Estimate(Val value) : value(value) {}
-  template <typename Op, typename... Others>
-  Estimate apply(Others... others) const {
-    return Estimate(value.getEmitter().emit<Op>(value, others...));
-  }
+Float invert(Float x) { return estimateQuotient(x.like(1), x); }
 
-  Val value;
-};
+/// Toward zero. It must fit a word.
+Val toInteger(Float x, Type type) {
+  Emitter &e = x.getEmitter();
+  return e.emit<arith::FPToSIOp>(e.getI32Type(), Val(x)).sext(type);
+}
 
 /// Long division by a significand. Each digit is estimated a little low, so a
 /// remainder is never negative, and is under 1.5 times the divisor. Products
@@ -85,7 +71,7 @@ public:
 
   explicit LongDivision(const Normalized &number)
       : divisor(number.significand | int64_t{1} << number.format.fractionBits),
-        inverse(Estimate::of(divisor).invert()),
+        inverse(invert(estimate(divisor))),
         digits(llvm::divideCeil(number.format.fractionBits + 3, kDigitBits)) {}
 
   /// Those of the quotient that `divide` gives, after its point.
@@ -95,7 +81,7 @@ public:
   std::pair<Val, Val> divide(Val dividend) const {
     Val quotient = dividend.like(0), left = dividend;
     for (int64_t i = 0; i < digits; ++i) {
-      Val digit = guess(Estimate::of(left).scale(kDigitBits));
+      Val digit = guess(scale(estimate(left), kDigitBits));
       quotient = (quotient << kDigitBits) + digit;
       left = (left << kDigitBits) - digit * divisor;
     }
@@ -108,8 +94,9 @@ public:
     Val left = a.like(0);
     for (int64_t i = digits - 1; i >= 0; --i) {
       Val part = (b >> i * kDigitBits) & llvm::maxUIntN(kDigitBits);
-      Val digit = guess(Estimate::of(left).scale(kDigitBits) +
-                        Estimate::of(a) * Estimate::ofWord(part));
+      Float shifted = scale(estimate(left), kDigitBits), factor = estimate(a);
+      Float product = factor * estimate(part.sext(a.getEmitter().getI32Type()));
+      Val digit = guess(shifted.apply<arith::AddFOp>(product));
       left = (left << kDigitBits) + a * part - digit * divisor;
     }
     return left;
@@ -120,13 +107,14 @@ public:
   }
 
 private:
-  Val guess(Estimate dividend) const {
-    return (dividend * inverse + inverse.like(-0.25))
-        .truncate(divisor.getType());
+  Val guess(Float dividend) const {
+    Float digit =
+        (dividend * inverse).apply<arith::AddFOp>(inverse.like(-0.25));
+    return toInteger(digit, divisor.getType());
   }
 
   Val divisor;
-  Estimate inverse;
+  Float inverse;
   int64_t digits;
 };
 
@@ -167,7 +155,7 @@ static Val roundToNearest(Unrounded number, FloatFormat format) {
                                                 Rounding::ToNearestEven);
 }
 
-Val tile::divideOnBits(Val a, Val b) {
+Val functions::divideOnBits(Val a, Val b) {
   Normalized x(a), y(b);
   FloatFormat format = x.format;
   LongDivision division(y);
@@ -187,7 +175,7 @@ Val tile::divideOnBits(Val a, Val b) {
 
 /// The exponents' difference `n` may be in the thousands, so the remainder of
 /// 2^n is found by squaring.
-Val tile::remainderOnBits(Val a, Val b) {
+Val functions::remainderOnBits(Val a, Val b) {
   Normalized x(a), y(b);
   FloatFormat format = x.format;
   LongDivision division(y);
@@ -207,17 +195,17 @@ Val tile::remainderOnBits(Val a, Val b) {
 
 /// Newton's steps add bits to an estimate that stays within 1.5 of the root.
 /// Each adds few enough for the square's error to fit the integer.
-Val tile::sqrtOnBits(Val value) {
+Val functions::sqrtOnBits(Val value) {
   Normalized x(value);
   FloatFormat format = x.format;
   int64_t fraction = format.fractionBits;
   Val exponent = x.exponent + format.getBias();
   Val square = (x.significand | int64_t{1} << fraction) << (exponent & 1);
-  Estimate first = Estimate::of(square).scale(-fraction).sqrt();
-  Estimate inverse = first.invert();
+  Float first = scale(estimate(square), -fraction).apply<math::SqrtOp>();
+  Float inverse = invert(first);
 
   int64_t bits = 18;
-  Val root = first.scale(bits).truncate(square.getType());
+  Val root = toInteger(scale(first, bits), square.getType());
   auto getError = [&] {
     return (square << (2 * bits - fraction)) - root * root;
   };
@@ -226,9 +214,8 @@ Val tile::sqrtOnBits(Val value) {
        format.width == 32 ? ArrayRef(ofSingle) : ArrayRef(ofDouble)) {
     root = root << more;
     bits += more;
-    root = root + (Estimate::of(getError()) * inverse)
-                      .scale(-bits - 1)
-                      .truncate(root.getType());
+    Float step = scale(estimate(getError()) * inverse, -bits - 1);
+    root = root + toInteger(step, root.getType());
   }
   // (root + 1/2)^2 is root^2 + root + 1/4.
   Val error = getError();
@@ -240,7 +227,7 @@ Val tile::sqrtOnBits(Val value) {
       x.isNaN() | (x.isNegative & (x.isZero() ^ 1)), value.getType());
 }
 
-Val tile::fmaOnBits(Val a, Val b, Val c) {
+Val functions::fmaOnBits(Val a, Val b, Val c) {
   Normalized x(a), y(b), z(c);
   FloatFormat format = x.format;
   int64_t spare = x.getSpareBits(), bias = format.getBias();
@@ -279,7 +266,7 @@ Val tile::fmaOnBits(Val a, Val b, Val c) {
       isInvalid | x.isNaN() | y.isNaN() | z.isNaN(), a.getType());
 }
 
-Val tile::roundOnBits(Val x, llvm::RoundingMode mode) {
+Val functions::roundOnBits(Val x, llvm::RoundingMode mode) {
   using enum llvm::RoundingMode;
   FloatFormat format(x.getType());
   int64_t fraction = format.fractionBits, one = format.getBias() << fraction;

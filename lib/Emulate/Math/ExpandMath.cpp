@@ -1,6 +1,5 @@
 //===- ExpandMath.cpp - Math that means the same on every device ----------===//
 
-#include "Emulate/Math/Exact.h"
 #include "Emulate/Math/Functions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -45,9 +44,7 @@ constexpr Expansion rounding() {
   return {Scope::Shaders, [](Floats x) { return roundOnBits(x[0], Mode); }};
 }
 
-} // namespace
-
-static const llvm::StringMap<Expansion> &getExpansions() {
+const llvm::StringMap<Expansion> &getExpansions() {
   using enum Scope;
   using enum llvm::RoundingMode;
   static const llvm::StringMap<Expansion> table = {
@@ -101,8 +98,6 @@ static const llvm::StringMap<Expansion> &getExpansions() {
         }}}};
   return table;
 }
-
-namespace {
 
 class Expander {
 public:

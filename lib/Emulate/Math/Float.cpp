@@ -2,7 +2,6 @@
 
 #include "Emulate/Math/Float.h"
 
-#include "Emulate/Math/Exact.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -83,6 +83,15 @@ Float clamp(Float x, double low, double high);
 /// For a function that is its argument near zero, where a device may flush.
 Float keepTiny(Float x, Float result);
 
+// Exact.cpp: correctly rounded, for scalars in shaders.
+Val divideOnBits(Val a, Val b);
+/// As C's `fmod`.
+Val remainderOnBits(Val a, Val b);
+Val sqrtOnBits(Val x);
+Val fmaOnBits(Val a, Val b, Val c);
+/// To a whole number.
+Val roundOnBits(Val x, llvm::RoundingMode mode);
+
 /// The polynomial with these coefficients, the constant one first.
 Float sumSeries(Float x, llvm::ArrayRef<double> coefficients);
 /// 1 / n! from `first` up to `last`, in steps of `step`.

@@ -1,6 +1,5 @@
 //===- Powers.cpp - Powers, and the cube root -----------------------------===//
 
-#include "Emulate/Math/Exact.h"
 #include "Emulate/Math/Functions.h"
 #include "tile/Dialect/TileOps.h"
 
