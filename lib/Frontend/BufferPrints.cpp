@@ -5,8 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Emitter.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Dialect/TileOps.h"
 #include "tile/Runtime/Program.h"
@@ -20,10 +18,8 @@ using namespace mlir;
 using namespace tile;
 using runtime::kPrintHeaderWords;
 
-namespace {
-
 /// What the runtime is told of a value: a tensor, with `i64` for `index`.
-RankedTensorType getPrintedType(PrintOp op) {
+static RankedTensorType getPrintedType(PrintOp op) {
   Type type = op.getValue().getType(), scalar = getElementTypeOrSelf(type);
   auto tile = dyn_cast<RankedTensorType>(type);
   return RankedTensorType::get(
@@ -31,14 +27,14 @@ RankedTensorType getPrintedType(PrintOp op) {
       scalar.isIndex() ? IntegerType::get(op.getContext(), 64) : scalar);
 }
 
-int64_t countRecordWords(PrintOp op) {
+static int64_t countRecordWords(PrintOp op) {
   RankedTensorType type = getPrintedType(op);
   return kPrintHeaderWords +
          type.getNumElements() * (type.getElementTypeBitWidth() == 64 ? 2 : 1);
 }
 
 /// The one or two words of each element, low first.
-Vals getWords(Val value) {
+static Vals getWords(Val value) {
   Emitter &e = value.getEmitter();
   Val bits = value.getElementType().isIndex()
                  ? value.sext(e.getI64Type())
@@ -49,35 +45,26 @@ Vals getWords(Val value) {
   return words;
 }
 
-class RecordWriter {
-public:
-  RecordWriter(int64_t numPrints, int64_t capacity)
-      : numCounters(1 + numPrints), capacity(capacity) {}
+/// This many of a print's records fill the buffer. Later ones claim nothing, so
+/// the count of words can't wrap, however much is printed.
+static int64_t getMaxRecords(PrintOp op, int64_t capacity) {
+  return capacity / countRecordWords(op) + 1;
+}
 
-  int64_t getBufferWords() const { return numCounters + capacity; }
-  /// This many of a print's records fill the buffer. Later ones claim nothing,
-  /// so the count of words can't wrap, however much is printed.
-  int64_t getMaxRecords(PrintOp op) const {
-    return capacity / countRecordWords(op) + 1;
-  }
-  void write(PrintOp op, int64_t number, Value buffer) const;
-
-private:
-  int64_t numCounters, capacity;
-};
-
-} // namespace
-
-void RecordWriter::write(PrintOp op, int64_t number, Value buffer) const {
+/// The buffer has its counters, and then `capacity` words for records.
+static void writeRecord(PrintOp op, int64_t number, Value buffer,
+                        int64_t capacity) {
+  int64_t bufferWords = cast<MemRefType>(buffer.getType()).getNumElements();
   Emitter e(op.getLoc(), OpBuilder(op));
   auto claim = [&](Val count, int64_t counter) {
     return e.emit<ClaimOp>(e.getI32Type(), count, buffer, e.index(counter));
   };
-  Val mayFit = lessUnsigned(claim(e.i32(1), 1 + number), getMaxRecords(op));
+  Val mayFit =
+      lessUnsigned(claim(e.i32(1), 1 + number), getMaxRecords(op, capacity));
   Val claimed = claim(select(mayFit, e.i32(countRecordWords(op)), 0), 0);
   Val first =
       select(mayFit, min(claimed, capacity), capacity).zext(e.getIndexType()) +
-      numCounters;
+      (bufferWords - capacity);
 
   // A scatter in the value's own shape moves nothing between threads.
   auto count = [&](ArrayRef<int64_t> shape) {
@@ -87,7 +74,7 @@ void RecordWriter::write(PrintOp op, int64_t number, Value buffer) const {
   auto store = [&](Val words, Val offsets) {
     Val indices = offsets + first;
     ScatterOp::create(e, e.splat(words, indices.getType()), buffer, indices,
-                      indices < getBufferWords());
+                      indices < bufferWords);
   };
   Val fields = count({kPrintHeaderWords}), header = e.i32(number);
   for (auto [field, axis] :
@@ -116,13 +103,12 @@ static FailureOr<SmallVector<Attribute>> bufferPrints(KernelOp kernel,
   if (!kernel.isPublic())
     return prints[0].emitOpError("expected to be in a public kernel");
 
-  RecordWriter writer(std::ssize(prints), capacity);
   int64_t mostClaimed = 0;
   for (PrintOp op : prints) {
     if (isa<VectorType>(op.getValue().getType()) ||
         isa<VectorType>(getElementTypeOrSelf(op.getValue())))
       return op.emitOpError("expected its vectors to be unpacked first");
-    mostClaimed += writer.getMaxRecords(op) * countRecordWords(op);
+    mostClaimed += getMaxRecords(op, capacity) * countRecordWords(op);
     table.push_back(StringAttr::get(op.getLabel(), getPrintedType(op)));
   }
   if (!llvm::isInt<32>(mostClaimed))
@@ -130,13 +116,13 @@ static FailureOr<SmallVector<Attribute>> bufferPrints(KernelOp kernel,
            << prints.size() << " prints are too many for a print buffer of "
            << 4 * capacity << " bytes; ask for a smaller one";
 
-  auto type = MemRefType::get(writer.getBufferWords(),
+  auto type = MemRefType::get(1 + std::ssize(prints) + capacity,
                               IntegerType::get(kernel.getContext(), 32));
   if (failed(kernel.insertArgument(kernel.getNumArguments(), type, {},
                                    kernel.getLoc())))
     return failure();
   for (auto [number, op] : llvm::enumerate(prints)) {
-    writer.write(op, number, kernel.getArguments().back());
+    writeRecord(op, number, kernel.getArguments().back(), capacity);
     op.erase();
   }
   return table;

@@ -1,7 +1,7 @@
 //===- NumPy.cpp - Reductions as NumPy has them ---------------------------===//
 
 #include "tile/Frontend/NumPy.h"
-#include "Frontend/Statistics.h"
+#include "Frontend/Reals.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
@@ -123,16 +123,10 @@ static Value buildComposed(const NumPyReduction &r, Val x, Type result) {
             ? e.emit<arith::UIToFPOp>(x.withElements(working), x)
             : e.emit<arith::SIToFPOp>(x.withElements(working), x);
   reals::Real y = reals::Real(x).to(working);
-  Statistics lines{
+  auto axes =
       llvm::filter_to_vector(llvm::seq<int64_t>(r.shape.size()),
-                             [&](int64_t axis) { return r.isReduced(axis); }),
-      r.exact};
-  y = r.kind == "mean"      ? lines.mean(y)
-      : r.kind == "var"     ? lines.variance(y)
-      : r.kind == "std"     ? reals::call<math::SqrtOp>(lines.variance(y))
-      : r.kind == "norm"    ? lines.norm(y)
-      : r.kind == "softmax" ? lines.softmax(y)
-                            : lines.logSumExp(y);
+                             [&](int64_t axis) { return r.isReduced(axis); });
+  y = reals::buildStatistic(r.kind, y, axes, r.exact);
   return e.emit<ReshapeOp>(result, Value(y.to(to)));
 }
 

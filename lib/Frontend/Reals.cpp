@@ -4,7 +4,6 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
-#include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
 
@@ -82,12 +81,15 @@ Real Real::widen() const {
   return to(getEmitter().getF32Type());
 }
 
+Real Real::reduce(Kind kind, ArrayRef<int64_t> axes, bool keepdims,
+                  bool isExact) const {
+  auto op = ReduceOp::create(getEmitter(), kind, Value(value), axes, keepdims);
+  op.setExact(isExact);
+  return getEmitter()(op.getResult(0));
+}
+
 Real Real::sum(ArrayRef<int64_t> axes, bool keepdims) const {
-  if (axes.empty())
-    return *this;
-  Emitter &e = getEmitter();
-  return e(Value(ReduceOp::create(e, Kind::Sum, Value(value), axes, keepdims)
-                     ->getResult(0)));
+  return axes.empty() ? *this : reduce(Kind::Sum, axes, keepdims);
 }
 
 Real Real::total() const {

@@ -10,6 +10,7 @@
 
 #include "Support/Emitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "tile/Dialect/TileOps.h"
 
 namespace tile::reals {
 
@@ -47,6 +48,8 @@ public:
   /// Extends halves to `f32`, in which they accumulate.
   Real widen() const;
 
+  Real reduce(Kind kind, llvm::ArrayRef<int64_t> axes, bool keepdims,
+              bool isExact = false) const;
   /// The sum along some axes.
   Real sum(llvm::ArrayRef<int64_t> axes, bool keepdims) const;
   /// The sum of all elements, as the gradient of one of them.
@@ -90,6 +93,11 @@ Real call(Real first, Others... others) {
 /// values have no gradient but may have an infinite or NaN derivative, which a
 /// later sum would spread.
 Real chain(Real gradient, Real derivative);
+
+/// One of NumPy's composed kinds, such as "mean", along `axes`, which the
+/// result keeps. `isExact` is for its sums.
+Real buildStatistic(llvm::StringRef kind, Real x, llvm::ArrayRef<int64_t> axes,
+                    bool isExact = false);
 
 } // namespace tile::reals
 

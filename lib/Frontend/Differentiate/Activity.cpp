@@ -1,14 +1,10 @@
 //===- Activity.cpp - Which values carry a gradient -----------------------===//
 
-#include "Frontend/Differentiate/Activity.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "Frontend/Differentiate/Sweep.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/TypeUtilities.h"
-#include "tile/Dialect/TileOps.h"
+#include "llvm/ADT/SetOperations.h"
 
 using namespace mlir;
 using namespace tile;
@@ -41,32 +37,25 @@ static bool isPiecewiseConstant(Operation *op) {
 
 namespace {
 /// Which values vary with which. A memref stands for its contents.
-class Dependences {
-public:
+struct Dependences {
   using Edges = DenseMap<Value, SmallVector<Value, 2>>;
 
+  void connect(Value from, ValueRange to) {
+    for (Value value : to) {
+      forward[from].push_back(value);
+      backward[value].push_back(from);
+    }
+  }
+  void connectEach(ValueRange from, ValueRange to) {
+    for (auto [source, target] : llvm::zip_equal(from, to))
+      connect(source, target);
+  }
+  void addOpaque(Operation *op);
   void add(Block &block);
 
   Edges forward, backward;
-
-private:
-  void connect(Value from, ValueRange to);
-  void connectEach(ValueRange from, ValueRange to);
-  void addOpaque(Operation *op);
 };
 } // namespace
-
-void Dependences::connect(Value from, ValueRange to) {
-  for (Value value : to) {
-    forward[from].push_back(value);
-    backward[value].push_back(from);
-  }
-}
-
-void Dependences::connectEach(ValueRange from, ValueRange to) {
-  for (auto [source, target] : llvm::zip_equal(from, to))
-    connect(source, target);
-}
 
 void Dependences::addOpaque(Operation *op) {
   SetVector<Value> read;
@@ -115,12 +104,10 @@ static DenseSet<Value> reach(ValueRange roots,
   return reached;
 }
 
-Activity::Activity(FunctionOpInterface function, ValueRange inputs,
-                   ValueRange outputs) {
+Activity gradients::findActive(Block &body, ValueRange inputs,
+                               ValueRange outputs) {
   Dependences dependences;
-  dependences.add(function.front());
-  DenseSet<Value> varied = reach(inputs, dependences.forward);
-  for (Value value : reach(outputs, dependences.backward))
-    if (varied.contains(value))
-      active.insert(value);
+  dependences.add(body);
+  return llvm::set_intersection(reach(inputs, dependences.forward),
+                                reach(outputs, dependences.backward));
 }

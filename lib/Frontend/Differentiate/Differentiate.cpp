@@ -52,14 +52,6 @@ static LogicalResult verifySupported(FunctionOpInterface source) {
   return failure(result.wasInterrupted());
 }
 
-/// Maps the source's arguments to the first of the adjoint's.
-static IRMapping mapArguments(FunctionOpInterface source, Block &adjoint) {
-  IRMapping primals;
-  primals.map(source.getArguments(),
-              adjoint.getArguments().take_front(source.getNumArguments()));
-  return primals;
-}
-
 /// Has a launch refuse a gradient whose dynamic extents aren't its primal's.
 static void checkShape(Emitter &e, BlockArgument gradient, Value primal) {
   auto type = dyn_cast<ShapedType>(gradient.getType());
@@ -80,15 +72,16 @@ static void checkShape(Emitter &e, BlockArgument gradient, Value primal) {
   }
 }
 
-static LogicalResult buildAdjoint(func::FuncOp source, func::FuncOp adjoint) {
+static LogicalResult buildAdjoint(func::FuncOp source, func::FuncOp adjoint,
+                                  const IRMapping &primals) {
   SmallVector<Value> inputs = getFloats(source.getArguments());
   SmallVector<Value> outputs =
       getFloats(source.front().getTerminator()->getOperands());
   Block &body = adjoint.front();
   Emitter e(source.getLoc(), OpBuilder::atBlockEnd(&body));
-  Activity activity(source, inputs, outputs);
+  Activity activity = findActive(source.front(), inputs, outputs);
   IRMapping noBuffers;
-  Sweep sweep(e, activity, noBuffers, mapArguments(source, body));
+  Sweep sweep(e, activity, noBuffers, primals);
 
   sweep.replay(source.front());
   for (Value output : outputs) {
@@ -109,14 +102,14 @@ static LogicalResult buildAdjoint(func::FuncOp source, func::FuncOp adjoint) {
   return success();
 }
 
-static LogicalResult buildAdjoint(KernelOp source, KernelOp adjoint) {
+static LogicalResult buildAdjoint(KernelOp source, KernelOp adjoint,
+                                  const IRMapping &primals) {
   SmallVector<Value> memrefs =
       llvm::filter_to_vector(ValueRange(source.getArguments()), isFloatMemRef);
   Block &body = *adjoint.getBody();
   Emitter e(source.getLoc(), OpBuilder::atBlockEnd(&body));
-  Activity activity(source, memrefs, memrefs);
+  Activity activity = findActive(*source.getBody(), memrefs, memrefs);
   IRMapping buffers;
-  IRMapping primals = mapArguments(source, body);
   for (Value memref : memrefs) {
     BlockArgument gradient =
         body.addArgument(memref.getType(), memref.getLoc());
@@ -172,10 +165,13 @@ static LogicalResult differentiate(Op source, SymbolTable &symbols) {
   adjoint.removeArgAttrsAttr();
   adjoint.removeResAttrsAttr();
   Block &body = adjoint.getFunctionBody().emplaceBlock();
+  IRMapping primals;
   for (Value argument : source.getArguments())
-    body.addArgument(argument.getType(), argument.getLoc());
+    primals.map(argument,
+                body.addArgument(argument.getType(), argument.getLoc()));
 
-  if (succeeded(buildAdjoint(source, adjoint)) && succeeded(finish(adjoint)))
+  if (succeeded(buildAdjoint(source, adjoint, primals)) &&
+      succeeded(finish(adjoint)))
     return success();
   adjoint.erase();
   return failure();

@@ -81,7 +81,7 @@ static Real countTies(Sweep &sweep, Value value, Kind kind) {
 
   Operation *op = value.getDefiningOp();
   std::optional<RunningExtremum> running = RunningExtremum::match(value);
-  if ((running ? running->getKind() : getExtremumKind(op)) != kind)
+  if ((running ? running->kind : getExtremumKind(op)) != kind)
     return {};
   if (running)
     return running->count(sweep);
@@ -113,28 +113,28 @@ std::optional<RunningExtremum> RunningExtremum::match(Value value) {
   auto loop = value.getDefiningOp<scf::ForOp>();
   if (!loop)
     return std::nullopt;
-  auto result = cast<OpResult>(value);
-  Value carried = loop.getRegionIterArg(result.getResultNumber());
-  Value next = loop.getYieldedValues()[result.getResultNumber()];
+  unsigned index = cast<OpResult>(value).getResultNumber();
+  Value carried = loop.getRegionIterArg(index);
+  Value next = loop.getYieldedValues()[index];
   Operation *step = next.getDefiningOp();
   std::optional<Kind> kind = getExtremumKind(step);
   if (!kind || step->getNumOperands() != 2 || !carried.hasOneUse() ||
       !next.hasOneUse() || carried.use_begin()->getOwner() != step)
     return std::nullopt;
   unsigned other = 1 - carried.use_begin()->getOperandNumber();
-  return RunningExtremum(result, step->getOperand(other), *kind);
+  return RunningExtremum{loop, loop.getInitArgs()[index],
+                         step->getOperand(other), value, *kind};
 }
 
-Real RunningExtremum::count(Sweep &sweep) const {
+Real RunningExtremum::count(Sweep &sweep) {
   if (Real known = sweep.tieCounts.lookup(result))
     return known;
   // The loop runs once more, and carries the count last.
-  scf::ForOp loop = getLoop();
   Real best = sweep.getPrimal(result);
-  SmallVector<Value> initial = sweep.getPrimals(loop.getInitArgs());
-  initial.push_back(weigh(sweep, getInitial(), kind, best));
+  SmallVector<Value> first = sweep.getPrimals(loop.getInitArgs());
+  first.push_back(weigh(sweep, initial, kind, best));
   scf::ForOp counter = buildLoop(
-      sweep, loop, sweep.getPrimal(loop.getUpperBound()), initial,
+      sweep, loop, sweep.getPrimal(loop.getUpperBound()), first,
       [&](ValueRange arguments) {
         Sweep trip = sweep.enter(*loop.getBody(), arguments.drop_back());
         SmallVector<Value> next = trip.getPrimals(loop.getYieldedValues());
@@ -145,11 +145,11 @@ Real RunningExtremum::count(Sweep &sweep) const {
   return sweep.tieCounts[result] = sweep.e(Value(counter.getResults().back()));
 }
 
-Real RunningExtremum::share(Sweep &sweep) const {
+Real RunningExtremum::share(Sweep &sweep) {
   Real gradient = sweep.getGradientOrZero(result).widen();
   Real each = gradient / count(sweep);
-  giveShare(sweep, getInitial(),
-            weigh(sweep, getInitial(), kind, sweep.getPrimal(result)), each);
+  giveShare(sweep, initial,
+            weigh(sweep, initial, kind, sweep.getPrimal(result)), each);
   return each;
 }
 

@@ -16,32 +16,20 @@ namespace tile::gradients {
 
 /// A value that a loop carries only to take its minimum or maximum with a term
 /// in each trip. Its reverse needs just the final value, and none in between.
-class RunningExtremum {
-public:
+struct RunningExtremum {
   /// Recognises one by the loop's result.
   static std::optional<RunningExtremum> match(mlir::Value result);
 
-  Kind getKind() const { return kind; }
   /// The number of ties for each element of the result.
-  Real count(Sweep &sweep) const;
+  Real count(Sweep &sweep);
   /// Gives the initial value its part of the result's gradient. Returns the
   /// part of each tie.
-  Real share(Sweep &sweep) const;
+  Real share(Sweep &sweep);
   /// Gives one trip's term its part.
   void giveTerm(Sweep &trip, Real share) const;
 
-private:
-  RunningExtremum(mlir::OpResult result, mlir::Value term, Kind kind)
-      : result(result), term(term), kind(kind) {}
-  mlir::scf::ForOp getLoop() const {
-    return llvm::cast<mlir::scf::ForOp>(result.getOwner());
-  }
-  mlir::Value getInitial() const {
-    return getLoop().getInitArgs()[result.getResultNumber()];
-  }
-
-  mlir::OpResult result;
-  mlir::Value term;
+  mlir::scf::ForOp loop;
+  mlir::Value initial, term, result;
   Kind kind;
 };
 

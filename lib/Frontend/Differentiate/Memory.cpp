@@ -34,25 +34,18 @@ static LogicalResult reverse(Sweep &sweep, LoadOp op) {
   return success();
 }
 
+/// A store or an atomic addition.
 template <typename Op>
-static LogicalResult reverseWrite(Sweep &sweep, Op op, bool overwrites) {
+static LogicalResult reverse(Sweep &sweep, Op op) {
   Emitter &e = sweep.e;
   Value buffer = sweep.getBuffer(op.getMemref());
   SmallVector<Value> offsets = sweep.getPrimals(op.getOffsets());
   Real gradient =
       e.emit<LoadOp>(op.getValue().getType(), buffer, offsets, Value());
-  if (overwrites)
+  if (isa<StoreOp>(*op))
     StoreOp::create(e, gradient.like(0), buffer, offsets);
   sweep.give(op.getValue(), gradient);
   return success();
-}
-
-static LogicalResult reverse(Sweep &sweep, StoreOp op) {
-  return reverseWrite(sweep, op, /*overwrites=*/true);
-}
-
-static LogicalResult reverse(Sweep &sweep, AtomicAddOp op) {
-  return reverseWrite(sweep, op, /*overwrites=*/false);
 }
 
 static Value getMask(Sweep &sweep, Value mask) {
@@ -84,5 +77,5 @@ Verdict gradients::reverseMemoryAccess(Sweep &sweep, Operation *op) {
   return TypeSwitch<Operation *, Verdict>(op)
       .Case<LoadOp, StoreOp, AtomicAddOp, GatherOp, ScatterOp>(
           [&](auto access) { return ::reverse(sweep, access); })
-      .Default([](Operation *) { return std::nullopt; });
+      .Default(std::nullopt);
 }

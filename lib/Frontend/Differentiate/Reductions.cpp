@@ -115,7 +115,6 @@ Real Scaled::round() const {
 /// For each element, the product of the others of its line. Zeros, infinities
 /// and NaNs are counted instead of multiplied, so that nothing divides by one.
 static Real multiplyOthers(Real x, ArrayRef<int64_t> axes) {
-  Emitter &e = x.getEmitter();
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Val isNaN = compare(UNO, x, x);
   Val isZero = equals(x, 0) | isNaN;
@@ -133,9 +132,7 @@ static Real multiplyOthers(Real x, ArrayRef<int64_t> axes) {
   // These are all 1, and give the adjoint a derivative of its own.
   Real fixed = own.round();
   Real ones = where(equals(fixed, 0), 1, factors / fixed);
-  Real one = e(Value(
-      ReduceOp::create(e, Kind::Prod, Value(ones), axes, /*keepdims=*/true)
-          ->getResult(0)));
+  Real one = ones.reduce(Kind::Prod, axes, /*keepdims=*/true);
   others = others * (one.spread(x, axes) / ones);
 
   Val hasZero = isAmongOthers(isZero), hasInfinity = isAmongOthers(isInfinite);

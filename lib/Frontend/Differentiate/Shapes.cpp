@@ -98,5 +98,5 @@ Verdict gradients::reverseShapeOp(Sweep &sweep, Operation *op) {
           [&](auto known) {
             return ::reverse(sweep, known, sweep.getGradient(known));
           })
-      .Default([](Operation *) { return std::nullopt; });
+      .Default(std::nullopt);
 }

@@ -26,7 +26,7 @@ SmallVector<Value> Sweep::getPrimals(ValueRange values) const {
 }
 
 bool Sweep::wants(Value value) const {
-  return activity.isActive(value) && holdsFloats(value.getType()) &&
+  return activity.contains(value) && holdsFloats(value.getType()) &&
          !isFloatMemRef(value);
 }
 

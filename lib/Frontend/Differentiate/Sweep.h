@@ -12,11 +12,9 @@
 #ifndef TILE_LIB_FRONTEND_DIFFERENTIATE_SWEEP_H
 #define TILE_LIB_FRONTEND_DIFFERENTIATE_SWEEP_H
 
-#include "Frontend/Differentiate/Activity.h"
 #include "Frontend/Reals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "tile/Dialect/TileOps.h"
 
 namespace tile::gradients {
 
@@ -26,6 +24,19 @@ using namespace reals;
 constexpr llvm::StringLiteral kLostAttrName = "lost";
 /// On a loop that is run again in each trip of its reverse.
 constexpr llvm::StringLiteral kRerunAttrName = "rerun";
+
+/// Whether `type` is a float, or holds floats or vectors of them.
+bool holdsFloats(mlir::Type type);
+bool isFloatMemRef(mlir::Value value);
+/// Whether the op of `use` may change a memref through it.
+bool mayWrite(mlir::OpOperand &use);
+
+/// A value is active if it varies with an input and an output varies with it.
+/// An op that the analysis doesn't know passes everything on, so that the
+/// sweep reaches it and refuses it.
+using Activity = llvm::DenseSet<mlir::Value>;
+Activity findActive(mlir::Block &body, mlir::ValueRange inputs,
+                    mlir::ValueRange outputs);
 
 class Sweep {
 public:

@@ -1,7 +1,13 @@
 //===- Choices.cpp - Accumulators that choose among terms -----------------===//
+//
+// A loop's `select` needn't be associative: it depends on the predicate, on
+// ties and on NaN. But it only depends on how a few values are ordered, so
+// running the loop and the merge on short lines of a few values tells whether
+// they agree.
+//
+//===----------------------------------------------------------------------===//
 
-#include "Frontend/Import/Choices.h"
-
+#include "Frontend/Import/Import.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"

@@ -1,14 +1,12 @@
 //===- ImportLinalg.cpp - From linalg on tensors to Tile ------------------===//
 
-#include "Frontend/Import/LoopNest.h"
-#include "Frontend/Statistics.h"
+#include "Frontend/Import/Import.h"
+#include "Frontend/Reals.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Dialect/TileOps.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
 #define GEN_PASS_DEF_IMPORTLINALGPASS
@@ -17,8 +15,6 @@ namespace tile {
 
 using namespace mlir;
 using namespace tile;
-
-using Imported = FailureOr<SmallVector<Value>>;
 
 static Imported importSoftmax(Emitter &e, linalg::SoftmaxOp op) {
   auto type = dyn_cast<RankedTensorType>(op.getInput().getType());
@@ -30,8 +26,9 @@ static Imported importSoftmax(Emitter &e, linalg::SoftmaxOp op) {
                      "a tensor of floats, of rank 8 or less, got ")
            << op.getInput().getType();
   reals::Real x = e(Value(op.getInput()));
-  Statistics lines{{static_cast<int64_t>(op.getDimension())}};
-  Value result = lines.softmax(x.widen()).to(type.getElementType());
+  auto axis = static_cast<int64_t>(op.getDimension());
+  Value result = reals::buildStatistic("softmax", x.widen(), axis)
+                     .to(type.getElementType());
   return SmallVector<Value>{
       e.emit<tensor::CastOp>(op.getResult()[0].getType(), result)};
 }
@@ -54,26 +51,21 @@ static Imported importReshape(Emitter &e, Operation *op) {
 /// Empty if the op stays.
 static Imported import(Operation *op) {
   Emitter e(op->getLoc(), OpBuilder(op));
-  return TypeSwitch<Operation *, Imported>(op)
-      .Case([&](linalg::LinalgOp nest) { return importLoopNest(e, nest); })
-      .Case(
-          [&](linalg::SoftmaxOp softmax) { return importSoftmax(e, softmax); })
-      .Case<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(
-          [&](Operation *) { return importReshape(e, op); })
-      .Case([&](tensor::EmptyOp empty) {
-        TypedAttr zero = e.getZeroAttr(empty.getType().getElementType());
-        if (!zero)
-          return SmallVector<Value>();
-        return SmallVector<Value>{e.emit<tensor::SplatOp>(
-            empty.getType(), e.emit<arith::ConstantOp>(zero),
-            empty.getDynamicSizes())};
-      })
-      .Default([](Operation *other) -> Imported {
-        if (isa_and_present<linalg::LinalgDialect>(other->getDialect()))
-          return emitError(other->getLoc(), "'")
-                 << other->getName() << "' can't be imported";
-        return SmallVector<Value>();
-      });
+  if (auto nest = dyn_cast<linalg::LinalgOp>(op))
+    return importLoopNest(e, nest);
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
+    return importSoftmax(e, softmax);
+  if (isa_and_present<linalg::LinalgDialect>(op->getDialect()))
+    return emitError(op->getLoc(), "'")
+           << op->getName() << "' can't be imported";
+  if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
+    return importReshape(e, op);
+  if (auto empty = dyn_cast<tensor::EmptyOp>(op))
+    if (TypedAttr zero = e.getZeroAttr(empty.getType().getElementType()))
+      return SmallVector<Value>{e.emit<tensor::SplatOp>(
+          empty.getType(), e.emit<arith::ConstantOp>(zero),
+          empty.getDynamicSizes())};
+  return SmallVector<Value>();
 }
 
 namespace {

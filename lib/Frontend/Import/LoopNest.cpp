@@ -6,13 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/Import/LoopNest.h"
-
-#include "Frontend/Import/Choices.h"
+#include "Frontend/Import/Import.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Dialect/TileOps.h"
@@ -34,7 +31,7 @@ static std::optional<Kind> getKind(Operation *op) {
       .Case([](AndIOp) { return Kind::And; })
       .Case([](OrIOp) { return Kind::Or; })
       .Case([](XOrIOp) { return Kind::Xor; })
-      .Default([](Operation *) { return std::nullopt; });
+      .Default(std::nullopt);
 }
 
 namespace {
@@ -48,13 +45,27 @@ public:
     op.getReductionDims(reduced);
     llvm::append_range(all, llvm::seq(op.getNumLoops()));
   }
-  FailureOr<SmallVector<Value>> import();
+  Imported import();
 
 private:
   /// Some of the loops, in order.
   using Loops = ArrayRef<unsigned>;
 
   InFlightDiagnostic refuse(Operation *culprit);
+  InFlightDiagnostic refuseStep(Operation *step) {
+    return refuse(step) << "'" << step->getName()
+                        << "' is not a known way to accumulate";
+  }
+  /// Whether `value` depends on an accumulator.
+  bool varies(Value value) const {
+    return llvm::is_contained(accumulators, value) ||
+           steps.contains(value.getDefiningOp());
+  }
+  ReduceOp buildReduction(Kind kind, ValueRange operands,
+                          bool keepdims = false) {
+    auto axes = llvm::to_vector_of<int64_t>(reduced);
+    return ReduceOp::create(e, kind, operands, ArrayRef(axes), keepdims);
+  }
   LogicalResult measure();
   RankedTensorType getType(Loops loops, Type element) const;
   SmallVector<Value> getDynamicSizes(Loops loops) const;
@@ -69,9 +80,8 @@ private:
   Value reduce(Operation *step, Value terms);
   SmallVector<Value> choose(const Chain &chain, ValueRange state,
                             ValueRange tensors, Val positions);
-  FailureOr<SmallVector<Value>> chooseAll(const Chain &chain, ValueRange state,
-                                          ValueRange tensors);
-  FailureOr<SmallVector<Value>> accumulate(const IRMapping &tensors);
+  Imported chooseAll(const Chain &chain, ValueRange state, ValueRange tensors);
+  Imported accumulate(const IRMapping &tensors);
 
   Emitter &e;
   linalg::LinalgOp op;
@@ -217,17 +227,9 @@ void LoopNest::applyToTensors(Operation &scalar, Loops loops,
 /// Each accumulator must be combined with a term, or give way to one. Only the
 /// accumulators and the terms may decide which.
 LogicalResult LoopNest::findTerms() {
-  auto varies = [&](Value value) {
-    return llvm::is_contained(accumulators, value) ||
-           steps.contains(value.getDefiningOp());
-  };
   for (Operation &inner : body.without_terminator())
-    if (llvm::any_of(inner.getOperands(), varies))
+    if (llvm::any_of(inner.getOperands(), [&](Value x) { return varies(x); }))
       steps.insert(&inner);
-  auto refuseStep = [&](Operation *step) {
-    return refuse(step) << "'" << step->getName()
-                        << "' is not a known way to accumulate";
-  };
   for (auto [accumulator, yielded] :
        llvm::zip_equal(accumulators, body.getTerminator()->getOperands())) {
     Operation *step = yielded.getDefiningOp();
@@ -260,8 +262,7 @@ FailureOr<SmallVector<Chain>> LoopNest::formChains() {
   llvm::EquivalenceClasses<Value> linked;
   for (Operation *step : steps)
     for (Value operand : step->getOperands())
-      if (llvm::is_contained(accumulators, operand) ||
-          steps.contains(operand.getDefiningOp()))
+      if (varies(operand))
         linked.unionSets(step->getResult(0), operand);
   llvm::MapVector<Value, Chain> chains;
   for (auto [accumulator, term, yielded] : llvm::zip_equal(
@@ -283,8 +284,7 @@ FailureOr<SmallVector<Chain>> LoopNest::formChains() {
       Operation *source = operand.getDefiningOp();
       if (!isa_and_present<arith::CmpFOp, arith::CmpIOp>(source) ||
           !llvm::all_of(source->getOperands(), isTerm))
-        return refuse(step) << "'" << step->getName()
-                            << "' is not a known way to accumulate";
+        return refuseStep(step);
       chain.steps.push_back(source);
     }
     chain.steps.push_back(step);
@@ -315,10 +315,7 @@ Value LoopNest::reduce(Operation *step, Value tensor) {
            : isa<arith::MinSIOp>(step) ? Kind::Or
            : isa<arith::MaxSIOp>(step) ? Kind::And
                                        : kind;
-  auto axes = llvm::to_vector_of<int64_t>(reduced);
-  auto reduction =
-      ReduceOp::create(e, kind, tensor, std::optional<ArrayRef<int64_t>>(axes),
-                       /*keepdims=*/false);
+  ReduceOp reduction = buildReduction(kind, tensor);
   reduction.setSkipNan(isa<arith::MinNumFOp, arith::MaxNumFOp>(step));
   reduction.setIsUnsigned(isa<arith::MinUIOp, arith::MaxUIOp>(step));
   return reduction.getResult(0);
@@ -333,10 +330,7 @@ SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
     operands.push_back(tensor);
     identities.push_back(e.getZeroAttr(getElementTypeOrSelf(tensor)));
   }
-  auto axes = llvm::to_vector_of<int64_t>(reduced);
-  auto reduction = ReduceOp::create(e, Kind::Custom, operands,
-                                    std::optional<ArrayRef<int64_t>>(axes),
-                                    /*keepdims=*/false);
+  ReduceOp reduction = buildReduction(Kind::Custom, operands);
   reduction.setIdentityAttr(e.getArrayAttr(identities));
   buildMerge(e, chain, reduction.getBody());
   Value nowhere = getTensor(e.integer(e.getI64Type(), kNowhere), kept, {});
@@ -344,8 +338,8 @@ SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
               ne(e(reduction.getResult(0)), e(nowhere)));
 }
 
-FailureOr<SmallVector<Value>>
-LoopNest::chooseAll(const Chain &chain, ValueRange state, ValueRange tensors) {
+Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
+                             ValueRange tensors) {
   using enum NaNRule::Effect;
   auto mayStartAtNaN = llvm::map_to_vector(state, [](Value start) {
     while (isa_and_present<tensor::SplatOp, tensor::CastOp, BroadcastOp,
@@ -385,12 +379,9 @@ LoopNest::chooseAll(const Chain &chain, ValueRange state, ValueRange tensors) {
   // The NaN that matters is found in a pass of its own.
   bool stops = rule->effect == Stops;
   Val ofNaNs = select(isNumber, everywhere(stops ? kNowhere : -1), positions);
-  auto axes = llvm::to_vector_of<int64_t>(reduced);
+  Kind kind = stops ? Kind::Min : Kind::Max;
   Value found =
-      ReduceOp::create(e, stops ? Kind::Min : Kind::Max, Value(ofNaNs),
-                       std::optional<ArrayRef<int64_t>>(axes),
-                       /*keepdims=*/true)
-          .getResult(0);
+      buildReduction(kind, Value(ofNaNs), /*keepdims=*/true).getResult(0);
   Val pivot =
       e.emit<BroadcastOp>(positions.getType(), found, getDynamicSizes(reduced));
   Val isPivot = eq(positions, pivot);
@@ -399,7 +390,7 @@ LoopNest::chooseAll(const Chain &chain, ValueRange state, ValueRange tensors) {
   return chooseWhere(middle, stops ? isPivot : positions > pivot);
 }
 
-FailureOr<SmallVector<Value>> LoopNest::accumulate(const IRMapping &tensors) {
+Imported LoopNest::accumulate(const IRMapping &tensors) {
   FailureOr<SmallVector<Chain>> chains = formChains();
   if (failed(chains))
     return failure();
@@ -417,7 +408,7 @@ FailureOr<SmallVector<Value>> LoopNest::accumulate(const IRMapping &tensors) {
         });
     auto fed = llvm::map_to_vector(
         chain.terms, [&](Value term) { return getTensor(term, all, tensors); });
-    FailureOr<SmallVector<Value>> next =
+    Imported next =
         llvm::any_of(chain.steps, llvm::IsaPred<arith::SelectOp>)
             ? chooseAll(chain, state, fed)
             : step(chain, state,
@@ -431,7 +422,7 @@ FailureOr<SmallVector<Value>> LoopNest::accumulate(const IRMapping &tensors) {
   });
 }
 
-FailureOr<SmallVector<Value>> LoopNest::import() {
+Imported LoopNest::import() {
   if (!op.hasPureTensorSemantics())
     return refuse(op) << "expected tensors, got memrefs";
   if (all.size() > kMaxRank)
@@ -457,7 +448,7 @@ FailureOr<SmallVector<Value>> LoopNest::import() {
   for (Operation &inner : body.without_terminator())
     if (!steps.contains(&inner))
       applyToTensors(inner, all, tensors);
-  FailureOr<SmallVector<Value>> results =
+  Imported results =
       reduced.empty()
           ? llvm::map_to_vector(
                 body.getTerminator()->getOperands(),
@@ -470,7 +461,6 @@ FailureOr<SmallVector<Value>> LoopNest::import() {
   return results;
 }
 
-FailureOr<SmallVector<Value>> tile::importLoopNest(Emitter &e,
-                                                   linalg::LinalgOp op) {
+Imported tile::importLoopNest(Emitter &e, linalg::LinalgOp op) {
   return LoopNest(e, op).import();
 }

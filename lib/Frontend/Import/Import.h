@@ -1,18 +1,20 @@
-//===- Choices.h - Accumulators that choose among terms ---------*- C++ -*-===//
-//
-// A loop's `select` needn't be associative: it depends on the predicate, on
-// ties and on NaN. But it only depends on how a few values are ordered, so
-// running the loop and the merge on short lines of a few values tells whether
-// they agree.
-//
-//===----------------------------------------------------------------------===//
+//===- Import.h - What the files of the linalg importer share ---*- C++ -*-===//
 
-#ifndef TILE_LIB_FRONTEND_IMPORT_CHOICES_H
-#define TILE_LIB_FRONTEND_IMPORT_CHOICES_H
+#ifndef TILE_LIB_FRONTEND_IMPORT_IMPORT_H
+#define TILE_LIB_FRONTEND_IMPORT_IMPORT_H
 
 #include "Support/Emitter.h"
 
+namespace mlir::linalg {
+class LinalgOp;
+} // namespace mlir::linalg
+
 namespace tile {
+
+/// The values that replace an op's results. A failure has been reported.
+using Imported = mlir::FailureOr<llvm::SmallVector<mlir::Value>>;
+
+Imported importLoopNest(Emitter &e, mlir::linalg::LinalgOp op);
 
 /// The position of no term.
 constexpr int64_t kNowhere = std::numeric_limits<int64_t>::max();
@@ -53,4 +55,4 @@ std::optional<NaNRule> findNaNRule(const Chain &chain, mlir::Block &merge,
 
 } // namespace tile
 
-#endif // TILE_LIB_FRONTEND_IMPORT_CHOICES_H
+#endif // TILE_LIB_FRONTEND_IMPORT_IMPORT_H
