@@ -103,14 +103,17 @@ static LogicalResult addVariants(FusedOp op, const Problem &problem) {
     if (guard.is(1))
       return success();
   }
+  std::string needs =
+      "; one needs its 'when' and 'max_length' to hold, whole, aligned vectors "
+      "unless it 'peels', and dense operands unless it is 'strided'";
   if (!hasAny)
-    return op.emitOpError("has no schedule that applies to its shape");
+    return op.emitOpError("has no schedule that applies to its shape") << needs;
   Emitter &e = plan.getEmitter();
   plan.addVariant("none", e.boolean(true), {}, [&] {
-    plan.requireLimit(e.boolean(false),
-                      {"no schedule applies to these {} lines of {} elements; "
-                       "one that isn't 'strided' needs dense, aligned operands",
-                       {problem.numLines, problem.length}});
+    plan.requireLimit(
+        e.boolean(false),
+        {"no schedule applies to these {} lines of {} elements" + needs,
+         {problem.numLines, problem.length}});
   });
   return success();
 }

@@ -106,7 +106,7 @@ Val Formulas::evaluate(StringRef text, Val otherwise) {
                          text.take_front(20))
                   : parse(rest);
   if (value && !rest.ltrim().empty())
-    value = fail("an operator", rest);
+    value = fail("one of * / % + < <= == >= > and or", rest);
   if (value && value.getType() != otherwise.getType())
     value = fail(value.getType().isIndex() ? "a condition" : "a number", text);
   return value ? value : otherwise;

@@ -26,7 +26,9 @@ struct SelectPass : tile::impl::SelectPassBase<SelectPass> {
 } // namespace
 
 LogicalResult SelectPass::select(FusedOp op, const Problem &problem) {
-  if (!op.getSchedules() && !given) {
+  if (given) {
+    op.setSchedulesAttr(ArrayAttr::get(&getContext(), given));
+  } else if (forced || !op.getSchedules()) {
     // Mappings are ways to share out reductions.
     Choices choices{problem.stages[0].reductions.empty() ? std::nullopt
                                                          : forced};
@@ -35,8 +37,6 @@ LogicalResult SelectPass::select(FusedOp op, const Problem &problem) {
     op.setSchedulesAttr(ArrayAttr::get(&getContext(), choices.list));
     return success();
   }
-  if (!op.getSchedules())
-    op.setSchedulesAttr(ArrayAttr::get(&getContext(), given));
   for (auto [number, s] :
        llvm::enumerate(op.getSchedulesAttr().getAsRange<ScheduleAttr>()))
     if (llvm::Error error = Geometry::get(problem, s).takeError())
@@ -52,8 +52,9 @@ void SelectPass::runOnOperation() {
                                       parseAttribute(text, &getContext()))
                                 : nullptr;
   if (!forced && !given && text != "auto") {
-    emitError(getOperation().getLoc(), "unknown schedule '")
-        << text
+    emitError(getOperation().getLoc(),
+              text.starts_with("#tile.schedule") ? "malformed" : "unknown")
+        << " schedule '" << text
         << "'; expected auto, thread, subgroup, block, split or a "
            "#tile.schedule";
     return signalPassFailure();

@@ -118,7 +118,7 @@ def SelectPass : Pass<"tile-select", "::mlir::ModuleOp"> {
   let description = [{
     They are tuned ones for dense operands, and a general one behind them. Those
     that the shape or the device rules out are left out. An op that has
-    [schedules](../schedules.md) keeps them, unless one can't work, which is an error.
+    [schedules](../schedules.md) keeps them, unless the option asks for another. One that can't work is an error.
 
     ```
     tile-opt --tile-attach-target --tile-fuse --tile-select='schedule=block'

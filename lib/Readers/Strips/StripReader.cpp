@@ -26,7 +26,8 @@ StripGeometry::StripGeometry(const Problem &problem, ScheduleAttr s,
       layers(plan.product(reduced.sizes)), batchesPerLayer(e.index(1)),
       folds(e.index(1)) {
   expect(problem.getTarget().getVectorBytes() != 0,
-         "a target with 'vector_bytes'");
+         "no 'strip_' reader for the back end " +
+             problem.getTarget().getBackend());
   expect(s.getCapacity() > 0, "a 'capacity'");
   if (positionBits < 64)
     applies = applies & (problem.length <= llvm::maxIntN(positionBits));

@@ -15,11 +15,11 @@ ThreadGeometry::ThreadGeometry(const Problem &problem, ScheduleAttr s,
       groupSize(e.index(maxGroupSize)), lanes(e.index(s.getLanes())) {
   TargetAttr target = problem.getTarget();
   expect(target.getMaxWorkgroupSize() >= 32,
-         "a target whose workgroups have several threads");
-  expect(s.getThreads() >= std::max<int64_t>(s.getLanes(), 32) &&
-             s.getThreads() <= target.getMaxWorkgroupSize(),
+         "a 'strip_' reader for the back end " + target.getBackend());
+  expect(s.getThreads() >= 32 && s.getThreads() <= target.getMaxWorkgroupSize(),
          "from 32 to " + Twine(target.getMaxWorkgroupSize()) +
-             " threads, and no more lanes");
+             " 'threads', got " + Twine(s.getThreads()));
+  expect(s.getLanes() <= s.getThreads(), "no more 'lanes' than 'threads'");
   expect(s.getMapping() != Mapping::Thread || s.getLanes() == 1,
          "one lane for the mapping 'thread'");
   expect(s.getVector() * problem.getElementBytes() <= 16,

@@ -1,8 +1,8 @@
 """Runs each `console` block of the manual, and compares what it prints.
 
 A block runs in a folder with `examples`, `logits.npy`, and the page's nearest
-`mlir` block above it as `rows.mlir`. A command that is shown with no output only
-has to succeed. In an output, `...` stands for anything.
+`mlir` block above it, as `rows.mlir` and under the page's name. A command that is
+shown with no output only has to succeed. In an output, `...` stands for anything.
 
 Usage: transcripts.py ROOT FOLDER
 """
@@ -41,7 +41,8 @@ count = 0
 for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
     for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", page.read_text()):
         if language == "mlir":
-            (folder / "rows.mlir").write_text(block)
+            for name in ("rows", page.stem):
+                (folder / f"{name}.mlir").write_text(block)
         elif language == "console":
             for step in re.split(r"(?m)^\$ ", block.replace("\\\n", ""))[1:]:
                 check(page, *step.split("\n", 1))
