@@ -81,44 +81,41 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   const Backend &backend = llvm::cantFail(findBackend(target.getBackend()));
   MLIRContext *context = module.getContext();
   TileDialect::TargetAttrHelper(context).setAttr(module, target);
-  auto run = [&](PassManager &passes, Operation *op) {
+  auto run = [&](PassManager &passes) {
     if (!options.reproducer.empty())
       passes.enableCrashReproducerGeneration(options.reproducer);
-    return passes.run(op);
+    return passes.run(module);
   };
   PassManager shared(context);
   buildSharedPipeline(shared, target.getVectorBytes() != 0,
                       {options.schedule, options.fuses}, options.printBytes,
                       options.singleModule);
-  if (failed(run(shared, module)))
+  if (failed(run(shared)))
     return failure();
 
   DenseMap<Attribute, uint32_t> kernels;
-  SmallVector<std::pair<gpu::GPUModuleOp, size_t>> firstKernels;
+  uint32_t number = program.modules.size();
   for (auto code : module.getOps<gpu::GPUModuleOp>()) {
-    uint32_t number = program.modules.size() + firstKernels.size();
-    firstKernels.emplace_back(code, program.kernels.size());
     for (auto function : code.getOps<gpu::GPUFuncOp>()) {
       auto symbol =
           SymbolRefAttr::get(code.getNameAttr(), SymbolRefAttr::get(function));
       kernels[symbol] = program.kernels.size();
       program.kernels.push_back(describeKernel(function, number));
     }
+    ++number;
   }
   PassManager lowering(context);
   lowering.addNestedPass<gpu::GPUModuleOp>(backend.createLowering());
-  if (failed(run(lowering, module)))
+  if (failed(run(lowering)))
     return failure();
-  for (auto [index, code] : llvm::enumerate(firstKernels)) {
-    size_t end = index + 1 < firstKernels.size()
-                     ? firstKernels[index + 1].second
-                     : program.kernels.size();
+  for (auto code : module.getOps<gpu::GPUModuleOp>()) {
+    auto isOwn = [&](const runtime::Kernel &kernel) {
+      return kernel.module == program.modules.size();
+    };
+    auto own =
+        MutableArrayRef(program.kernels).drop_until(isOwn).take_while(isOwn);
     FailureOr<runtime::Module> binary =
-        options.emitsText && backend.print
-            ? backend.print(code.first, target)
-            : backend.serialize(code.first, target,
-                                MutableArrayRef(program.kernels)
-                                    .slice(code.second, end - code.second));
+        backend.serialize(code, target, own, options.emitsText);
     if (failed(binary))
       return failure();
     program.modules.push_back(std::move(*binary));

@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/Parse.h"
 
+#include "Support/Walk.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -137,7 +138,7 @@ LogicalResult tile::verifyLimits(Operation *root) {
   if (failed(verifyNesting(root)))
     return failure();
   DenseMap<Operation *, int> lengths;
-  WalkResult result = root->walk([&](Operation *op) -> WalkResult {
+  return tryEachOp(root, [&](Operation *op) -> LogicalResult {
     int longest = lengths.lookup(op);
     for (Value operand : op->getOperands())
       longest = std::max(longest, lengths.lookup(operand.getDefiningOp()));
@@ -149,9 +150,8 @@ LogicalResult tile::verifyLimits(Operation *root) {
     // An op comes after those in its regions.
     if (Operation *parent = op->getParentOp(); parent && !parent->use_empty())
       lengths[parent] = std::max(lengths[parent], longest + 1);
-    return WalkResult::advance();
+    return success();
   });
-  return failure(result.wasInterrupted());
 }
 
 OwningOpRef<ModuleOp>

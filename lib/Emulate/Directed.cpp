@@ -1,6 +1,6 @@
 //===- Directed.cpp - Directed rounding from rounding to nearest ----------===//
 
-#include "Emulate/Directed.h"
+#include "Emulate/Floats.h"
 
 #include "Support/Bits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,8 +1,8 @@
 //===- EmulateAtomics.cpp - Atomic additions that the target lacks --------===//
 
 #include "Support/Bits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "tile/Conversion/Passes.h"
 
 namespace tile {
 #define GEN_PASS_DEF_EMULATEATOMICSPASS
@@ -34,14 +34,14 @@ static void exchangeUntilDone(Value buffer, Val index, Type type,
 
   Block *attempt = e.createBlock(&loop.getBefore(), {}, {type, no.getType()},
                                  {e.getLoc(), e.getLoc()});
-  Val expected = e(Value(attempt->getArgument(0)));
-  Val wasRead = e(Value(attempt->getArgument(1)));
+  Val expected = e(attempt->getArgument(0));
+  Val wasRead = e(attempt->getArgument(1));
   Val desired = update(expected);
   auto exchange =
       CompareExchangeOp::create(e, expected, desired, buffer, index);
   // An update that changes nothing needn't win against other threads.
   Val isMoot = eq(desired, expected) & wasRead;
-  scf::ConditionOp::create(e, (isMoot | e(Value(exchange.getSucceeded()))) ^ 1,
+  scf::ConditionOp::create(e, (isMoot | e(exchange.getSucceeded())) ^ 1,
                            exchange.getResult());
 
   Block *retry = e.createBlock(&loop.getAfter(), {}, type, e.getLoc());
@@ -77,7 +77,7 @@ static void addWithCarry(Val value, Value buffer, Val index) {
 
 static LogicalResult emulate(AddToOp op, TargetAttr target) {
   Emitter e(op.getLoc(), OpBuilder(op));
-  Val value = e(Value(op.getValue())), index = e(Value(op.getIndex()));
+  Val value = e(op.getValue()), index = e(op.getIndex());
   Value buffer = op.getBuffer();
   Type type = value.getType();
   bool addsFloats = target.has(Native::FloatAtomics);
@@ -106,14 +106,12 @@ static LogicalResult emulate(AddToOp op, TargetAttr target) {
 
 namespace {
 struct EmulateAtomicsPass
-    : tile::impl::EmulateAtomicsPassBase<EmulateAtomicsPass> {
-  void runOnOperation() override {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
-    if (failed(target) ||
-        getOperation()
-            .walk([&](AddToOp op) { return WalkResult(emulate(op, *target)); })
-            .wasInterrupted())
-      signalPassFailure();
+    : TargetPass<tile::impl::EmulateAtomicsPassBase<EmulateAtomicsPass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    return tryEachOp(getOperation(), [&](Operation *op) {
+      auto add = dyn_cast<AddToOp>(op);
+      return add ? emulate(add, target) : success();
+    });
   }
 };
 } // namespace

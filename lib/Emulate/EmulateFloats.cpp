@@ -1,12 +1,11 @@
 //===- EmulateFloats.cpp - Float operations that the target lacks ---------===//
 
-#include "Emulate/Directed.h"
-#include "Emulate/SoftFloat.h"
+#include "Emulate/Floats.h"
 #include "Support/Bits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "tile/Conversion/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -207,26 +206,19 @@ void chooseMode(gpu::GPUFuncOp function) {
 }
 
 struct EmulateFloatsPass
-    : tile::impl::EmulateFloatsPassBase<EmulateFloatsPass> {
-  void runOnOperation() override {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
-    if (failed(target))
-      return signalPassFailure();
-    if (target->has(Native::RoundingControl))
+    : TargetPass<tile::impl::EmulateFloatsPassBase<EmulateFloatsPass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    if (target.has(Native::RoundingControl))
       getOperation().walk(chooseMode);
     DenseSet<Value> flushed;
-    WalkResult result = getOperation().walk([&](Operation *op) {
+    return tryEachOp(getOperation(), [&](Operation *op) {
       if (!hasFloatResult(op))
-        return WalkResult::advance();
-      Value replacement = FloatEmulator(op, *target, flushed).run();
-      if (!replacement)
-        return WalkResult::interrupt();
-      if (replacement != op->getResult(0))
+        return success();
+      Value replacement = FloatEmulator(op, target, flushed).run();
+      if (replacement && replacement != op->getResult(0))
         IRRewriter(op).replaceOp(op, replacement);
-      return WalkResult::advance();
+      return success(replacement != nullptr);
     });
-    if (result.wasInterrupted())
-      signalPassFailure();
   }
 };
 

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Rounding.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/WideIntEmulationConverter.h"
@@ -14,7 +15,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
-#include "tile/Conversion/Passes.h"
 
 namespace tile {
 #define GEN_PASS_DEF_EMULATEI64PASS
@@ -36,18 +36,15 @@ Val truncate(Val value) {
   return select(shift > 63, 0, top >> (shift & 63));
 }
 
-void expandConversion(Operation *op) {
-  Emitter e(op->getLoc(), OpBuilder(op));
+Val expandConversion(Emitter &e, Operation *op) {
   Val value = e(op->getOperand(0));
   Val whole = truncate(value);
-  IRRewriter(op).replaceOp(op,
-                           Value(select(getBits(value) < 0, 0 - whole, whole)));
+  return select(getBits(value) < 0, 0 - whole, whole);
 }
 
 /// Each step takes an estimate of the quotient that is a little low, and has 18
 /// bits right. A loop would count against some drivers' limit.
-void expandDivision(Operation *op) {
-  Emitter e(op->getLoc(), OpBuilder(op));
+Val expandDivision(Emitter &e, Operation *op) {
   Val dividend = e(op->getOperand(0)), divisor = e(op->getOperand(1));
   bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
   bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
@@ -76,30 +73,31 @@ void expandDivision(Operation *op) {
     left = left - more * step;
   }
   Val isDone = lessUnsigned(left, step);
-  Value result =
-      isRemainder
-          ? negateIfBelowZero(select(isDone, left, left - step), dividend)
-          : negateIfBelowZero(select(isDone, quotient, quotient + 1),
-                              dividend ^ divisor);
-  IRRewriter(op).replaceOp(op, result);
+  if (isRemainder)
+    return negateIfBelowZero(select(isDone, left, left - step), dividend);
+  return negateIfBelowZero(select(isDone, quotient, quotient + 1),
+                           dividend ^ divisor);
 }
 
 /// Upstream carries bits between the words with a shift by `32 - n`, which is
 /// undefined if `n` is 0.
-void guardShift(Operation *op) {
-  Emitter e(op->getLoc(), OpBuilder(op));
+Val guardShift(Emitter &e, Operation *op) {
   Val value = e(op->getOperand(0)), amount = e(op->getOperand(1));
   if (amount.getConstant().value_or(0) != 0)
-    return;
-  Val shifted = e(Value(e.clone(*op)->getResult(0)));
-  IRRewriter(op).replaceOp(op, Value(select(eq(amount, 0), value, shifted)));
+    return {};
+  Val shifted = e(e.clone(*op)->getResult(0));
+  return select(eq(amount, 0), value, shifted);
 }
 
+/// `expand` gives an op's replacement, or null if it stays.
 template <typename... Ops>
-void forEachWide(Operation *root, void (*expand)(Operation *)) {
+void forEachWide(Operation *root, Val (*expand)(Emitter &, Operation *)) {
   root->walk([&](Operation *op) {
-    if (isa<Ops...>(op) && op->getResult(0).getType().isInteger(64))
-      expand(op);
+    if (!isa<Ops...>(op) || !op->getResult(0).getType().isInteger(64))
+      return;
+    Emitter e(op->getLoc(), OpBuilder(op));
+    if (Val replacement = expand(e, op))
+      IRRewriter(op).replaceOp(op, Value(replacement));
   });
 }
 
@@ -129,15 +127,14 @@ struct ConvertBitcast : OpConversionPattern<arith::BitcastOp> {
   }
 };
 
-struct EmulateI64Pass : tile::impl::EmulateI64PassBase<EmulateI64Pass> {
-  void runOnOperation() override {
+struct EmulateI64Pass
+    : TargetPass<tile::impl::EmulateI64PassBase<EmulateI64Pass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    if (target.has(Native::I64)) {
+      markAllAnalysesPreserved();
+      return success();
+    }
     gpu::GPUModuleOp module = getOperation();
-    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
-    if (failed(target))
-      return signalPassFailure();
-    if (target->has(Native::I64))
-      return markAllAnalysesPreserved();
-
     MLIRContext *context = &getContext();
     RewritePatternSet roundedDivisions(context);
     arith::populateCeilFloorDivExpandOpsPatterns(roundedDivisions);
@@ -160,8 +157,7 @@ struct EmulateI64Pass : tile::impl::EmulateI64PassBase<EmulateI64Pass> {
     scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
                                                          legal);
     patterns.add<ConvertBitcast>(converter, context);
-    if (failed(applyPartialConversion(module, legal, std::move(patterns))))
-      signalPassFailure();
+    return applyPartialConversion(module, legal, std::move(patterns));
   }
 };
 

@@ -8,9 +8,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Bits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "tile/Conversion/Passes.h"
 
 namespace tile {
 #define GEN_PASS_DEF_EMULATEHALVESPASS
@@ -110,12 +110,12 @@ Val Emulator::narrow(Val value, Type type) const {
 }
 
 Val Emulator::compute(Emitter &e, Operation *op) const {
-  Val result = e(Value(op->getResult(0)));
+  Val result = e(op->getResult(0));
   Type type = getOriginal(result);
   if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
     Type bits = e.getIntegerType(type.getIntOrFloatBitWidth());
     Operation *same = arith::ConstantOp::create(e, constant.getValue());
-    Val held = e(Value(same->getResult(0))).bitcast(bits).zext(holder);
+    Val held = e(same->getResult(0)).bitcast(bits).zext(holder);
     same->erase();
     return held;
   }
@@ -147,7 +147,7 @@ Val Emulator::compute(Emitter &e, Operation *op) const {
   if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(copy))
     copy->setAttr(flags.getIntegerOverflowAttrName(),
                   arith::IntegerOverflowFlagsAttr::get(e.getContext(), {}));
-  return narrow(e(Value(copy->getResult(0))), type);
+  return narrow(e(copy->getResult(0)), type);
 }
 
 LogicalResult Emulator::run(Operation *root) {
@@ -199,23 +199,19 @@ LogicalResult Emulator::run(Operation *root) {
 
 namespace {
 struct EmulateHalvesPass
-    : tile::impl::EmulateHalvesPassBase<EmulateHalvesPass> {
-  void runOnOperation() override {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
-    if (failed(target) ||
-        failed(Emulator(*target, isHalf, 16).run(getOperation())))
-      signalPassFailure();
+    : TargetPass<tile::impl::EmulateHalvesPassBase<EmulateHalvesPass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    return Emulator(target, isHalf, 16).run(getOperation());
   }
 };
 
 struct EmulateNarrowTypesPass
-    : tile::impl::EmulateNarrowTypesPassBase<EmulateNarrowTypesPass> {
-  void runOnOperation() override {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
-    if (failed(target) ||
-        (!target->has(Native::NarrowTypes) &&
-         failed(Emulator(*target, isNarrow, 32).run(getOperation()))))
-      signalPassFailure();
+    : TargetPass<
+          tile::impl::EmulateNarrowTypesPassBase<EmulateNarrowTypesPass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    if (target.has(Native::NarrowTypes))
+      return success();
+    return Emulator(target, isNarrow, 32).run(getOperation());
   }
 };
 } // namespace

@@ -2,10 +2,10 @@
 
 #include "Emulate/Words.h"
 #include "Support/Bits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "tile/Conversion/Passes.h"
 
 namespace tile {
 #define GEN_PASS_DEF_PACKSTORAGEPASS
@@ -123,7 +123,7 @@ void packBranch(scf::IfOp op) {
     auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
     Emitter e(op.getLoc(), OpBuilder(op->getNextNode()));
     result.setType(getWordsType(type));
-    Value unpacked = unpack(e(Value(result)), type);
+    Value unpacked = unpack(e(result), type);
     for (OpOperand *use : uses)
       use->set(unpacked);
   }
@@ -145,23 +145,23 @@ DenseSet<Value> findBuffersOfHalves(gpu::GPUModuleOp module,
   return buffers;
 }
 
-struct PackStoragePass : tile::impl::PackStoragePassBase<PackStoragePass> {
-  void runOnOperation() override {
+struct PackStoragePass
+    : TargetPass<tile::impl::PackStoragePassBase<PackStoragePass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    if (target.has(Native::NarrowTypes)) {
+      markAllAnalysesPreserved();
+      return success();
+    }
     gpu::GPUModuleOp module = getOperation();
-    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
-    if (failed(target))
-      return signalPassFailure();
-    if (target->has(Native::NarrowTypes))
-      return markAllAnalysesPreserved();
     module.walk(packBranch);
-    DenseSet<Value> halves = findBuffersOfHalves(module, *target);
+    DenseSet<Value> halves = findBuffersOfHalves(module, target);
     auto hasStorage = [&](Operation *op) {
       Value buffer = getBuffer(op);
       Native needed = getStorageBytes(getAccessType(op)) == 1
                           ? Native::Storage8
                           : Native::Storage16;
       return !isWorkgroupMemory(buffer) &&
-             (target->has(needed) || halves.contains(buffer));
+             (target.has(needed) || halves.contains(buffer));
     };
     module.walk([&](ReadOp op) { packRead(op, hasStorage(op)); });
     module.walk([&](WriteOp op) { packWrite(op, hasStorage(op)); });
@@ -171,6 +171,7 @@ struct PackStoragePass : tile::impl::PackStoragePassBase<PackStoragePass> {
     });
     // Folding removes the vectors of the old types.
     (void)applyPatternsGreedily(module, RewritePatternSet(&getContext()));
+    return success();
   }
 };
 

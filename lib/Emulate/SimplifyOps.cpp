@@ -6,10 +6,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Bits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "tile/Conversion/Passes.h"
 
 namespace tile {
 #define GEN_PASS_DEF_SIMPLIFYOPSPASS
@@ -103,9 +103,9 @@ static Val simplify(Emitter &e, Operation *op, TargetAttr target) {
     Operation *copy = e.clone(*op);
     copy->setOperands(toValues(operands));
     if (isa<arith::CmpIOp, arith::SIToFPOp>(op))
-      return e(Value(copy->getResult(0)));
+      return e(copy->getResult(0));
     copy->getResult(0).setType(word);
-    return ne(e(Value(copy->getResult(0))) & 1, 0);
+    return ne(e(copy->getResult(0)) & 1, 0);
   }
   if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) &&
       op->getResult(0).getType().isInteger(1))
@@ -140,25 +140,24 @@ static Val simplify(Emitter &e, Operation *op, TargetAttr target) {
 }
 
 namespace {
-struct SimplifyOpsPass : tile::impl::SimplifyOpsPassBase<SimplifyOpsPass> {
-  void runOnOperation() override {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
-    if (failed(target))
-      return signalPassFailure();
+struct SimplifyOpsPass
+    : TargetPass<tile::impl::SimplifyOpsPassBase<SimplifyOpsPass>> {
+  LogicalResult runFor(TargetAttr target) override {
     getOperation().walk([&](Operation *op) {
       if (auto loop = dyn_cast<scf::ForOp>(op)) {
         Type type = loop.getInductionVar().getType();
         if (type.isInteger() && !type.isInteger(32) &&
-            !(type.isInteger(64) && target->has(Native::I64)))
+            !(type.isInteger(64) && target.has(Native::I64)))
           countInWords(loop);
         return;
       }
       if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
         return;
       Emitter e(op->getLoc(), OpBuilder(op));
-      if (Val replacement = simplify(e, op, *target))
+      if (Val replacement = simplify(e, op, target))
         IRRewriter(op).replaceOp(op, Value(replacement));
     });
+    return success();
   }
 };
 } // namespace

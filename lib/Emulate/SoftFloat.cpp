@@ -1,6 +1,6 @@
 //===- SoftFloat.cpp - Float arithmetic on integers -----------------------===//
 
-#include "Emulate/SoftFloat.h"
+#include "Emulate/Floats.h"
 
 #include "Support/Rounding.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

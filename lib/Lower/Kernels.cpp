@@ -5,16 +5,20 @@
 #include "Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
 namespace tile {
 
+ArrayRef<int64_t> getShape(Value tile) {
+  return cast<ShapedType>(tile.getType()).getShape();
+}
+
 uint64_t countElements(Value tile) {
   uint64_t count = 1;
-  for (int64_t extent : cast<ShapedType>(tile.getType()).getShape())
+  for (int64_t extent : getShape(tile))
     count = llvm::SaturatingMultiply<uint64_t>(count, extent);
   return count;
 }
@@ -24,15 +28,6 @@ LogicalResult checkTileSize(Location loc, uint64_t elements) {
     return success();
   return emitError(loc, "a tile of ")
          << elements << " elements is beyond the limit of " << kMaxTileElements;
-}
-
-LogicalResult checkWorkgroupMemory(KernelOp kernel, int64_t bytes,
-                                   TargetAttr target) {
-  if (bytes <= target.getWorkgroupMemory())
-    return success();
-  return emitError(kernel.getLoc(), "the kernel needs ")
-         << bytes << " bytes of workgroup memory, beyond the limit of "
-         << target.getWorkgroupMemory();
 }
 
 LogicalResult verifyExpanded(Operation *op) {
@@ -65,9 +60,7 @@ LogicalResult verifyExpanded(Operation *op) {
 
 bool needsSplitting(Operation *op) {
   return isa<TakeOp>(op) || llvm::any_of(op->getResults(), [](Value result) {
-           if (!isa<RankedTensorType>(result.getType()))
-             return false;
-           uint64_t lanes = countElements(result);
+           uint64_t lanes = isTile(result) ? countElements(result) : 1;
            return lanes > kMaxVectorLanes || !llvm::isPowerOf2_64(lanes);
          });
 }
@@ -86,42 +79,146 @@ Val getFlatIndex(Emitter &e, ArrayRef<Val> coordinates,
   return index;
 }
 
-SmallVector<Value> toCallingOrder(ValueRange values) {
+/// Each axis of `shape` steps through the source by its stride.
+static SmallVector<int64_t> trace(ArrayRef<int64_t> shape,
+                                  ArrayRef<int64_t> strides) {
+  SmallVector<int64_t> own = computeStrides(shape);
+  return llvm::map_to_vector(
+      llvm::seq(llvm::product_of(shape)), [&](int64_t index) {
+        return linearize(delinearize(index, own), strides);
+      });
+}
+
+SmallVector<int64_t> traceBroadcast(ArrayRef<int64_t> from,
+                                    ArrayRef<int64_t> to) {
+  SmallVector<int64_t> strides = computeStrides(from);
+  for (auto [stride, extent] : llvm::zip_equal(strides, from))
+    stride = extent == 1 ? 0 : stride;
+  return trace(to, strides);
+}
+
+SmallVector<int64_t> traceTranspose(ArrayRef<int64_t> from,
+                                    ArrayRef<int64_t> permutation) {
+  return trace(applyPermutation(from, permutation),
+               applyPermutation(computeStrides(from), permutation));
+}
+
+/// Buffers and then scalars, which is every target's order.
+static SmallVector<Value> toCallingOrder(ValueRange values) {
   auto isBuffer = [](Value value) { return isa<MemRefType>(value.getType()); };
   SmallVector<Value> ordered = llvm::filter_to_vector(values, isBuffer);
   llvm::copy_if(values, std::back_inserter(ordered), std::not_fn(isBuffer));
   return ordered;
 }
 
-gpu::GPUFuncOp createKernelFunction(Emitter &e, StringRef name,
-                                    TypeRange arguments,
-                                    int32_t workgroupSize) {
-  auto function =
-      gpu::GPUFuncOp::create(e, name, e.getFunctionType(arguments, {}));
+Val KernelWriter::get(Value value, int64_t component) {
+  return components.at(value)[isTile(value) ? component : 0];
+}
+
+Vals KernelWriter::getAll(ValueRange values) {
+  Vals all;
+  for (Value value : values)
+    all.append(components.at(value));
+  return all;
+}
+
+void KernelWriter::bind(ValueRange values, ArrayRef<Val> all) {
+  for (Value value : values) {
+    int64_t count = countComponents(value.getType());
+    components[value] = Vals(all.take_front(count));
+    all = all.drop_front(count);
+  }
+}
+
+void KernelWriter::createFunction(int32_t workgroupSize) {
+  SmallVector<Value> arguments = toCallingOrder(kernel.getArguments());
+  auto types = llvm::map_to_vector(arguments, [&](Value argument) {
+    return getPassedType(argument.getType());
+  });
+  function =
+      gpu::GPUFuncOp::create(e, kernel.getName(), e.getFunctionType(types, {}));
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), e.getUnitAttr());
   function.setKnownBlockSize(ArrayRef<int32_t>{workgroupSize, 1, 1});
   e.setInsertionPointToStart(&function.front());
-  return function;
+  for (auto [argument, passed] :
+       llvm::zip_equal(arguments, function.getArguments()))
+    bind(argument, isa<MemRefType>(argument.getType())
+                       ? e(passed)
+                       : receive(e(passed), argument.getType()));
+}
+
+Vals KernelWriter::call(Block &body, ArrayRef<Val> arguments) {
+  bind(body.getArguments(), arguments);
+  for (Operation &op : body.without_terminator())
+    convert(&op);
+  return getAll(body.getTerminator()->getOperands());
+}
+
+Vals KernelWriter::rebuild(Operation *op, ArrayRef<Val> operands,
+                           TypeRange types) {
+  OperationState state(op->getLoc(), op->getName(), toValues(operands), types);
+  state.propertiesAttr = op->getPropertiesAsAttribute();
+  return e(e.OpBuilder::create(state)->getResults());
+}
+
+void KernelWriter::convertStructured(Operation *op) {
+  auto convertTypes = [&](TypeRange types) {
+    SmallVector<Type> result;
+    for (Type type : types)
+      result.append(countComponents(type), getComponentType(type));
+    return result;
+  };
+  OperationState state(op->getLoc(), op->getName(),
+                       toValues(getAll(op->getOperands())),
+                       convertTypes(op->getResultTypes()), op->getAttrs());
+  for (unsigned i = 0; i < op->getNumRegions(); ++i)
+    state.addRegion();
+  Operation *copy = e.OpBuilder::create(state);
+  OpBuilder::InsertionGuard guard(e);
+  for (auto [from, to] :
+       llvm::zip_equal(op->getRegions(), copy->getRegions())) {
+    if (from.empty())
+      continue;
+    SmallVector<Type> types = convertTypes(from.getArgumentTypes());
+    Block *block = e.createBlock(
+        &to, {}, types, SmallVector<Location>(types.size(), op->getLoc()));
+    bind(from.getArguments(), e(ValueRange(block->getArguments())));
+    for (Operation &nested : from.front())
+      convert(&nested);
+  }
+  bind(op->getResults(), e(copy->getResults()));
+}
+
+void KernelWriter::computeBothSides(scf::IfOp op) {
+  Vals values = call(*op.thenBlock(), {}), others = call(*op.elseBlock(), {});
+  for (auto [value, other] : llvm::zip_equal(values, others))
+    value = select(get(op.getCondition()), value, other);
+  bind(op.getResults(), values);
+}
+
+LogicalResult KernelWriter::checkWorkgroupMemory(int64_t bytes) {
+  if (bytes <= target.getWorkgroupMemory())
+    return success();
+  return emitError(kernel.getLoc(), "the kernel needs ")
+         << bytes << " bytes of workgroup memory, beyond the limit of "
+         << target.getWorkgroupMemory();
 }
 
 LogicalResult
-moveKernels(ModuleOp module,
-            function_ref<gpu::GPUModuleOp(KernelOp, GetModule)> lower) {
+moveKernels(ModuleOp module, function_ref<std::string(KernelOp)> getHome,
+            function_ref<LogicalResult(KernelOp, gpu::GPUModuleOp)> lower) {
   SymbolTable symbols(module);
-  llvm::StringMap<gpu::GPUModuleOp> modules;
-  auto getModule = [&](StringRef name) {
-    gpu::GPUModuleOp &home = modules[name];
-    if (!home) {
-      OpBuilder builder(module.getContext());
-      home = gpu::GPUModuleOp::create(builder, module.getLoc(), name);
-      symbols.insert(home);
-    }
-    return home;
-  };
+  llvm::StringMap<gpu::GPUModuleOp> homes;
   DenseMap<Attribute, SymbolRefAttr> moved;
   for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
-    gpu::GPUModuleOp home = lower(kernel, getModule);
-    if (!home)
+    std::string homeName = getHome(kernel);
+    gpu::GPUModuleOp &home = homes[homeName];
+    if (!home) {
+      OpBuilder builder(module.getContext());
+      home = gpu::GPUModuleOp::create(builder, module.getLoc(), homeName);
+      symbols.insert(home);
+    }
+    if (failed(lower(kernel, home)))
       return failure();
     auto name = SymbolRefAttr::get(kernel);
     moved[name] = SymbolRefAttr::get(home.getNameAttr(), name);

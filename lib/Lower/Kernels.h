@@ -10,15 +10,18 @@
 
 #include "Support/Emitter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Dialect/TileOps.h"
 
 namespace tile {
 
+inline bool isTile(mlir::Value value) {
+  return isa<mlir::RankedTensorType>(value.getType());
+}
+llvm::ArrayRef<int64_t> getShape(mlir::Value tile);
 /// Saturates, so that an absurd tile is refused and doesn't overflow.
 uint64_t countElements(mlir::Value tile);
 mlir::LogicalResult checkTileSize(mlir::Location loc, uint64_t elements);
-mlir::LogicalResult checkWorkgroupMemory(KernelOp kernel, int64_t bytes,
-                                         TargetAttr target);
 /// Checks that a kernel may have `op`, once its reductions are expanded.
 mlir::LogicalResult verifyExpanded(mlir::Operation *op);
 /// Whether `op` has no form on single vectors.
@@ -29,20 +32,61 @@ bool isDivision(mlir::Operation *op);
 Val getFlatIndex(Emitter &e, llvm::ArrayRef<Val> coordinates,
                  llvm::ArrayRef<int64_t> shape);
 
-/// Buffers and then scalars, which is every target's order.
-llvm::SmallVector<mlir::Value> toCallingOrder(mlir::ValueRange values);
-/// Leaves `e` at the start of its body.
-mlir::gpu::GPUFuncOp createKernelFunction(Emitter &e, llvm::StringRef name,
-                                          mlir::TypeRange arguments,
-                                          int32_t workgroupSize);
+/// For each element of the result, the row-major index of its source.
+llvm::SmallVector<int64_t> traceBroadcast(llvm::ArrayRef<int64_t> from,
+                                          llvm::ArrayRef<int64_t> to);
+llvm::SmallVector<int64_t> traceTranspose(llvm::ArrayRef<int64_t> from,
+                                          llvm::ArrayRef<int64_t> permutation);
 
-/// Gives the `gpu.module` of that name, which it creates when first asked.
-using GetModule = llvm::function_ref<mlir::gpu::GPUModuleOp(llvm::StringRef)>;
-/// Replaces each kernel by the function that `lower` builds, in the module that
-/// it returns. That is null after an error.
+/// Writes a kernel again as a `gpu.func`. Each value becomes some new ones of
+/// one type, which are its *components*.
+class KernelWriter {
+public:
+  KernelWriter(KernelOp kernel, mlir::gpu::GPUModuleOp module,
+               TargetAttr target)
+      : kernel(kernel), target(target),
+        e(kernel.getLoc(), mlir::OpBuilder::atBlockEnd(module.getBody())) {}
+  virtual ~KernelWriter() = default;
+
+protected:
+  virtual int64_t countComponents(mlir::Type type) { return 1; }
+  virtual mlir::Type getComponentType(mlir::Type type) = 0;
+  /// The type in which an argument is passed, and its value from that.
+  virtual mlir::Type getPassedType(mlir::Type type) = 0;
+  virtual Val receive(Val passed, mlir::Type type) = 0;
+  virtual void convert(mlir::Operation *op) = 0;
+
+  /// A scalar stands for itself in every component.
+  Val get(mlir::Value value, int64_t component = 0);
+  Vals getAll(mlir::ValueRange values);
+  void bind(mlir::ValueRange values, llvm::ArrayRef<Val> all);
+  /// Leaves `e` at the start of its body.
+  void createFunction(int32_t workgroupSize);
+  /// Converts a copy of a scalar region in place, and gives what it yields.
+  Vals call(mlir::Block &body, llvm::ArrayRef<Val> arguments);
+  /// Builds `op` again, on other operands.
+  Vals rebuild(mlir::Operation *op, llvm::ArrayRef<Val> operands,
+               mlir::TypeRange types);
+  /// Control flow carries a value as its components.
+  void convertStructured(mlir::Operation *op);
+  void computeBothSides(mlir::scf::IfOp op);
+  mlir::LogicalResult checkWorkgroupMemory(int64_t bytes);
+
+  KernelOp kernel;
+  TargetAttr target;
+  Emitter e;
+  mlir::gpu::GPUFuncOp function;
+
+private:
+  llvm::DenseMap<mlir::Value, Vals> components;
+};
+
+/// Replaces each kernel by the function that `lower` builds, in the module of
+/// the name that `getHome` gives.
 mlir::LogicalResult moveKernels(
-    mlir::ModuleOp module,
-    llvm::function_ref<mlir::gpu::GPUModuleOp(KernelOp, GetModule)> lower);
+    mlir::ModuleOp module, llvm::function_ref<std::string(KernelOp)> getHome,
+    llvm::function_ref<mlir::LogicalResult(KernelOp, mlir::gpu::GPUModuleOp)>
+        lower);
 
 } // namespace tile
 

@@ -21,13 +21,11 @@ struct Backend {
   /// The pass that lowers a `gpu.module` of thread or vector code.
   std::unique_ptr<mlir::Pass> (*createLowering)();
   /// The code of a lowered module, and the features that it declares. It may
-  /// add to the descriptions of the module's kernels.
+  /// add to the descriptions of the module's kernels. With `asText`, it is
+  /// text if the back end's compiler has such a form of it.
   mlir::FailureOr<runtime::Module> (*serialize)(
       mlir::gpu::GPUModuleOp module, TargetAttr target,
-      llvm::MutableArrayRef<runtime::Kernel> kernels);
-  /// The same as text, for a back end whose compiler has a text form of it.
-  mlir::FailureOr<runtime::Module> (*print)(mlir::gpu::GPUModuleOp module,
-                                            TargetAttr target) = nullptr;
+      llvm::MutableArrayRef<runtime::Kernel> kernels, bool asText);
 };
 
 const Backend &getCpuBackend();

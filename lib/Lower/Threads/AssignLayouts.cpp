@@ -10,12 +10,12 @@
 #include "Lower/Kernels.h"
 #include "Lower/Threads/Layout.h"
 #include "Support/Bits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "tile/Conversion/Passes.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -34,8 +34,6 @@ namespace {
 constexpr int64_t kDefaultWorkgroupSize = 256, kMaxWorkgroupSize = 1024;
 /// Each becomes a value of its own, so this bounds the compile time.
 constexpr int64_t kMaxRegisters = 1024;
-
-bool isTile(Value value) { return isa<RankedTensorType>(value.getType()); }
 
 RankedTensorType getType(Value tile) {
   return cast<RankedTensorType>(tile.getType());
@@ -76,8 +74,8 @@ private:
   };
 
   void unite(ValueRange values);
-  void relate(Value from, Value to, Operation *requiredBy,
-              Layout (Layout::*derive)(ArrayRef<int64_t>) const);
+  template <typename Derive>
+  void relate(Value from, Value to, Operation *requiredBy, Derive derive);
   void relate(TransposeOp op);
   void spread(bool includesYielding);
   LogicalResult collectOp(Operation *op);
@@ -102,9 +100,11 @@ void Assigner::unite(ValueRange values) {
     classes.unionSets(first ? first : first = value, value);
 }
 
+/// `derive` is a method of `Layout` that takes the shape of `to`.
+template <typename Derive>
 void Assigner::relate(Value from, Value to, Operation *requiredBy,
-                      Layout (Layout::*derive)(ArrayRef<int64_t>) const) {
-  ArrayRef<int64_t> shape = getType(to).getShape();
+                      Derive derive) {
+  ArrayRef<int64_t> shape = getShape(to);
   relations.push_back(
       {from, to, [=](const Layout &layout) { return (layout.*derive)(shape); },
        requiredBy});
@@ -166,13 +166,8 @@ LogicalResult Assigner::collectOp(Operation *op) {
         relate(broadcast, broadcast.getInput(), op, &Layout::unbroadcast);
       })
       .Case([&](ReshapeOp reshape) {
-        Value ends[] = {reshape.getInput(), reshape};
-        for (int i : {0, 1})
-          relations.push_back(
-              {ends[i], ends[1 - i],
-               [shape = getType(ends[1 - i]).getShape()](const Layout &l) {
-                 return l.reshape(shape);
-               }});
+        relate(reshape.getInput(), reshape, nullptr, &Layout::reshape);
+        relate(reshape, reshape.getInput(), nullptr, &Layout::reshape);
       })
       .Case([&](scf::ForOp loop) {
         uniteEach({loop.getResults(), loop.getInitArgs(),
@@ -220,10 +215,8 @@ LogicalResult Assigner::collect(KernelOp kernel) {
     if (!getType(tile).getElementType().isIntOrIndexOrFloat())
       return emitError(tile.getLoc(), "expected a tile of scalars, got ")
              << tile.getType();
-  return failure(
-      kernel.getBody()
-          ->walk([&](Operation *op) { return WalkResult(collectOp(op)); })
-          .wasInterrupted());
+  return tryEachOp(kernel.getBody(),
+                   [&](Operation *op) { return collectOp(op); });
 }
 
 uint64_t Assigner::getLargestTile() const {
@@ -263,8 +256,7 @@ void Assigner::solve(int64_t workgroupSize) {
       spread(/*includesYielding=*/true);
     if (getLayout(seed))
       continue;
-    getLayout(seed) =
-        Layout::getCoalesced(getType(seed).getShape(), workgroupSize);
+    getLayout(seed) = Layout::getCoalesced(getShape(seed), workgroupSize);
     spread(/*includesYielding=*/false);
   }
 }
@@ -310,14 +302,11 @@ LogicalResult Assigner::apply() {
   return success();
 }
 
-static LogicalResult assignLayouts(KernelOp kernel) {
-  FailureOr<TargetAttr> target = TargetAttr::lookup(kernel);
+static LogicalResult assignLayouts(KernelOp kernel, TargetAttr target) {
   IRRewriter rewriter(kernel);
   (void)runRegionDCE(rewriter, kernel.getRegion());
   unshareSources(kernel);
-  if (failed(target))
-    return failure();
-  Assigner assigner(*target);
+  Assigner assigner(target);
   if (failed(assigner.collect(kernel)))
     return failure();
 
@@ -327,9 +316,9 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   if (!kernel.getWorkgroupSize()) {
     // Whole subgroups, so that reductions can shuffle.
     uint64_t wanted = std::max<uint64_t>(llvm::bit_ceil(largest),
-                                         target->getMaxSubgroupSize());
+                                         target.getMaxSubgroupSize());
     kernel.setWorkgroupSize(std::min<uint64_t>(
-        {wanted, kDefaultWorkgroupSize, target->getMaxWorkgroupSize()}));
+        {wanted, kDefaultWorkgroupSize, target.getMaxWorkgroupSize()}));
   }
   // The launch checks the device's own limit.
   if (*kernel.getWorkgroupSize() > kMaxWorkgroupSize)
@@ -342,10 +331,9 @@ static LogicalResult assignLayouts(KernelOp kernel) {
 
 namespace {
 struct AssignLayoutsPass
-    : tile::impl::AssignLayoutsPassBase<AssignLayoutsPass> {
-  void runOnOperation() override {
-    if (failed(assignLayouts(getOperation())))
-      signalPassFailure();
+    : TargetPass<tile::impl::AssignLayoutsPassBase<AssignLayoutsPass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    return assignLayouts(getOperation(), target);
   }
 };
 } // namespace

@@ -72,10 +72,8 @@ int64_t Layout::findRegister(int64_t index) const {
 }
 
 int64_t Layout::getNumOwners() const {
-  int64_t owners = 1;
-  for (Dim dim : dims)
-    owners *= dim.threads;
-  return owners;
+  return llvm::product_of(
+      llvm::map_range(dims, [](Dim dim) { return dim.threads; }));
 }
 
 Layout Layout::reduce(ArrayRef<bool> isReduced, bool keepdims) const {

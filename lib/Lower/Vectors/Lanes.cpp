@@ -2,11 +2,11 @@
 
 #include "Lower/Vectors/Lanes.h"
 
+#include "Lower/Kernels.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
-#include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
 using namespace tile;
@@ -71,22 +71,8 @@ Val Bounds::isAllTrue(ArrayRef<int64_t> shape) const {
   return holds;
 }
 
-static ArrayRef<int64_t> getShape(Value tile) {
-  return cast<ShapedType>(tile.getType()).getShape();
-}
-
-template <typename T>
-static std::optional<T> find(const DenseMap<Value, T> &map, Value tile) {
-  auto found = map.find(tile);
-  return found == map.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::optional<Strided> Formulas::getIndices(Value tile) const {
-  return find(indices, tile);
-}
-
 std::optional<Bounds> Formulas::getMask(Value tile) const {
-  return tile ? find(masks, tile) : Bounds{e.boolean(true)};
+  return tile ? masks.lookup(tile) : Bounds{e.boolean(true)};
 }
 
 /// The element of a splat, or null.
@@ -165,14 +151,11 @@ std::optional<Bounds> Formulas::deriveMask(Operation *op) {
 }
 
 void Formulas::visit(Operation *op) {
-  if (op->getNumResults() != 1)
+  if (op->getNumResults() != 1 || !isTile(op->getResult(0)))
     return;
   Value tile = op->getResult(0);
-  auto type = dyn_cast<RankedTensorType>(tile.getType());
-  if (type && type.getElementType().isIndex())
-    if (std::optional<Strided> formula = deriveIndices(op))
-      indices.try_emplace(tile, *formula);
-  if (type && type.getElementType().isInteger(1))
-    if (std::optional<Bounds> formula = deriveMask(op))
-      masks.try_emplace(tile, *formula);
+  if (getElementTypeOrSelf(tile).isIndex())
+    indices.try_emplace(tile, deriveIndices(op));
+  else if (getElementTypeOrSelf(tile).isInteger(1))
+    masks.try_emplace(tile, deriveMask(op));
 }

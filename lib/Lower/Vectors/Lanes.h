@@ -4,9 +4,8 @@
 // true. Both are mostly built from `tile.iota` and scalars, so they have a
 // closed form. For a 4 x 8 tile of a matrix with `n` columns:
 //
-//   indices   row * n + column + n * i + j     a base, and the strides n and 1
-//   mask      column + j < n                   true throughout if column + 7 <
-//   n
+//   indices   row * n + column + n * i + j   a base, and the strides n and 1
+//   mask      column + j < n                 true throughout if column + 7 < n
 //
 //===----------------------------------------------------------------------===//
 
@@ -49,7 +48,9 @@ public:
 
   /// The op's operands must have been visited.
   void visit(mlir::Operation *op);
-  std::optional<Strided> getIndices(mlir::Value tile) const;
+  std::optional<Strided> getIndices(mlir::Value tile) const {
+    return indices.lookup(tile);
+  }
   std::optional<Bounds> getMask(mlir::Value tile) const;
 
 private:
@@ -59,8 +60,8 @@ private:
 
   Emitter &e;
   std::function<Val(mlir::Value)> getScalar;
-  llvm::DenseMap<mlir::Value, Strided> indices;
-  llvm::DenseMap<mlir::Value, Bounds> masks;
+  llvm::DenseMap<mlir::Value, std::optional<Strided>> indices;
+  llvm::DenseMap<mlir::Value, std::optional<Bounds>> masks;
 };
 
 /// The coordinates of a row-major index.

@@ -10,6 +10,7 @@
 #include "Lower/Kernels.h"
 #include "Lower/Vectors/Lanes.h"
 #include "Support/Limits.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -34,12 +35,6 @@ constexpr int64_t kFragmentLength = 16;
 constexpr int64_t kChainLength = 1024;
 /// A longer chain of element-wise ops is broken by holding a tile.
 constexpr int64_t kMaxDepth = 32;
-
-bool isTile(Value value) { return isa<RankedTensorType>(value.getType()); }
-
-ArrayRef<int64_t> getShape(Value tile) {
-  return cast<ShapedType>(tile.getType()).getShape();
-}
 
 int64_t getFragmentLength(ArrayRef<int64_t> shape) {
   return shape.empty()
@@ -88,6 +83,7 @@ private:
                        function_ref<void(Fragment &)> visit);
   void copy(Value tile, Value buffer);
   Value hold(Value tile);
+  void holdResults(Operation *op, function_ref<Vals(Fragment &)> produce);
 
   bool defer(Operation *op);
   Val evaluate(Value value, Fragment &fragment);
@@ -101,6 +97,7 @@ private:
   void convertConstant(Value tile, DenseElementsAttr elements);
   void convertExtract(tensor::ExtractOp op);
   void convertTranspose(TransposeOp op);
+  void convertTake(TakeOp op);
   void convertReduce(ReduceOp op);
   SmallVector<Value> pass(ValueRange from, ValueRange to);
   void convertStructured(Operation *op);
@@ -176,13 +173,25 @@ Value Splitter::hold(Value tile) {
   return buffer;
 }
 
+void Splitter::holdResults(Operation *op,
+                           function_ref<Vals(Fragment &)> produce) {
+  for (Value result : op->getResults())
+    buffers[result] = allocate(result);
+  ArrayRef<int64_t> shape = getShape(op->getResult(0));
+  forEachFragment(shape, [&](Fragment &fragment) {
+    for (auto [result, values] :
+         llvm::zip_equal(op->getResults(), produce(fragment)))
+      write(buffers[result], fragment.getFlatIndices(shape), values);
+  });
+}
+
 //===----------------------------------------------------------------------===//
 // Fragments
 //===----------------------------------------------------------------------===//
 
 /// Leaves the op until it is used, if that is no more work than holding it.
 bool Splitter::defer(Operation *op) {
-  if (op->getNumResults() != 1 || isa<GatherOp, TakeOp>(op))
+  if (op->getNumResults() != 1 || isa<GatherOp>(op))
     return false;
   Deferred result;
   for (Value tile : llvm::make_filter_range(op->getOperands(), isTile)) {
@@ -309,19 +318,27 @@ void Splitter::convertExtract(tensor::ExtractOp op) {
 }
 
 void Splitter::convertTranspose(TransposeOp op) {
-  Value source = hold(op.getInput()), buffer = allocate(op);
+  Value source = hold(op.getInput());
   SmallVector<int64_t> strides = applyPermutation(
       computeStrides(getShape(op.getInput())), op.getPermutation());
-  forEachFragment(getShape(op), [&](Fragment &fragment) {
+  holdResults(op, [&](Fragment &fragment) -> Vals {
     Val indices = fragment.getLanes() * (strides.empty() ? 0 : strides.back());
     for (auto [coordinate, stride] :
          llvm::zip_equal(fragment.coordinates, strides))
       indices = indices + coordinate * stride;
-    Val values = e.emit<GatherOp>(fragment.getType(source.getType()), source,
-                                  indices, fragment.isInside(getShape(op)));
-    write(buffer, fragment.getFlatIndices(getShape(op)), values);
+    return {e.emit<GatherOp>(fragment.getType(source.getType()), source,
+                             indices, fragment.isInside(getShape(op)))};
   });
-  buffers[op] = buffer;
+}
+
+void Splitter::convertTake(TakeOp op) {
+  Value source = hold(op.getSource());
+  int64_t last = op.getSource().getType().getNumElements() - 1;
+  holdResults(op, [&](Fragment &fragment) -> Vals {
+    Val indices = evaluate(op.getIndices(), fragment);
+    return {read(source, e.emit<arith::MinUIOp>(indices, indices.like(last)),
+                 op.getType().getElementType())};
+  });
 }
 
 void Splitter::convertReduce(ReduceOp op) {
@@ -493,26 +510,10 @@ void Splitter::convert(Operation *op) {
     return convertConstant(tile, elements);
   if (auto transpose = dyn_cast<TransposeOp>(op))
     return convertTranspose(transpose);
-  if (defer(op))
-    return;
-
-  auto take = dyn_cast<TakeOp>(op);
-  Value source = take ? hold(take.getSource()) : Value();
-  auto takeFragment = [&](Fragment &fragment) -> Vals {
-    Val indices = evaluate(take.getIndices(), fragment);
-    int64_t last = take.getSource().getType().getNumElements() - 1;
-    return {read(source, e.emit<arith::MinUIOp>(indices, indices.like(last)),
-                 getElementTypeOrSelf(tile))};
-  };
-  SmallVector<Value> results = llvm::map_to_vector(
-      op->getResults(), [&](Value result) { return allocate(result); });
-  forEachFragment(getShape(tile), [&](Fragment &fragment) {
-    for (auto [buffer, values] : llvm::zip_equal(
-             results, take ? takeFragment(fragment) : compute(op, fragment)))
-      write(buffer, fragment.getFlatIndices(getShape(tile)), values);
-  });
-  for (auto [result, buffer] : llvm::zip_equal(op->getResults(), results))
-    buffers[result] = buffer;
+  if (auto take = dyn_cast<TakeOp>(op))
+    return convertTake(take);
+  if (!defer(op))
+    holdResults(op, [&](Fragment &fragment) { return compute(op, fragment); });
 }
 
 void Splitter::run() {
@@ -537,13 +538,9 @@ namespace {
 struct SplitTilesPass : tile::impl::SplitTilesPassBase<SplitTilesPass> {
   void runOnOperation() override {
     Block *body = getOperation().getBody();
-    if (body->walk([](Operation *op) { return WalkResult(verifyReady(op)); })
-            .wasInterrupted())
+    if (failed(tryEachOp(body, verifyReady)))
       return signalPassFailure();
-    if (body->walk([](Operation *op) {
-              return WalkResult(failure(needsSplitting(op)));
-            })
-            .wasInterrupted())
+    if (containsOp(body, needsSplitting))
       Splitter(getOperation()).run();
   }
 };

@@ -2,13 +2,12 @@
 
 #include "Lower/Vectors/VectorAccess.h"
 
+#include "Lower/Kernels.h"
 #include "Support/Bits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
 using namespace tile;
@@ -18,21 +17,8 @@ Type tile::getStoredType(Type element) {
                                               : element;
 }
 
-Val tile::rearrange(Val vector, ArrayRef<int64_t> shape,
-                    ArrayRef<int64_t> strides) {
-  SmallVector<int64_t> own = computeStrides(shape);
-  auto lanes =
-      llvm::map_to_vector(llvm::seq(computeProduct(shape)), [&](int64_t lane) {
-        return linearize(mlir::delinearize(lane, own), strides);
-      });
+Val tile::pickLanes(Val vector, ArrayRef<int64_t> lanes) {
   return vector.getEmitter().emit<vector::ShuffleOp>(vector, vector, lanes);
-}
-
-Val tile::broadcast(Val vector, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
-  SmallVector<int64_t> strides = computeStrides(from);
-  for (auto [stride, extent] : llvm::zip_equal(strides, from))
-    stride = extent == 1 ? 0 : stride;
-  return rearrange(vector, to, strides);
 }
 
 namespace {
@@ -52,8 +38,7 @@ VectorType getVectorType(const VectorAccess &access) {
 }
 
 Val slice(Val vector, int64_t begin, int64_t length) {
-  return vector.getEmitter().emit<vector::ShuffleOp>(
-      vector, vector, llvm::to_vector(llvm::seq(begin, begin + length)));
+  return pickLanes(vector, llvm::to_vector(llvm::seq(begin, begin + length)));
 }
 
 Val concatenate(Val a, Val b) {
@@ -143,7 +128,7 @@ Val VectorAccess::load() const {
       ArrayRef(fewer) != shape) {
     VectorAccess once = *this;
     once.shape = fewer;
-    return broadcast(once.load(), fewer, shape);
+    return pickLanes(once.load(), traceBroadcast(fewer, shape));
   }
   VectorType type = getVectorType(*this);
   Rows rows(*this);

@@ -7,11 +7,7 @@
 
 namespace tile {
 
-/// A tile of `shape`, each of whose axes steps through `vector` by its stride.
-Val rearrange(Val vector, llvm::ArrayRef<int64_t> shape,
-              llvm::ArrayRef<int64_t> strides);
-Val broadcast(Val vector, llvm::ArrayRef<int64_t> from,
-              llvm::ArrayRef<int64_t> to);
+Val pickLanes(Val vector, llvm::ArrayRef<int64_t> lanes);
 
 /// Memory holds an `i1` as a byte and a half as its bits.
 mlir::Type getStoredType(mlir::Type element);
@@ -37,7 +33,7 @@ struct VectorAccess {
   std::optional<Strided> indices;
   std::optional<Bounds> mask;
   /// Gives stack memory for a vector of this type.
-  llvm::function_ref<mlir::Value(mlir::VectorType)> getSlot;
+  std::function<mlir::Value(mlir::VectorType)> getSlot;
 };
 
 } // namespace tile

@@ -4,6 +4,7 @@
 #include "Lower/Vectors/VectorAccess.h"
 #include "Support/Bits.h"
 #include "Support/Limits.h"
+#include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -11,7 +12,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "tile/Conversion/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -24,51 +24,31 @@ using namespace tile;
 
 namespace {
 
-Type convertType(Type type) {
-  if (auto tile = dyn_cast<RankedTensorType>(type))
-    return VectorType::get(tile.getNumElements(), tile.getElementType());
-  if (auto memref = dyn_cast<MemRefType>(type))
-    return memref.clone(getStoredType(memref.getElementType()));
-  return type;
-}
-
 /// Writes a kernel again, with each tile as one flat vector.
-class Vectorizer {
+class Vectorizer : KernelWriter {
 public:
-  Vectorizer(KernelOp kernel, gpu::GPUModuleOp module)
-      : kernel(kernel),
-        e(kernel.getLoc(), OpBuilder::atBlockEnd(module.getBody())),
-        formulas(e, [this](Value scalar) { return get(scalar); }) {}
-  /// Gives the bytes of workgroup memory.
-  int64_t run();
+  using KernelWriter::KernelWriter;
+  LogicalResult run();
 
 private:
-  Val get(Value value) { return e(values.lookup(value)); }
-  Vals get(ValueRange range);
-  void bind(ValueRange range, ArrayRef<Val> converted);
-  Value getSlot(VectorType type);
+  Type getComponentType(Type type) override;
+  Type getPassedType(Type type) override;
+  Val receive(Val passed, Type type) override;
+  void convert(Operation *op) override;
 
-  void createFunction();
-  void convert(Operation *op);
-  void convertAlloca(memref::AllocaOp op);
-  void convertIota(IotaOp op);
-  void convertExtract(tensor::ExtractOp op);
-  void convertReduce(ReduceOp op);
-  void convertTicket(TicketOp op);
-  template <typename Op>
-  void withAccess(Op op, Type tile,
-                  function_ref<void(const VectorAccess &)> use);
-  void convertIf(scf::IfOp op);
-  void convertStructured(Operation *op);
+  void lower(memref::AllocaOp op);
+  void lower(IotaOp op);
+  void lower(tensor::ExtractOp op);
+  void lower(ReduceOp op);
+  void lower(TicketOp op);
+  void lower(scf::IfOp op);
   void convertElementwise(Operation *op);
-  Vals call(Block &body, ArrayRef<Val> arguments);
+  Value getSlot(VectorType type);
+  template <typename Op>
+  VectorAccess getAccess(Op op, Type tile);
   Vals callOnLanes(Block &body, ArrayRef<Val> vectors);
 
-  KernelOp kernel;
-  Emitter e;
-  Formulas formulas;
-  IRMapping values;
-  gpu::GPUFuncOp function;
+  Formulas formulas{e, [this](Value scalar) { return get(scalar); }};
   DenseMap<Type, Value> slots;
   Value memory;
   int64_t memoryBytes = 0;
@@ -76,12 +56,21 @@ private:
 
 } // namespace
 
-Vals Vectorizer::get(ValueRange range) {
-  return llvm::map_to_vector<4>(range, [&](Value value) { return get(value); });
+Type Vectorizer::getComponentType(Type type) {
+  if (auto tile = dyn_cast<RankedTensorType>(type))
+    return VectorType::get(tile.getNumElements(), tile.getElementType());
+  if (auto memref = dyn_cast<MemRefType>(type))
+    return memref.clone(getStoredType(memref.getElementType()));
+  return type;
 }
 
-void Vectorizer::bind(ValueRange range, ArrayRef<Val> converted) {
-  values.map(range, toValues(converted));
+/// Each scalar is passed in 64 bits.
+Type Vectorizer::getPassedType(Type type) {
+  return isa<MemRefType>(type) ? getComponentType(type) : e.getI64Type();
+}
+
+Val Vectorizer::receive(Val passed, Type type) {
+  return type.isIndex() ? passed.sext(type) : fromBits(passed, type);
 }
 
 Value Vectorizer::getSlot(VectorType type) {
@@ -96,8 +85,8 @@ Value Vectorizer::getSlot(VectorType type) {
 }
 
 /// It may be too large for a stack, so it goes in workgroup memory.
-void Vectorizer::convertAlloca(memref::AllocaOp op) {
-  auto type = cast<MemRefType>(convertType(op.getType()));
+void Vectorizer::lower(memref::AllocaOp op) {
+  auto type = cast<MemRefType>(getComponentType(op.getType()));
   auto getBytes = [&] { return MemRefType::get(memoryBytes, e.getI8Type()); };
   Val offset = e.index(memoryBytes);
   memoryBytes += llvm::alignTo(type.getNumElements() *
@@ -110,9 +99,9 @@ void Vectorizer::convertAlloca(memref::AllocaOp op) {
        e.emit<memref::ViewOp>(type, memory, offset, ValueRange()));
 }
 
-void Vectorizer::convertIota(IotaOp op) {
+void Vectorizer::lower(IotaOp op) {
   ArrayRef<int64_t> shape = op.getType().getShape();
-  auto type = cast<VectorType>(convertType(op.getType()));
+  auto type = cast<VectorType>(getComponentType(op.getType()));
   SmallVector<int64_t> strides = computeStrides(shape);
   SmallVector<Attribute> elements;
   for (int64_t lane : llvm::seq(type.getNumElements())) {
@@ -125,9 +114,8 @@ void Vectorizer::convertIota(IotaOp op) {
   bind(op.getResult(), indices.zext(type.getElementType()));
 }
 
-void Vectorizer::convertExtract(tensor::ExtractOp op) {
-  Val lane = getFlatIndex(e, get(op.getIndices()),
-                          op.getTensor().getType().getShape());
+void Vectorizer::lower(tensor::ExtractOp op) {
+  Val lane = getFlatIndex(e, getAll(op.getIndices()), getShape(op.getTensor()));
   bind(op.getResult(),
        e.emit<vector::ExtractOp>(
            get(op.getTensor()),
@@ -135,10 +123,10 @@ void Vectorizer::convertExtract(tensor::ExtractOp op) {
 }
 
 /// Merges the upper half of an axis onto the lower, until it is gone.
-void Vectorizer::convertReduce(ReduceOp op) {
+void Vectorizer::lower(ReduceOp op) {
   ArrayRef<int64_t> shape = op.getInputType().getShape();
   int64_t lanes = computeProduct(shape);
-  Vals state = get(op.getInputs());
+  Vals state = getAll(op.getInputs());
   for (auto [isReduced, extent, stride] :
        llvm::zip_equal(op.getReducedAxes(), shape, computeStrides(shape))) {
     for (int64_t half = extent * stride / 2; isReduced && half >= stride;
@@ -150,7 +138,7 @@ void Vectorizer::convertReduce(ReduceOp op) {
           return lane / half * 2 * half + lane % half + side;
         });
         for (Val part : state)
-          halves.push_back(e.emit<vector::ShuffleOp>(part, part, picked));
+          halves.push_back(pickLanes(part, picked));
       }
       state = callOnLanes(op.getBody().front(), halves);
     }
@@ -159,7 +147,7 @@ void Vectorizer::convertReduce(ReduceOp op) {
 }
 
 /// An atomic update acquires and releases.
-void Vectorizer::convertTicket(TicketOp op) {
+void Vectorizer::lower(TicketOp op) {
   Value counters = get(op.getCounters()), index = get(op.getIndex());
   Val before = e.emit<memref::AtomicRMWOp>(arith::AtomicRMWKind::addi, e.i32(1),
                                            counters, ValueRange{index});
@@ -170,31 +158,24 @@ void Vectorizer::convertTicket(TicketOp op) {
 }
 
 template <typename Op>
-void Vectorizer::withAccess(Op op, Type tile,
-                            function_ref<void(const VectorAccess &)> use) {
+VectorAccess Vectorizer::getAccess(Op op, Type tile) {
   auto type = cast<ShapedType>(tile);
   auto indices = cast<ShapedType>(op.getIndices().getType());
-  use({get(op.getMemref()), type.getElementType(), indices.getShape(),
-       type.getNumElements() / indices.getNumElements(), get(op.getIndices()),
-       op.getMask() ? get(op.getMask()) : Val(),
-       formulas.getIndices(op.getIndices()), formulas.getMask(op.getMask()),
-       [&](VectorType vector) { return getSlot(vector); }});
-}
-
-/// Converts a copy of a scalar region in place, and gives what it yields.
-Vals Vectorizer::call(Block &body, ArrayRef<Val> arguments) {
-  bind(body.getArguments(), arguments);
-  for (Operation &op : body.without_terminator())
-    convert(&op);
-  return get(body.getTerminator()->getOperands());
+  return {get(op.getMemref()),
+          type.getElementType(),
+          indices.getShape(),
+          type.getNumElements() / indices.getNumElements(),
+          get(op.getIndices()),
+          op.getMask() ? get(op.getMask()) : Val(),
+          formulas.getIndices(op.getIndices()),
+          formulas.getMask(op.getMask()),
+          [this](VectorType vector) { return getSlot(vector); }};
 }
 
 /// All the lanes run a region together, unless it has a loop.
 Vals Vectorizer::callOnLanes(Block &body, ArrayRef<Val> vectors) {
   auto like = cast<VectorType>(vectors[0].getType());
-  WalkResult loops =
-      body.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); });
-  if (!loops.wasInterrupted())
+  if (!containsOp(&body, llvm::IsaPred<LoopLikeOpInterface>))
     return llvm::map_to_vector<4>(
         call(body, vectors), [&](Val result) { return e.splat(result, like); });
 
@@ -215,36 +196,14 @@ Vals Vectorizer::callOnLanes(Block &body, ArrayRef<Val> vectors) {
 }
 
 /// The lanes of a region may disagree, so both sides are computed.
-void Vectorizer::convertIf(scf::IfOp op) {
+void Vectorizer::lower(scf::IfOp op) {
   Operation *scope = op->getParentOfType<ReduceOp>();
   scope = scope ? scope : op->getParentOfType<MapOp>();
   if (!scope ||
       !isa<VectorType>(get(scope->getRegion(0).getArgument(0)).getType()))
     return convertStructured(op);
-  if (op.getNumResults() == 0)
-    return;
-  Vals results = call(*op.thenBlock(), {}), others = call(*op.elseBlock(), {});
-  for (auto [result, other] : llvm::zip_equal(results, others))
-    result = select(get(op.getCondition()), result, other);
-  bind(op.getResults(), results);
-}
-
-void Vectorizer::convertStructured(Operation *op) {
-  Operation *copy = e.cloneWithoutRegions(*op, values);
-  for (Value result : copy->getResults())
-    result.setType(convertType(result.getType()));
-  OpBuilder::InsertionGuard guard(e);
-  for (auto [from, to] :
-       llvm::zip_equal(op->getRegions(), copy->getRegions())) {
-    if (from.empty())
-      continue;
-    Block *block = e.createBlock(&to);
-    for (Value argument : from.getArguments())
-      values.map(argument, block->addArgument(convertType(argument.getType()),
-                                              argument.getLoc()));
-    for (Operation &nested : from.front())
-      convert(&nested);
-  }
+  if (op.getNumResults() != 0)
+    computeBothSides(op);
 }
 
 /// What the processor would trap on is divided by 1 instead. Spare lanes hold
@@ -261,7 +220,7 @@ static Val guardDivisor(Operation *op, Val dividend, Val divisor) {
 }
 
 void Vectorizer::convertElementwise(Operation *op) {
-  Vals operands = get(op->getOperands());
+  Vals operands = getAll(op->getOperands());
   SmallVector<Type> types(op->getResultTypes());
   const Val *widest = llvm::find_if(
       operands, [](Val operand) { return isa<VectorType>(operand.getType()); });
@@ -274,42 +233,37 @@ void Vectorizer::convertElementwise(Operation *op) {
   }
   if (isDivision(op))
     operands[1] = guardDivisor(op, operands[0], operands[1]);
-  OperationState state(op->getLoc(), op->getName(), toValues(operands), types);
-  state.propertiesAttr = op->getPropertiesAsAttribute();
-  values.map(op->getResults(), e.OpBuilder::create(state)->getResults());
+  bind(op->getResults(), rebuild(op, operands, types));
 }
 
 void Vectorizer::convert(Operation *op) {
   e.setLoc(op->getLoc());
   formulas.visit(op);
   TypeSwitch<Operation *>(op)
+      .Case<memref::AllocaOp, IotaOp, tensor::ExtractOp, ReduceOp, TicketOp,
+            scf::IfOp>([&](auto typed) { lower(typed); })
       .Case([&](arith::ConstantOp constant) {
         TypedAttr value = constant.getValue();
         if (auto elements = dyn_cast<DenseElementsAttr>(value))
-          value =
-              elements.reshape(cast<VectorType>(convertType(value.getType())));
+          value = elements.reshape(
+              cast<VectorType>(getComponentType(value.getType())));
         bind(constant.getResult(), e.emit<arith::ConstantOp>(value));
       })
       .Case([&](tensor::SplatOp splat) {
         bind(splat.getResult(),
-             e.splat(get(splat.getInput()), convertType(splat.getType())));
+             e.splat(get(splat.getInput()), getComponentType(splat.getType())));
       })
-      .Case([&](IotaOp iota) { convertIota(iota); })
-      .Case([&](BroadcastOp stretch) {
-        bind(stretch.getResult(),
-             broadcast(get(stretch.getInput()),
-                       stretch.getInput().getType().getShape(),
-                       stretch.getType().getShape()));
+      .Case([&](BroadcastOp broadcast) {
+        Value input = broadcast.getInput();
+        auto lanes = traceBroadcast(getShape(input), getShape(broadcast));
+        bind(broadcast.getResult(), pickLanes(get(input), lanes));
       })
       .Case([&](TransposeOp transpose) {
-        ArrayRef<int64_t> from = transpose.getInput().getType().getShape();
-        bind(transpose.getResult(),
-             rearrange(get(transpose.getInput()),
-                       transpose.getType().getShape(),
-                       applyPermutation(computeStrides(from),
-                                        transpose.getPermutation())));
+        Value input = transpose.getInput();
+        auto lanes =
+            traceTranspose(getShape(input), transpose.getPermutation());
+        bind(transpose.getResult(), pickLanes(get(input), lanes));
       })
-      .Case([&](tensor::ExtractOp extract) { convertExtract(extract); })
       .Case([&](ClaimOp claim) {
         bind(claim.getResult(),
              e.emit<memref::AtomicRMWOp>(
@@ -318,59 +272,34 @@ void Vectorizer::convert(Operation *op) {
       })
       .Case<ReshapeOp, ConvertLayoutOp>(
           [&](auto move) { bind(move.getResult(), get(move.getInput())); })
-      .Case([&](ReduceOp reduce) { convertReduce(reduce); })
       .Case([&](MapOp map) {
         bind(map.getResults(),
-             callOnLanes(map.getBody().front(), get(map.getInputs())));
+             callOnLanes(map.getBody().front(), getAll(map.getInputs())));
       })
       .Case([&](GatherOp gather) {
-        withAccess(gather, gather.getType(), [&](const VectorAccess &access) {
-          bind(gather.getResult(), access.load());
-        });
+        bind(gather.getResult(), getAccess(gather, gather.getType()).load());
       })
       .Case([&](ScatterOp scatter) {
-        withAccess(scatter, scatter.getValue().getType(),
-                   [&](const VectorAccess &access) {
-                     Val tile = get(scatter.getValue());
-                     scatter.getAdds() ? access.add(tile) : access.store(tile);
-                   });
+        VectorAccess access = getAccess(scatter, scatter.getValue().getType());
+        Val tile = get(scatter.getValue());
+        scatter.getAdds() ? access.add(tile) : access.store(tile);
       })
-      .Case([&](memref::AllocaOp alloca) { convertAlloca(alloca); })
-      .Case([&](TicketOp ticket) { convertTicket(ticket); })
       .Case([&](BlockIdOp id) {
         auto dimension = static_cast<gpu::Dimension>(id.getDimension());
         bind(id.getResult(), e.emit<gpu::BlockIdOp>(dimension));
       })
       .Case([&](BarrierOp) {})
       .Case([&](ReturnOp) { gpu::ReturnOp::create(e); })
-      .Case([&](scf::IfOp branch) { convertIf(branch); })
       .Case<scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(
           [&](auto) { convertStructured(op); })
       .Default([&](Operation *) { convertElementwise(op); });
 }
 
-/// Each scalar is passed in 64 bits.
-void Vectorizer::createFunction() {
-  SmallVector<Value> arguments = toCallingOrder(kernel.getArguments());
-  auto types = llvm::map_to_vector(arguments, [&](Value argument) {
-    return isa<MemRefType>(argument.getType()) ? convertType(argument.getType())
-                                               : e.getI64Type();
-  });
-  function = createKernelFunction(e, kernel.getName(), types, 1);
-  for (auto [argument, passed] :
-       llvm::zip_equal(arguments, e(ValueRange(function.getArguments())))) {
-    Type type = argument.getType();
-    bind(argument, isa<MemRefType>(type) ? passed
-                   : type.isIndex()      ? passed.sext(type)
-                                         : fromBits(passed, type));
-  }
-}
-
-int64_t Vectorizer::run() {
-  createFunction();
+LogicalResult Vectorizer::run() {
+  createFunction(/*workgroupSize=*/1);
   for (Operation &op : *kernel.getBody())
     convert(&op);
-  return memoryBytes;
+  return checkWorkgroupMemory(memoryBytes);
 }
 
 static LogicalResult verifyReady(Operation *op) {
@@ -391,28 +320,17 @@ static LogicalResult verifyReady(Operation *op) {
 }
 
 namespace {
-struct VectorizePass : tile::impl::VectorizePassBase<VectorizePass> {
-  void runOnOperation() override {
-    if (failed(vectorize(getOperation())))
-      signalPassFailure();
-  }
-
-  static LogicalResult vectorize(ModuleOp module) {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
-    if (failed(target))
-      return failure();
-    if (target->getVectorBytes() == 0)
+struct VectorizePass
+    : TargetPass<tile::impl::VectorizePassBase<VectorizePass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    ModuleOp module = getOperation();
+    if (target.getVectorBytes() == 0)
       return emitError(module.getLoc(), "expected a target with vectors");
-    return moveKernels(module, [&](KernelOp kernel, GetModule getModule) {
-      if (kernel.getBody()
-              ->walk([&](Operation *op) { return WalkResult(verifyReady(op)); })
-              .wasInterrupted())
-        return gpu::GPUModuleOp();
-      gpu::GPUModuleOp home = getModule("kernels");
-      int64_t bytes = Vectorizer(kernel, home).run();
-      return succeeded(checkWorkgroupMemory(kernel, bytes, *target))
-                 ? home
-                 : gpu::GPUModuleOp();
+    auto getHome = [](KernelOp) { return "kernels"; };
+    return moveKernels(module, getHome, [&](KernelOp kernel, auto home) {
+      if (failed(tryEachOp(kernel.getBody(), verifyReady)))
+        return failure();
+      return Vectorizer(kernel, home, target).run();
     });
   }
 };

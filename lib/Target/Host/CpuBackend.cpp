@@ -101,8 +101,10 @@ static TargetAttr describe(MLIRContext *context,
   return describeSet(context, llvm::cantFail(findSet(getHostSet())));
 }
 
-static FailureOr<runtime::Module> generate(gpu::GPUModuleOp module,
-                                           TargetAttr target, bool asText) {
+static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
+                                            TargetAttr target,
+                                            MutableArrayRef<runtime::Kernel>,
+                                            bool asText) {
   llvm::Expected<const InstructionSet &> set =
       findSet(target.getInstructionSet());
   if (!set)
@@ -115,17 +117,7 @@ static FailureOr<runtime::Module> generate(gpu::GPUModuleOp module,
 }
 
 const Backend &tile::getCpuBackend() {
-  static constexpr Backend backend{
-      "cpu",
-      describeAll,
-      describe,
-      createConvertToHostPass,
-      [](gpu::GPUModuleOp module, TargetAttr target,
-         MutableArrayRef<runtime::Kernel>) {
-        return generate(module, target, /*asText=*/false);
-      },
-      [](gpu::GPUModuleOp module, TargetAttr target) {
-        return generate(module, target, /*asText=*/true);
-      }};
+  static constexpr Backend backend{"cpu", describeAll, describe,
+                                   createConvertToHostPass, serialize};
   return backend;
 }

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emulate/Words.h"
+#include "Support/TargetPass.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -20,7 +21,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "tile/Conversion/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -39,6 +39,13 @@ static Value getAddress(ImplicitLocOpBuilder &b, Operation *access) {
                              index, LLVM::GEPNoWrapFlags::inbounds);
 }
 
+static Value update(ImplicitLocOpBuilder &b, Operation *access,
+                    LLVM::AtomicBinOp kind) {
+  return LLVM::AtomicRMWOp::create(b, kind, getAddress(b, access),
+                                   access->getOperand(0),
+                                   LLVM::AtomicOrdering::monotonic, "device");
+}
+
 static Value lowerAtomic(ImplicitLocOpBuilder &b, AtomicOp op) {
   constexpr LLVM::AtomicBinOp kinds[] = {
       LLVM::AtomicBinOp::add, LLVM::AtomicBinOp::_and, LLVM::AtomicBinOp::_or};
@@ -48,20 +55,9 @@ static Value lowerAtomic(ImplicitLocOpBuilder &b, AtomicOp op) {
       LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acq_rel, "device");
   };
   fence();
-  Value old = LLVM::AtomicRMWOp::create(
-      b, kinds[static_cast<int>(op.getKind())], getAddress(b, op),
-      op.getValue(), LLVM::AtomicOrdering::monotonic, "device");
+  Value old = update(b, op, kinds[static_cast<int>(op.getKind())]);
   fence();
   return old;
-}
-
-static void lowerAddTo(ImplicitLocOpBuilder &b, AddToOp op) {
-  LLVM::AtomicRMWOp::create(b,
-                            getAccessType(op).isFloat()
-                                ? LLVM::AtomicBinOp::fadd
-                                : LLVM::AtomicBinOp::add,
-                            getAddress(b, op), op.getValue(),
-                            LLVM::AtomicOrdering::monotonic, "device");
 }
 
 static void lowerExchange(ImplicitLocOpBuilder &b, CompareExchangeOp op) {
@@ -104,7 +100,11 @@ static void lowerTileOp(Operation *op) {
                               getStorageBytes(type));
       })
       .Case([&](AtomicOp atomic) { result = lowerAtomic(b, atomic); })
-      .Case([&](AddToOp add) { lowerAddTo(b, add); })
+      .Case([&](AddToOp) {
+        bool isFloat = getAccessType(op).isFloat();
+        update(b, op,
+               isFloat ? LLVM::AtomicBinOp::fadd : LLVM::AtomicBinOp::add);
+      })
       .Case([&](CompareExchangeOp exchange) { lowerExchange(b, exchange); })
       .Case([&](BarrierOp) { gpu::BarrierOp::create(b); })
       .Case([&](AddFOp add) {
@@ -184,19 +184,16 @@ static void lowerFunction(gpu::GPUFuncOp source) {
 
 namespace {
 struct ConvertToNVVMPass
-    : tile::impl::ConvertToNVVMPassBase<ConvertToNVVMPass> {
-  void runOnOperation() override {
+    : TargetPass<tile::impl::ConvertToNVVMPassBase<ConvertToNVVMPass>> {
+  LogicalResult runFor(TargetAttr target) override {
     gpu::GPUModuleOp module = getOperation();
     MLIRContext *context = &getContext();
-    FailureOr<TargetAttr> target = TargetAttr::lookup(module);
-    if (failed(target))
-      return signalPassFailure();
     // With no features, PTX has the oldest version that the chip allows.
     module.setTargetsAttr(ArrayAttr::get(
         context,
         NVVM::NVVMTargetAttr::get(
             context, /*optLevel=*/2, "nvptx64-nvidia-cuda",
-            "sm_" + std::to_string(target->getArch()), /*features=*/"")));
+            "sm_" + std::to_string(target.getArch()), /*features=*/"")));
     for (auto function : llvm::to_vector(module.getOps<gpu::GPUFuncOp>()))
       lowerFunction(function);
 
@@ -215,8 +212,7 @@ struct ConvertToNVVMPass
     ConversionTarget legal(*context);
     configureGpuToNVVMConversionLegality(legal);
     legal.addLegalOp<LLVM::SqrtOp>();
-    if (failed(applyFullConversion(module, legal, std::move(patterns))))
-      signalPassFailure();
+    return applyFullConversion(module, legal, std::move(patterns));
   }
 };
 } // namespace

@@ -76,7 +76,8 @@ static std::string findToolkit() {
 
 static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
                                             TargetAttr target,
-                                            MutableArrayRef<runtime::Kernel>) {
+                                            MutableArrayRef<runtime::Kernel>,
+                                            bool) {
   // Only `math` ops call anything, and they call the toolkit's libdevice.
   std::string toolkit;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {

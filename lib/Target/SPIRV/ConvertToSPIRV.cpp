@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emulate/Words.h"
+#include "Support/TargetPass.h"
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/FuncToSPIRV/FuncToSPIRV.h"
 #include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
@@ -20,7 +21,6 @@
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "tile/Conversion/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -340,11 +340,8 @@ static LogicalResult verifyEmulated(Operation *op) {
             return rounded.getRounding() == Rounding::ToNearestEven &&
                    !rounded.getFlushToZero();
           })
-          .Case([](ReadOp read) {
-            return getElementTypeOrSelf(read.getType()).isInteger();
-          })
-          .Case([](WriteOp write) {
-            return getElementTypeOrSelf(write.getValue()).isInteger();
+          .Case<ReadOp, WriteOp>([&](auto) {
+            return getElementTypeOrSelf(getAccessType(op)).isInteger();
           })
           .Case([](AddToOp add) { return getAccessType(add).isInteger(64); })
           .Case([](gpu::ShuffleOp shuffle) {
@@ -398,12 +395,7 @@ static void widenCondition(arith::SelectOp select) {
 /// Adds the float controls that the target offers to each kernel.
 static void controlFloats(ModuleState &state, ArrayRef<spirv::FuncOp> kernels,
                           TargetAttr target, ArrayRef<int32_t> widths) {
-  struct Control {
-    Native native;
-    Capability capability;
-    spirv::ExecutionMode mode;
-  };
-  constexpr Control controls[] = {
+  constexpr std::tuple<Native, Capability, spirv::ExecutionMode> controls[] = {
       {Native::IeeeSpecials, Capability::SignedZeroInfNanPreserve,
        spirv::ExecutionMode::SignedZeroInfNanPreserve},
       {Native::IeeeSpecials, Capability::RoundingModeRTE,
@@ -411,13 +403,13 @@ static void controlFloats(ModuleState &state, ArrayRef<spirv::FuncOp> kernels,
       {Native::Subnormals, Capability::DenormPreserve,
        spirv::ExecutionMode::DenormPreserve}};
   auto b = OpBuilder::atBlockEnd(state.module.getBody());
-  for (const Control &control : controls) {
-    if (!target.has(control.native))
+  for (auto [native, capability, mode] : controls) {
+    if (!target.has(native))
       continue;
     for (int32_t width : widths) {
-      state.capabilities.insert(control.capability);
+      state.capabilities.insert(capability);
       for (spirv::FuncOp kernel : kernels)
-        spirv::ExecutionModeOp::create(b, kernel.getLoc(), kernel, control.mode,
+        spirv::ExecutionModeOp::create(b, kernel.getLoc(), kernel, mode,
                                        ArrayRef(width));
     }
   }
@@ -441,7 +433,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   ModuleState state;
   state.capabilities.insert(Capability::Shader);
   SetVector<int32_t> floatWidths;
-  WalkResult scan = source.walk([&](Operation *op) -> WalkResult {
+  LogicalResult scan = tryEachOp(source, [&](Operation *op) {
     state.shuffles |= isa<gpu::ShuffleOp>(op);
     for (Type type :
          llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes())) {
@@ -463,7 +455,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
     }
     return verifyEmulated(op);
   });
-  if (scan.wasInterrupted())
+  if (failed(scan))
     return failure();
   if (state.shuffles)
     state.capabilities.insert_range(ArrayRef{
@@ -522,11 +514,9 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
 
 namespace {
 struct ConvertToSPIRVPass
-    : tile::impl::ConvertToSPIRVPassBase<ConvertToSPIRVPass> {
-  void runOnOperation() override {
-    FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
-    if (failed(target) || failed(convertModule(getOperation(), *target)))
-      signalPassFailure();
+    : TargetPass<tile::impl::ConvertToSPIRVPassBase<ConvertToSPIRVPass>> {
+  LogicalResult runFor(TargetAttr target) override {
+    return convertModule(getOperation(), target);
   }
 };
 } // namespace

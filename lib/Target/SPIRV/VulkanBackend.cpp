@@ -52,7 +52,8 @@ static TargetAttr describe(MLIRContext *context,
 
 static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
                                             TargetAttr target,
-                                            MutableArrayRef<runtime::Kernel>) {
+                                            MutableArrayRef<runtime::Kernel>,
+                                            bool) {
   spirv::ModuleOp code = *module.getOps<spirv::ModuleOp>().begin();
   SmallVector<uint32_t> words;
   spirv::SerializationOptions options;

@@ -6,11 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/WGSL/Printer.h"
+#include "Target/WGSL/Modules.h"
 
 #include "Emulate/Words.h"
+#include "Support/Walk.h"
 #include "Target/WGSL/Expressions.h"
-#include "Target/WGSL/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Support/IndentedOstream.h"
@@ -60,11 +60,11 @@ private:
     return variables.at({getBuffer(access), getAccessType(access)});
   }
 
-  void printConstant(arith::ConstantOp op);
+  void print(arith::ConstantOp op);
   void printExpression(Operation *op);
-  void printFor(scf::ForOp op);
-  void printIf(scf::IfOp op);
-  void printWhile(scf::WhileOp op);
+  void print(scf::ForOp op);
+  void print(scf::IfOp op);
+  void print(scf::WhileOp op);
   void printOp(Operation *op);
 
   raw_indented_ostream out;
@@ -130,7 +130,7 @@ void FunctionPrinter::assign(ValueRange targets, ValueRange sources) {
       out << get(target).text << " = " << text << ";\n";
 }
 
-void FunctionPrinter::printConstant(arith::ConstantOp op) {
+void FunctionPrinter::print(arith::ConstantOp op) {
   if (std::optional<Expression> literal = spellLiteral(op.getValue())) {
     values[op] = *literal;
     return;
@@ -248,7 +248,7 @@ void FunctionPrinter::printBraced(const Twine &head,
   out.unindent() << "}\n";
 }
 
-void FunctionPrinter::printFor(scf::ForOp op) {
+void FunctionPrinter::print(scf::ForOp op) {
   declareVariables(op.getRegionIterArgs(), op.getInitArgs());
   Expression counter{"k" + std::to_string(numNames++)};
   values[op.getInductionVar()] = counter;
@@ -268,7 +268,7 @@ void FunctionPrinter::printFor(scf::ForOp op) {
     values[result] = Expression(get(carried));
 }
 
-void FunctionPrinter::printIf(scf::IfOp op) {
+void FunctionPrinter::print(scf::IfOp op) {
   // An `else` that only yields gives the variables their first values.
   Block *other = op.elseBlock();
   bool hasElse = other && !other->without_terminator().empty();
@@ -289,7 +289,7 @@ void FunctionPrinter::printIf(scf::IfOp op) {
   });
 }
 
-void FunctionPrinter::printWhile(scf::WhileOp op) {
+void FunctionPrinter::print(scf::WhileOp op) {
   declareVariables(op.getBeforeArguments(), op.getInits());
   declareVariables(op.getResults(), {});
   printBraced("loop", [&] {
@@ -311,10 +311,8 @@ void FunctionPrinter::printOp(Operation *op) {
     values[op->getResult(0)] = declare("let", stem, text);
   };
   TypeSwitch<Operation *>(op)
-      .Case([&](arith::ConstantOp constant) { printConstant(constant); })
-      .Case([&](scf::ForOp loop) { printFor(loop); })
-      .Case([&](scf::IfOp branch) { printIf(branch); })
-      .Case([&](scf::WhileOp loop) { printWhile(loop); })
+      .Case<arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp>(
+          [&](auto typed) { print(typed); })
       .Case([&](gpu::ThreadIdOp id) { values[id] = {"thread_id"}; })
       .Case([&](gpu::BlockIdOp id) {
         bind("group", formatv("i32(group_id.{0})",
@@ -404,12 +402,6 @@ void FunctionPrinter::print(gpu::GPUFuncOp kernel) {
 // Modules
 //===----------------------------------------------------------------------===//
 
-static bool containsOp(Operation *scope, function_ref<bool(Operation *)> test) {
-  return scope
-      ->walk([&](Operation *op) { return WalkResult(failure(test(op))); })
-      .wasInterrupted();
-}
-
 bool wgsl::usesSubgroups(Operation *scope) {
   return containsOp(scope, llvm::IsaPred<gpu::ShuffleOp>);
 }
@@ -421,10 +413,6 @@ bool wgsl::usesF16(Operation *scope) {
 }
 
 static bool isPrintable(Operation *op) {
-  auto isRoundedAsUsual = [](auto rounded) {
-    return rounded.getRounding() == Rounding::ToNearestEven &&
-           !rounded.getFlushToZero();
-  };
   if (llvm::any_of(op->getResultTypes(),
                    [](Type type) { return spellType(type).empty(); }))
     return false;
@@ -453,7 +441,10 @@ static bool isPrintable(Operation *op) {
       .Case([](CompareExchangeOp exchange) {
         return !isWorkgroupMemory(exchange.getBuffer());
       })
-      .Case<AddFOp, MulFOp>(isRoundedAsUsual)
+      .Case<AddFOp, MulFOp>([](auto rounded) {
+        return rounded.getRounding() == Rounding::ToNearestEven &&
+               !rounded.getFlushToZero();
+      })
       .Default([](Operation *other) {
         SmallVector<Expression> operands(other->getNumOperands());
         return spell(other, operands).has_value();
@@ -461,25 +452,18 @@ static bool isPrintable(Operation *op) {
 }
 
 LogicalResult wgsl::verifyPrintable(gpu::GPUModuleOp module) {
-  for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
     for (Type type : kernel.getArgumentTypes())
       if (!isa<MemRefType>(type) && !getElementTypeOrSelf(type).isInteger(32))
         return kernel.emitOpError("has an argument of type ")
                << type << ", which has no form in WGSL";
-  }
-  for (Operation &function : *module.getBody()) {
-    WalkResult result = function.walk([&](Operation *op) {
-      if (op == &function || isPrintable(op))
-        return WalkResult::advance();
-      emitError(op->getLoc(), "'")
-          << op->getName() << "' on (" << op->getOperandTypes()
-          << ") has no form in WGSL";
-      return WalkResult::interrupt();
-    });
-    if (result.wasInterrupted())
-      return failure();
-  }
-  return success();
+  return tryEachOp(module.getBody(), [&](Operation *op) -> LogicalResult {
+    if (op->getParentOp() == module || isPrintable(op))
+      return success();
+    return emitError(op->getLoc(), "'")
+           << op->getName() << "' on (" << op->getOperandTypes()
+           << ") has no form in WGSL";
+  });
 }
 
 std::string wgsl::print(gpu::GPUModuleOp module) {

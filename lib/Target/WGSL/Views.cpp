@@ -1,6 +1,6 @@
 //===- Views.cpp - A kernel's buffers as WGSL variables -------------------===//
 
-#include "Target/WGSL/Views.h"
+#include "Target/WGSL/Modules.h"
 
 #include "Emulate/Words.h"
 #include "tile/Dialect/TileOps.h"

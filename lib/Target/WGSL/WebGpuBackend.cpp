@@ -1,7 +1,6 @@
 //===- WebGpuBackend.cpp - WebGPU's devices, and WGSL modules -------------===//
 
-#include "Target/WGSL/Printer.h"
-#include "Target/WGSL/Views.h"
+#include "Target/WGSL/Modules.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Target/Targets.h"
 
@@ -48,7 +47,7 @@ static TargetAttr describe(MLIRContext *context,
 
 static FailureOr<runtime::Module>
 serialize(gpu::GPUModuleOp module, TargetAttr target,
-          MutableArrayRef<runtime::Kernel> kernels) {
+          MutableArrayRef<runtime::Kernel> kernels, bool) {
   for (auto [kernel, function] :
        llvm::zip_equal(kernels, module.getOps<gpu::GPUFuncOp>()))
     for (const wgsl::View &view : wgsl::getViews(function))
