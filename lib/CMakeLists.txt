@@ -28,6 +28,9 @@ tile_add_folder(Compiler TileFrontend TileFuse TileSelect TileEmit TileLower Til
 set_source_files_properties(Compiler/CachingCompiler.cpp
   PROPERTIES COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
 
+# The cache's keys hold the ID of the binary that the compiler is in.
+target_link_options(TileCompiler INTERFACE LINKER:--build-id)
+
 # All the passes of tile/Conversion/Passes.h.
 add_library(TileConversion INTERFACE)
 target_link_libraries(TileConversion INTERFACE TileCompiler)

@@ -35,6 +35,7 @@ add_library(TileRuntime STATIC
   core/Drivers.cpp
   core/Evaluator.cpp
   core/ExactSums.cpp
+  core/Executable.cpp
   core/HostLaunch.cpp
   core/LaunchPlan.cpp
   core/PlanCache.cpp

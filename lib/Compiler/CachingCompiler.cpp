@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/CachingCompiler.h"
 
+#include "Compiler/DiskCache.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "tile/Compiler/Compiler.h"
@@ -11,8 +12,7 @@
 #include "tile/Runtime/Support.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/InterleavedRange.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SHA256.h"
 
@@ -40,13 +40,13 @@ public:
       ++memoryHits;
       return *slot->program;
     }
-    slot->program = read(key);
+    slot->program = readCached(options, key);
     if (slot->program) {
       ++diskHits;
     } else {
       ++compilations;
       TILE_ASSIGN(slot->program, compile());
-      write(key, *slot->program);
+      writeCached(options, key, *slot->program);
     }
     return *slot->program;
   }
@@ -72,37 +72,6 @@ private:
     if (slots.size() > options.capacity)
       slots.pop_back();
     return slot;
-  }
-
-  std::string getPath(const std::string &key) const {
-    return options.directory + '/' + key + ".tile";
-  }
-  /// A damaged file counts as none, and is then replaced.
-  std::optional<Program> read(const std::string &key) const {
-    if (options.directory.empty())
-      return std::nullopt;
-    auto file = llvm::MemoryBuffer::getFile(getPath(key));
-    if (!file)
-      return std::nullopt;
-    Result<Program> program = runtime::deserialize((*file)->getBuffer());
-    return program ? std::optional(std::move(*program)) : std::nullopt;
-  }
-  void write(const std::string &key, const Program &program) const {
-    using namespace llvm::sys::fs;
-    if (options.directory.empty() ||
-        create_directories(options.directory, true, perms::owner_all))
-      return;
-    int descriptor = 0;
-    SmallString<128> path;
-    if (createUniqueFile(getPath(key) + ".%%%%%%%%", descriptor, path))
-      return;
-    llvm::FileRemover remover(path);
-    llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
-    file << runtime::serialize(program);
-    file.close();
-    if (!file.has_error() && !llvm::sys::fs::rename(path, getPath(key)))
-      remover.releaseFile();
-    file.clear_error();
   }
 
   const CacheOptions options;
@@ -139,7 +108,8 @@ static Result<CompileOptions> getOptions(MLIRContext &context,
                          .schedule = request.schedule,
                          .deviceSubnormals = request.deviceSubnormals,
                          .fuses = request.fuses,
-                         .printBytes = request.printBytes};
+                         .printBytes = request.printBytes,
+                         .only = request.only};
   if (request.device) {
     options.targets = {getDeviceTarget(&context, *request.device)};
     if (!options.targets[0])
@@ -162,9 +132,10 @@ static Result<CompileOptions> getOptions(MLIRContext &context,
 static std::string getKey(StringRef source, const CompileOptions &options) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << TILE_VERSION " " LLVM_VERSION_STRING " " << options.schedule.size()
-     << ' ' << options.schedule << ' ' << options.deviceSubnormals
-     << options.fuses << options.printBytes << ' ' << options.tuning;
+  os << TILE_VERSION " " LLVM_VERSION_STRING " " << getBuildId()
+     << llvm::interleaved_array(options.only) << options.schedule.size() << ' '
+     << options.schedule << ' ' << options.deviceSubnormals << options.fuses
+     << options.printBytes << ' ' << options.tuning;
   for (TargetAttr target : options.targets)
     os << target;
   os << options.entry.size() << ' ' << options.entry << source;

@@ -89,7 +89,7 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   PassManager shared(context);
   buildSharedPipeline(shared, target.getVectorBytes() != 0,
                       {options.schedule, options.fuses}, options.printBytes,
-                      options.singleModule);
+                      options.singleModule, options.only);
   if (failed(run(shared)))
     return failure();
 

@@ -16,10 +16,11 @@ using namespace mlir;
 using namespace tile;
 
 static void addSchedulePasses(OpPassManager &pm,
-                              const SchedulePassOptions &options) {
+                              const SchedulePassOptions &options,
+                              ArrayRef<int64_t> only = {}) {
   pm.addPass(createFusePass({options.fuse}));
   pm.addPass(createSelectPass({options.schedule}));
-  pm.addPass(createEmitPass());
+  pm.addPass(createEmitPass({llvm::to_vector(only)}));
 }
 
 static void addVectorCodePasses(OpPassManager &pm) {
@@ -55,12 +56,13 @@ static void addThreadCodePasses(OpPassManager &pm, bool singleModule) {
 
 void tile::buildSharedPipeline(OpPassManager &pm, bool hasVectors,
                                const SchedulePassOptions &scheduling,
-                               int64_t printBytes, bool singleModule) {
+                               int64_t printBytes, bool singleModule,
+                               ArrayRef<int64_t> only) {
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createImportLinalgPass());
   pm.addPass(createUnpackVectorsPass());
   pm.addPass(createBufferPrintsPass({printBytes}));
-  addSchedulePasses(pm, scheduling);
+  addSchedulePasses(pm, scheduling, only);
   pm.addPass(createPlanKernelsPass());
   pm.addNestedPass<PlanOp>(createCSEPass());
   pm.addNestedPass<KernelOp>(createExpandReductionsPass());

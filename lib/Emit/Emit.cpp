@@ -55,7 +55,8 @@ static std::string describe(FusedOp op, const Problem &problem) {
 
 /// A schedule with parts that isn't a split becomes one in the launches that
 /// have several. One kernel serves both.
-static void addVariants(Geometry &g, Val guard, const Pieces *pieces) {
+static void addVariants(Geometry &g, Val guard, const Pieces *pieces,
+                        bool hasKernels) {
   Message why = g.formulas.expand(
       g.schedule.getWhy().empty() ? "it was asked for" : g.schedule.getWhy());
   if (pieces) {
@@ -63,8 +64,15 @@ static void addVariants(Geometry &g, Val guard, const Pieces *pieces) {
     why.values.push_back(pieces->count);
   }
   Mapping mapping = g.schedule.getMapping();
-  VariantOp variant = g.plan.addVariant(stringifyMapping(mapping), guard, why,
-                                        [&] { addKernels(g, pieces); });
+  VariantOp variant =
+      g.plan.addVariant(stringifyMapping(mapping), guard, why, [&] {
+        if (hasKernels)
+          return addKernels(g, pieces);
+        g.plan.requireLimit(
+            g.e.boolean(false),
+            {"the variant for these arguments was left out of the program",
+             {}});
+      });
   TileDialect::ScheduleAttrHelper(g.e.getContext())
       .setAttr(variant, g.schedule);
   Val isShared = guard & (g.parts > 1);
@@ -77,7 +85,9 @@ static void addVariants(Geometry &g, Val guard, const Pieces *pieces) {
   split.getValuesMutable().append(Value(g.parts));
 }
 
-static LogicalResult addVariants(FusedOp op, const Problem &problem) {
+/// `only` counts the schedules that become variants.
+static LogicalResult addVariants(FusedOp op, const Problem &problem,
+                                 std::optional<int64_t> only) {
   PlanBuilder &plan = *problem.plan;
   auto schedules = op.getSchedulesAttr().getAsRange<ScheduleAttr>();
   std::optional<Pieces> pieces;
@@ -85,7 +95,7 @@ static LogicalResult addVariants(FusedOp op, const Problem &problem) {
           llvm::find_if(schedules, std::mem_fn(&ScheduleAttr::getPieces));
       cutter != schedules.end())
     pieces.emplace(problem, (*cutter).getPieceBytes());
-  bool hasAny = false;
+  llvm::SmallDenseSet<Attribute> added;
   for (auto [number, s] : llvm::enumerate(schedules)) {
     Problem first = s.getPieces()
                         ? pieces->cut(plan.getEmitter().index(0)).problem
@@ -96,17 +106,18 @@ static LogicalResult addVariants(FusedOp op, const Problem &problem) {
              << number << ": " << llvm::toString(g.takeError());
     Val guard =
         pieces && !s.getPieces() ? pieces->fits & (*g)->applies : (*g)->applies;
-    if (guard.is(0))
+    if (guard.is(0) || added.contains(s))
       continue;
-    addVariants(**g, guard, s.getPieces() ? &*pieces : nullptr);
-    hasAny = true;
+    addVariants(**g, guard, s.getPieces() ? &*pieces : nullptr,
+                !only || *only == added.size());
+    added.insert(s);
     if (guard.is(1))
       return success();
   }
   std::string needs =
       "; one needs its 'when' and 'max_length' to hold, whole, aligned vectors "
       "unless it 'peels', and dense operands unless it is 'strided'";
-  if (!hasAny)
+  if (added.empty())
     return op.emitOpError("has no schedule that applies to its shape") << needs;
   Emitter &e = plan.getEmitter();
   plan.addVariant("none", e.boolean(true), {}, [&] {
@@ -118,15 +129,21 @@ static LogicalResult addVariants(FusedOp op, const Problem &problem) {
   return success();
 }
 
-static LogicalResult emitFunction(func::FuncOp function, TargetAttr target) {
+static LogicalResult emitFunction(func::FuncOp function, TargetAttr target,
+                                  ArrayRef<int64_t> only) {
+  bool emitsAll = only.empty();
   widenIndices(function);
   FunctionPlan plan(function, target);
   auto addStep = [&](FusedOp op, const Problem &problem) -> LogicalResult {
     if (!op.getSchedules())
       return op.emitOpError("has no schedules; run --tile-select first");
+    std::optional<int64_t> own;
+    if (!emitsAll)
+      own = only.empty() ? -1 : only.consume_front();
     bool hasFailed = false;
-    plan.builder.addStep(describe(op, problem),
-                         [&] { hasFailed = failed(addVariants(op, problem)); });
+    plan.builder.addStep(describe(op, problem), [&] {
+      hasFailed = failed(addVariants(op, problem, own));
+    });
     return failure(hasFailed);
   };
   if (failed(plan.forEachProblem(addStep)))
@@ -138,8 +155,12 @@ static LogicalResult emitFunction(func::FuncOp function, TargetAttr target) {
 
 namespace {
 struct EmitPass : tile::impl::EmitPassBase<EmitPass> {
+  using Base::Base;
   void runOnOperation() override {
-    if (failed(forEachEntry(getOperation(), emitFunction)))
+    auto emit = [&](func::FuncOp function, TargetAttr target) {
+      return emitFunction(function, target, only);
+    };
+    if (failed(forEachEntry(getOperation(), emit)))
       signalPassFailure();
   }
 };

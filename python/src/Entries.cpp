@@ -14,11 +14,13 @@ namespace tile::python {
 CachingCompiler &getCompiler() {
   ForkGuard guard;
   const char *directory = std::getenv("TILEREDUCE_CACHE");
-  static CachingCompiler compiler({.directory = directory ? directory : ""});
+  static CachingCompiler compiler(
+      {.directory =
+           directory ? directory : getUserCacheDirectory("tilereduce")});
   return compiler;
 }
 
-Program compile(std::string source, CompileRequest request, bool isOwn) {
+static Program compile(std::string source, CompileRequest request, bool isOwn) {
   return computeInterruptibly([source = std::move(source),
                                request = std::move(request),
                                isOwn](const std::stop_token &) {
@@ -35,9 +37,26 @@ Program compile(std::string source, CompileRequest request, bool isOwn) {
   });
 }
 
-LoadedEntry::LoadedEntry(Device device, Program loaded, const std::string &name)
-    : device(std::move(device)),
-      executable(take(this->device.load(std::move(loaded)))) {
+Executable compile(const Device &device, std::string source,
+                   CompileRequest request, bool isLazy, bool isOwn) {
+  request.device = device.getInfo();
+  if (isLazy)
+    request.only = {-1};
+  Program outline = compile(source, request, isOwn);
+  auto compileVariants =
+      [source = std::move(source), request = std::move(request),
+       isOwn](const std::string &entry, const std::vector<int64_t> &only) {
+        CompileRequest narrower = request;
+        narrower.entry = entry;
+        narrower.only = only;
+        return compile(source, std::move(narrower), isOwn);
+      };
+  return take(device.load(std::move(outline), std::move(compileVariants)));
+}
+
+LoadedEntry::LoadedEntry(Device device, Executable loaded,
+                         const std::string &name)
+    : device(std::move(device)), executable(std::move(loaded)) {
   const Program &program = executable.getProgram();
   if (name.empty() && program.entries.size() != 1) {
     std::vector<std::string> names;
@@ -60,8 +79,8 @@ Launch LoadedEntry::record(std::span<const Argument> arguments,
 }
 
 void LoadedEntry::prepare(std::vector<ArgumentInfo> inputs) const {
-  for (Layout &layout : take(runtime::inferResults(getProgram(), *entry,
-                                                   device.getInfo(), inputs)))
+  for (Layout &layout : take(runtime::inferResults(
+           executable.getProgram(), *entry, device.getInfo(), inputs)))
     inputs.emplace_back(take(View::of(std::move(layout))));
   take(executable.prepare(entry->name, std::move(inputs)));
 }

@@ -12,19 +12,21 @@
 
 namespace tile::python {
 
-/// It also keeps programs in the folder that TILEREDUCE_CACHE names.
+/// It also keeps programs in the folder that TILEREDUCE_CACHE names, or else in
+/// the user's cache.
 CachingCompiler &getCompiler();
 
-/// For a thread that is `WithoutGil`. With `isOwn`, an error leaves out the
-/// place and the op, as the caller has never seen the source.
-runtime::Program compile(std::string source, CompileRequest request,
-                         bool isOwn);
+/// For a thread that is `WithoutGil`. With `isLazy`, each variant is compiled
+/// when a launch first takes it. With `isOwn`, an error leaves out the place
+/// and the op, as the caller has never seen the source.
+runtime::Executable compile(const runtime::Device &device, std::string source,
+                            CompileRequest request, bool isLazy, bool isOwn);
 
 /// Only `call` needs the GIL.
 class LoadedEntry {
 public:
   /// `name` may be empty, if the program has one entry.
-  LoadedEntry(runtime::Device device, runtime::Program loaded,
+  LoadedEntry(runtime::Device device, runtime::Executable loaded,
               const std::string &name);
 
   /// Gives the results, and the lines that were printed. `library` and
@@ -44,7 +46,6 @@ public:
   std::vector<size_t> getWritten() const;
   QuickPlan &getQuickPlan() const { return *quick; }
   const runtime::Device &getDevice() const { return device; }
-  const runtime::Program &getProgram() const { return executable.getProgram(); }
 
 private:
   runtime::Device device;

@@ -48,7 +48,7 @@ NB_MODULE(_core, module) {
       .def(nb::init<const std::string &, std::optional<int64_t>>(), "name"_a,
            "threads"_a = nb::none(), nb::call_guard<WithoutGil>())
       .def("load", &Reducer::load, "source"_a, "entry"_a = "",
-           "schedule"_a = "auto", "tuning"_a = "")
+           "schedule"_a = "auto", "tuning"_a = "", "lazy"_a = false)
       .def("reduce", &Reducer::reduce, nb::arg(), nb::arg(), nb::arg().none(),
            nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg().none(), nb::arg());

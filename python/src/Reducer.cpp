@@ -15,17 +15,15 @@ Reducer::Reducer(const std::string &id, std::optional<int64_t> threads)
 
 LoadedEntry Reducer::load(const nb::bytes &source, const std::string &entry,
                           const std::string &schedule,
-                          const std::string &tuning) const {
+                          const std::string &tuning, bool isLazy) const {
   std::string_view text(source.c_str(), source.size());
   WithoutGil release;
-  CompileRequest request = {.device = device.getInfo(),
-                            .entry = entry,
-                            .schedule = schedule,
-                            .tuning = tuning};
+  CompileRequest request = {
+      .entry = entry, .schedule = schedule, .tuning = tuning};
   return {device,
-          isProgramFile(text)
-              ? take(deserialize(text))
-              : compile(std::string(text), request, /*isOwn=*/false),
+          isProgramFile(text) ? take(device.load(take(deserialize(text))))
+                              : compile(device, std::string(text), request,
+                                        isLazy, /*isOwn=*/false),
           entry};
 }
 
@@ -80,7 +78,7 @@ const LoadedEntry &Reducer::find(const NumPyReduction &reduction,
         whole.axes->push_back(axis);
   }
   LoadedEntry entry(device,
-                    compile(take(whole.toMlir()), {.device = device.getInfo()},
+                    compile(device, take(whole.toMlir()), {}, /*isLazy=*/true,
                             /*isOwn=*/true),
                     "");
   lock.lock();

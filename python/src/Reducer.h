@@ -20,8 +20,8 @@ public:
   /// `source` is MLIR or a compiled program, whose own schedule and tuning are
   /// fixed.
   LoadedEntry load(const nb::bytes &source, const std::string &entry,
-                   const std::string &schedule,
-                   const std::string &tuning) const;
+                   const std::string &schedule, const std::string &tuning,
+                   bool isLazy) const;
   /// `library` and `asNumPy` are as for `Call`.
   nb::object reduce(std::string_view kind, nb::handle source, nb::handle axis,
                     bool keepdims, std::optional<std::string_view> rounding,

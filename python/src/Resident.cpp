@@ -25,7 +25,6 @@ struct Tensor {
 };
 
 struct Recorded {
-  LoadedEntry entry;
   Launch launch;
   std::vector<Tensor> results;
 };
@@ -128,7 +127,7 @@ static Recorded record(const LoadedEntry &entry,
     arguments.emplace_back(result);
     results.push_back({device, std::move(result)});
   }
-  return {entry, entry.record(arguments, grid), std::move(results)};
+  return {entry.record(arguments, grid), std::move(results)};
 }
 
 static void prepare(const LoadedEntry &entry, std::string_view type,
@@ -138,7 +137,7 @@ static void prepare(const LoadedEntry &entry, std::string_view type,
 }
 
 static nb::list listDispatches(const Recorded &recorded) {
-  const Program &program = recorded.entry.getProgram();
+  const Program &program = recorded.launch.getProgram();
   nb::list dispatches;
   for (const PlannedStep &step : recorded.launch.getPlan().steps)
     for (const PlannedDispatch &dispatch : step.dispatches) {

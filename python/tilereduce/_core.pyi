@@ -84,7 +84,12 @@ class Device:
     @property
     def info(self) -> DeviceInfo: ...
     def load(
-        self, source: bytes, entry: str = "", schedule: str = "auto", tuning: str = ""
+        self,
+        source: bytes,
+        entry: str = "",
+        schedule: str = "auto",
+        tuning: str = "",
+        lazy: bool = False,
     ) -> Entry: ...
     def reduce(
         self,

@@ -29,7 +29,7 @@ class Program:
 
     def _load(self, device: _core.Device) -> _core.Entry:
         if device not in self._loaded:
-            self._loaded[device] = device.load(self._source, self._entry)
+            self._loaded[device] = device.load(self._source, self._entry, lazy=True)
         return self._loaded[device]
 
     def __call__(self, *arguments: Any, grid: int | Sequence[int] = 1) -> Any:

@@ -1,6 +1,5 @@
 //===- Device.cpp - Buffers, launches and submissions ---------------------===//
 
-#include "Arguments.h"
 #include "Queue.h"
 #include "Workspace.h"
 #include "tile/Runtime/Support.h"
@@ -18,6 +17,8 @@ void *Buffer::getAddress() const {
 
 const LaunchPlan &Launch::getPlan() const { return *state->plan; }
 
+const Program &Launch::getProgram() const { return state->loaded->program; }
+
 int64_t Launch::getWorkspaceBytes() const {
   Driver::Workspace workspace;
   detail::makeRoom(workspace, state->plan->scratch);
@@ -25,93 +26,6 @@ int64_t Launch::getWorkspaceBytes() const {
 }
 
 Result<SubmissionReport> Submission::wait() const { return queue->wait(state); }
-
-const Program &Executable::getProgram() const { return state->loaded->program; }
-
-Result<std::vector<ArgumentInfo>>
-Executable::describe(std::span<const Argument> arguments) const {
-  std::vector<ArgumentInfo> infos;
-  infos.reserve(arguments.size());
-  for (const Argument &argument : arguments) {
-    const auto *tensor = std::get_if<DeviceTensor>(&argument);
-    if (!tensor) {
-      infos.emplace_back(std::get<Scalar>(argument));
-      continue;
-    }
-    const detail::BufferState *buffer = tensor->buffer.state.get();
-    if (buffer->queueId != state->queue->getId())
-      return invalid("the buffer of argument ", infos.size(),
-                     " belongs to another device");
-    infos.emplace_back(View{tensor->layout, buffer->bytes, buffer,
-                            buffer->memory->address, buffer->isReadOnly});
-  }
-  return infos;
-}
-
-Result<std::vector<Layout>>
-Executable::inferResults(std::string_view name,
-                         std::span<const Argument> inputs) const {
-  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
-  TILE_ASSIGN(std::vector<ArgumentInfo> infos, describe(inputs));
-  auto known = state->plans.find(*entry, infos, std::nullopt);
-  if (!known)
-    return runtime::inferResults(getProgram(), *entry, state->queue->getInfo(),
-                                 infos);
-  TILE_TRY(checkArguments(*entry, getNumInputs(*entry), infos));
-  std::vector<Layout> layouts;
-  for (const ArgumentInfo &result :
-       std::span(known->arguments).subspan(infos.size())) {
-    const Layout &layout = std::get<View>(result).layout;
-    layouts.push_back(Layout::dense(layout.type, layout.sizes));
-  }
-  return layouts;
-}
-
-static Result<std::shared_ptr<const LaunchPlan>>
-getPlan(detail::ExecutableState &state, const Entry &entry,
-        std::vector<ArgumentInfo> arguments, Grid grid) {
-  auto planned = state.plans.find(entry, arguments, grid);
-  if (planned) {
-    TILE_TRY(checkArguments(entry, entry.parameters.size(), arguments));
-  } else {
-    TILE_ASSIGN(LaunchPlan plan,
-                planLaunch(state.loaded->program, entry, state.queue->getInfo(),
-                           arguments, grid));
-    TILE_TRY(state.queue->loadKernels(*state.loaded, plan));
-    planned = std::make_shared<const detail::PlanCache::Planned>(
-        detail::PlanCache::Planned{&entry, grid, std::move(arguments),
-                                   std::move(plan)});
-    state.plans.add(planned);
-  }
-  return std::shared_ptr<const LaunchPlan>(planned, &planned->plan);
-}
-
-Result<std::shared_ptr<const LaunchPlan>>
-Executable::prepare(std::string_view name, std::vector<ArgumentInfo> arguments,
-                    Grid grid) const {
-  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
-  return getPlan(*state, *entry, std::move(arguments), grid);
-}
-
-Result<Launch> Executable::record(std::string_view name,
-                                  std::span<const Argument> arguments,
-                                  Grid grid) const {
-  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
-  TILE_ASSIGN(std::vector<ArgumentInfo> infos, describe(arguments));
-  auto launch = std::make_shared<detail::LaunchState>();
-  launch->queueId = state->queue->getId();
-  launch->loaded = state->loaded;
-  launch->entry = entry;
-  TILE_ASSIGN(launch->plan, getPlan(*state, *entry, std::move(infos), grid));
-  launch->buffers.reserve(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const auto *tensor = std::get_if<DeviceTensor>(&arguments[i]);
-    launch->buffers.push_back(tensor ? tensor->buffer.state : nullptr);
-    if (tensor && entry->parameters[i].role == Parameter::Role::Input)
-      launch->inputElements += tensor->layout.getNumElements();
-  }
-  return Launch(std::move(launch));
-}
 
 Device makeDevice(std::shared_ptr<detail::Queue> queue) {
   return Device(std::move(queue));
@@ -285,22 +199,6 @@ Result<HostView> Device::view(const DeviceTensor &tensor) const {
   return HostView{Layout::dense(tensor.layout.type, tensor.layout.sizes),
                   {start + range.begin, start + range.end},
                   tensor.buffer.state};
-}
-
-Result<Executable> Device::load(Program program) const {
-  TILE_TRY(verify(program));
-  if (program.target != getInfo().target)
-    return unsupported("the program was compiled for ", program.target,
-                       ", but ", getInfo().id, " runs ", getInfo().target);
-  TILE_TRY(checkInstructionSets(program, getInfo()));
-  auto loaded = std::make_shared<detail::LoadedProgram>();
-  loaded->modules.resize(program.modules.size());
-  loaded->kernels.resize(program.kernels.size());
-  loaded->program = std::move(program);
-  auto state = std::make_shared<detail::ExecutableState>();
-  state->queue = queue;
-  state->loaded = std::move(loaded);
-  return Executable(std::move(state));
 }
 
 std::vector<std::shared_ptr<const detail::LaunchState>>

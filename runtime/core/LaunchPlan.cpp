@@ -316,6 +316,34 @@ Result<LaunchPlan> planLaunch(const Program &program, const Entry &entry,
   return Planner(program, entry, index, device, arguments, grid).run();
 }
 
+Result<std::vector<int64_t>>
+findMissingVariants(const Program &program, const Entry &entry,
+                    const DeviceInfo &device,
+                    std::span<const ArgumentInfo> arguments, Grid grid) {
+  TILE_TRY(checkArguments(entry, entry.parameters.size(), arguments));
+  TILE_ASSIGN(size_t index, choosePlan(program, entry, device));
+  const Plan &plan = entry.plans[index];
+  Evaluator evaluator(plan, device, arguments, grid);
+  TILE_TRY(evaluator.require(plan.checks));
+  std::vector<int64_t> numbers;
+  bool isAnyMissing = false;
+  for (const Step &step : plan.steps) {
+    int64_t &number = numbers.emplace_back(-1);
+    const Variant *before = nullptr;
+    for (const Variant &variant : step.variants) {
+      // A schedule that only sometimes splits is two variants.
+      number += !before || before->attribute != variant.attribute;
+      before = &variant;
+      TILE_ASSIGN(int64_t holds, evaluator.evaluate(variant.guard));
+      if (holds == 0)
+        continue;
+      isAnyMissing |= !variant.attribute.empty() && variant.dispatches.empty();
+      break;
+    }
+  }
+  return isAnyMissing ? numbers : std::vector<int64_t>();
+}
+
 std::string explain(const Program &program, const LaunchPlan &plan) {
   std::string text;
   for (const PlannedStep &step : plan.steps) {

@@ -15,6 +15,8 @@
 
 namespace tile::runtime::detail {
 
+struct LoadedProgram;
+
 /// For one program on one device. Any thread may use it.
 class PlanCache {
 public:
@@ -23,6 +25,9 @@ public:
     Grid grid;
     std::vector<ArgumentInfo> arguments;
     LaunchPlan plan;
+    /// The program that has its kernels, and the entry there.
+    std::shared_ptr<LoadedProgram> loaded;
+    const Entry *loadedEntry;
   };
 
   /// One whose arguments start like these, on the grid if one is given.

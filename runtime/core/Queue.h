@@ -7,6 +7,7 @@
 #include "ScratchPool.h"
 
 #include <deque>
+#include <map>
 
 namespace tile::runtime::detail {
 
@@ -34,6 +35,12 @@ struct ExecutableState {
   std::shared_ptr<LoadedProgram> loaded;
   /// Their kernels are loaded.
   PlanCache plans;
+  /// For an outline: what has been compiled since, by entry and variants.
+  VariantCompiler compile;
+  ForkSafeMutex mutex;
+  std::map<std::pair<const Entry *, std::vector<int64_t>>,
+           std::shared_ptr<LoadedProgram>>
+      compiled;
 };
 
 struct LaunchState {

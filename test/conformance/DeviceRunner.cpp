@@ -25,7 +25,10 @@ public:
 
 private:
   Result<DeviceInfo> disguise(Description description);
-  const Result<Program> &load(const Case &test, Ledger &ledger);
+  std::vector<int64_t> chooseVariants(const Case &test, const Tensors &inputs,
+                                      Ledger &ledger);
+  const Result<Program> &load(const Case &test, const Tensors &inputs,
+                              Ledger &ledger);
   Status runAndCheck(const Case &test, std::optional<LaunchPlan> &plan,
                      Ledger &ledger);
   Outcome describe(const Case &test, const DeviceInfo &described, Status status,
@@ -37,7 +40,7 @@ private:
   Setup setup;
   /// What the launcher was last given, and what came of it.
   std::optional<std::pair<Description, Result<DeviceInfo>>> disguised;
-  std::optional<std::pair<std::string, Result<Program>>> loaded;
+  std::optional<std::pair<std::string, Result<Program>>> loaded, outline;
 };
 } // namespace
 
@@ -49,13 +52,36 @@ Result<DeviceInfo> DeviceRunner::disguise(Description description) {
   return disguised->second;
 }
 
-const Result<Program> &DeviceRunner::load(const Case &test, Ledger &ledger) {
+/// A static function is mostly there for one launch, so only its variants are
+/// compiled. Empty for any other case, which has them all.
+std::vector<int64_t> DeviceRunner::chooseVariants(const Case &test,
+                                                  const Tensors &inputs,
+                                                  Ledger &ledger) {
+  llvm::StringRef source = test.program;
+  if (source.contains('?') || source.contains("tile.kernel") ||
+      !test.attribute.empty() || test.description == Description::Portable ||
+      test.description == Description::PortableBaseline)
+    return {};
+  if (std::string key = test.getBuildKey(); !outline || outline->first != key)
+    outline.emplace(std::move(key),
+                    toolchain.getProgram(test, info, ledger, {-1}));
+  if (!outline->second)
+    return {};
+  return findVariants(*outline->second, *disguised->second, test, inputs)
+      .value_or(std::vector<int64_t>());
+}
+
+const Result<Program> &
+DeviceRunner::load(const Case &test, const Tensors &inputs, Ledger &ledger) {
+  std::vector<int64_t> only = chooseVariants(test, inputs, ledger);
   auto build = [&]() -> Result<Program> {
-    TILE_ASSIGN(Program program, toolchain.getProgram(test, info, ledger));
+    TILE_ASSIGN(Program program,
+                toolchain.getProgram(test, info, ledger, only));
     TILE_TRY(launcher->load(program));
     return program;
   };
-  if (std::string key = test.getBuildKey(); !loaded || loaded->first != key)
+  if (std::string key = concat(test.getBuildKey(), '\n', join(only, " "));
+      !loaded || loaded->first != key)
     loaded.emplace(std::move(key), build());
   return loaded->second;
 }
@@ -63,10 +89,10 @@ const Result<Program> &DeviceRunner::load(const Case &test, Ledger &ledger) {
 Status DeviceRunner::runAndCheck(const Case &test,
                                  std::optional<LaunchPlan> &plan,
                                  Ledger &ledger) {
-  const Result<Program> &program = load(test, ledger);
+  Tensors inputs = makeInputs(test);
+  const Result<Program> &program = load(test, inputs, ledger);
   if (!program)
     return tl::make_unexpected(program.error());
-  Tensors inputs = makeInputs(test);
   TILE_ASSIGN(Tensors outputs, timed(ledger["launching"], [&] {
                 return launchCase(*launcher, *program, test, inputs, plan);
               }));

@@ -60,6 +60,11 @@ openNativeLauncher(const std::string &id, bool mayLackValidation = false);
 /// unless the C++ runtime would have planned it the same.
 runtime::Result<std::unique_ptr<Launcher>> openChromiumLauncher();
 
+/// As `runtime::findMissingVariants`, for the launch that `launchCase` makes.
+runtime::Result<std::vector<int64_t>>
+findVariants(const runtime::Program &outline, const runtime::DeviceInfo &device,
+             const Case &test, const Tensors &inputs);
+
 /// Runs the loaded `program` as often as the case asks, and gives its outputs.
 /// Results are written into dirty buffers. It is a failure to write outside an
 /// output's view, or for two launches to differ.

@@ -38,8 +38,8 @@ static CompileRequest makeRequest(const Case &test, const DeviceInfo &device) {
 }
 
 Result<Program> Toolchain::getProgram(const Case &test,
-                                      const DeviceInfo &device,
-                                      Ledger &ledger) {
+                                      const DeviceInfo &device, Ledger &ledger,
+                                      const std::vector<int64_t> &only) {
   auto compile = [&]() -> Result<Program> {
     TILE_ASSIGN(Source source, prepare(test.program));
     CompileRequest request = makeRequest(test, device);
@@ -49,6 +49,7 @@ Result<Program> Toolchain::getProgram(const Case &test,
                   workbench.select(source.text, device.target, request));
       selected[test.program] = source;
     }
+    request.only = only;
     return compiler.compile(source.text, request);
   };
   TILE_ASSIGN(Program program,

@@ -22,7 +22,7 @@ public:
   /// case's description. The compiler's refusal starts with "compiling: ".
   runtime::Result<runtime::Program>
   getProgram(const Case &test, const runtime::DeviceInfo &device,
-             Ledger &ledger);
+             Ledger &ledger, const std::vector<int64_t> &only = {});
   /// What the case's reference program gives for `inputs`.
   runtime::Result<Tensors> askReference(const Case &test, const Tensors &inputs,
                                         Ledger &ledger);

@@ -61,6 +61,33 @@ TEST(CachingCompiler, KeepsFilesAndReplacesDamagedOnes) {
   EXPECT_TRUE(nowhere.compile(kSum, {.target = "webgpu"}));
 }
 
+TEST(CachingCompiler, RemovesTheFilesThatWereUsedLongestAgo) {
+  namespace fs = std::filesystem;
+  fs::path directory = concat(testing::TempDir(), "tile-bounded-", getpid());
+  CacheOptions options = {.directory = directory};
+  // Only the key differs, so the files have one size.
+  auto isKept = [&](int64_t number) {
+    for (const auto &file : fs::directory_iterator(directory))
+      fs::last_write_time(file, file.last_write_time() - std::chrono::hours(1));
+    CachingCompiler compiler(options);
+    must(compiler.compile(kSum,
+                          {.target = "webgpu", .printBytes = 4096 * number}));
+    return compiler.getStatistics().diskHits == 1;
+  };
+  fs::create_directory(directory);
+  EXPECT_FALSE(isKept(1));
+  fs::path first = *fs::directory_iterator(directory);
+  options.directoryBytes = 2 * fs::file_size(first);
+  fs::copy(first, directory / "mine.tile");
+  EXPECT_FALSE(isKept(2));
+  EXPECT_TRUE(isKept(1));
+  EXPECT_FALSE(isKept(3));
+  EXPECT_TRUE(isKept(1));
+  EXPECT_FALSE(isKept(2));
+  EXPECT_TRUE(fs::exists(directory / "mine.tile"));
+  EXPECT_EQ(fs::remove_all(directory), 4U);
+}
+
 TEST(CachingCompiler, CompilesEachOnceForManyThreads) {
   CachingCompiler compiler;
   const char *targets[] = {"cpu", "cuda", "vulkan", "webgpu"};

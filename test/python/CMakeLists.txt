@@ -3,7 +3,7 @@ function(tile_add_python_test name folder)
   add_test(NAME ${name}
     COMMAND ${TILE_PACKAGE_PYTHON} -B -m unittest discover -v -s ${folder})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${ARGN}")
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TILEREDUCE_CACHE=;${ARGN}")
 endfunction()
 tile_add_python_test(python ${CMAKE_CURRENT_SOURCE_DIR}
   VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE} NODEVICE_SELECT=1)
@@ -16,7 +16,7 @@ tile_add_python_test(python-mocked-cuda ${CMAKE_CURRENT_SOURCE_DIR}/mocked
   LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
 
 # These take the wheel and the bundle that `./dev test` has built.
-set(environment TILE_BUNDLE=${PROJECT_BINARY_DIR}/bundle TILE_EXTRAS=${TILE_EXTRAS}
+set(environment TILEREDUCE_CACHE= TILE_BUNDLE=${PROJECT_BINARY_DIR}/bundle TILE_EXTRAS=${TILE_EXTRAS}
   VK_DRIVER_FILES=${TILE_SWIFTSHADER} NODEVICE_SELECT=1)
 foreach(name wheel harness)
   add_test(NAME ${name}

@@ -94,12 +94,15 @@ class Reductions(unittest.TestCase):
         self.assertEqual(tilereduce.sum(np.float32([1e-40]), flush_to_zero=True), 0)
         self.assertEqual(tilereduce.max(np.float32([np.nan, 2]), skip_nan=True), 2)
 
-    def test_a_new_shape_needs_no_compilation(self):
-        self.check("sum", DATA[0], 1)
-        before = count_compilations()
-        for length in range(40):
-            self.check("sum", np.ones((length + 2, 3 * length + 2), "f4"), 1)
-        self.assertEqual(count_compilations(), before)
+    def test_a_variant_is_compiled_once(self):
+        def sweep():
+            before = count_compilations()
+            for length in range(40):
+                self.check("min", np.ones((length + 2, 3 * length + 2), "i2"), 1)
+            return count_compilations() - before
+
+        self.assertIn(sweep(), range(2, 10))
+        self.assertEqual(sweep(), 0)
 
     def test_errors(self):
         for error, text, x, options in [

@@ -32,6 +32,10 @@ struct CompileRequest {
   std::string schedule = "auto", tuning = {};
   bool deviceSubnormals = false, fuses = true;
   int64_t printBytes = runtime::kDefaultPrintBytes;
+  /// Unless it is empty, only one variant of each step gets kernels, and a
+  /// launch that takes another is refused. `{-1}` gives an *outline*, which has
+  /// none. `runtime::findMissingVariants` gives the list for a launch.
+  std::vector<int64_t> only = {};
 };
 
 struct CompileDiagnostic {
@@ -49,13 +53,20 @@ struct CacheOptions {
   /// Where they are also kept as files, unless it is empty. They are code, so
   /// only the user should be able to write there. Failing to is no error.
   std::string directory = {};
+  /// What those files may take. The ones used longest ago are removed.
+  uint64_t directoryBytes = 128 << 20;
 };
+
+/// The folder `name` in the user's cache, which it creates. It is empty if that
+/// fails, or if anyone else could write there.
+std::string getUserCacheDirectory(const std::string &name);
 
 struct CacheStatistics {
   int64_t compilations = 0, memoryHits = 0, diskHits = 0;
 };
 
-/// Any thread may use it. Programs are cached by source, request and version.
+/// Any thread may use it. Programs are cached by source, request and the
+/// compiler's build.
 class CachingCompiler {
 public:
   explicit CachingCompiler(CacheOptions options = {});

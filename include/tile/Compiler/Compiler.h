@@ -47,6 +47,8 @@ struct CompileOptions {
   /// Where to write a file for `tile-opt --run-reproducer`, if a pass fails or
   /// crashes. It makes LLVM handle the process's signals.
   std::string reproducer = {};
+  /// As `CompileRequest::only`.
+  std::vector<int64_t> only = {};
 };
 
 /// Compiles `module`, which it leaves as it is. A failure is reported as a

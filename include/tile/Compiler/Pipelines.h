@@ -12,7 +12,8 @@ namespace tile {
 /// thread code or vector code that the target can run as it is.
 void buildSharedPipeline(mlir::OpPassManager &pm, bool hasVectors,
                          const SchedulePassOptions &scheduling,
-                         int64_t printBytes, bool singleModule = false);
+                         int64_t printBytes, bool singleModule = false,
+                         llvm::ArrayRef<int64_t> only = {});
 
 /// Registers `tile-to-host`, `tile-to-nvvm`, `tile-to-spirv` and
 /// `tile-to-wgsl`.

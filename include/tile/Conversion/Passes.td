@@ -137,7 +137,13 @@ def EmitPass : Pass<"tile-emit", "::mlir::ModuleOp"> {
     ```
     tile-opt --tile-attach-target --tile-fuse --tile-select --tile-emit
     ```
+
+    With `only`, the other variants keep their guards and have no kernels, so a
+    launch that takes one is refused.
   }];
+  let options = [
+    ListOption<"only", "only", "int64_t",
+               "for each step, the one schedule that gets kernels, or -1 for none">];
   let dependentDialects = planDialects;
 }
 

@@ -57,6 +57,8 @@ using Argument = std::variant<DeviceTensor, Scalar>;
 class Launch {
 public:
   const LaunchPlan &getPlan() const;
+  /// The one that has the plan's kernels.
+  const Program &getProgram() const;
   /// The scratch memory that `Device::enqueue` needs for it. It may be 0.
   int64_t getWorkspaceBytes() const;
 
@@ -67,6 +69,11 @@ private:
       : state(std::move(state)) {}
   std::shared_ptr<const detail::LaunchState> state;
 };
+
+/// Compiles one entry of an outline's source, with `CompileRequest::only`. It
+/// runs on the thread that records a launch, with no lock held.
+using VariantCompiler = std::function<Result<Program>(
+    const std::string &entry, const std::vector<int64_t> &only)>;
 
 /// A program on a device. Modules and kernels are loaded on first use.
 class Executable {
@@ -82,7 +89,8 @@ public:
                         std::span<const Argument> arguments,
                         Grid grid = {1, 1, 1}) const;
   /// Plans and loads the kernels ahead, as `record` would for such arguments.
-  /// It needs no memory on the device.
+  /// It needs no memory on the device. The plan of an outline numbers the
+  /// kernels of another program.
   Result<std::shared_ptr<const LaunchPlan>>
   prepare(std::string_view entry, std::vector<ArgumentInfo> arguments,
           Grid grid = {1, 1, 1}) const;
@@ -252,6 +260,9 @@ public:
   /// Verifies the program, that it is for this kind of device, and that a
   /// processor has the instruction sets for each entry.
   Result<Executable> load(Program program) const;
+  /// The same, for a program that lacks some variants. `compile` is asked for
+  /// each when a launch first takes it.
+  Result<Executable> load(Program outline, VariantCompiler compile) const;
 
   /// Queues the launches, in order, as one submission. The CPU runs them before
   /// it returns. Other devices only wait if 256 submissions are in flight, if a

@@ -113,6 +113,12 @@ Result<LaunchPlan> planLaunch(const Program &program, const Entry &entry,
                               std::span<const ArgumentInfo> arguments,
                               Grid grid = {1, 1, 1});
 
+/// Empty if the program has the kernels for this launch. Otherwise it is what
+/// to compile: for each step, the number of the schedule that the launch takes.
+Result<std::vector<int64_t>> findMissingVariants(
+    const Program &program, const Entry &entry, const DeviceInfo &device,
+    std::span<const ArgumentInfo> arguments, Grid grid = {1, 1, 1});
+
 /// Lines that give the schedules and why, the launch sizes, the memory
 /// against the device's limit, and last `dispatches: N`.
 std::string explain(const Program &program, const LaunchPlan &plan);
