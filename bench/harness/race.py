@@ -22,6 +22,7 @@ from harness.processes import OUT_OF_TIME, Deadline, Worker
 MALLOC = {"hugetlb": 1, "mmap_max": 0, "top_pad": 64 << 20, "trim_threshold": 2 << 30}
 ENVIRONMENT = {
     "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{k}={v}" for k, v in MALLOC.items()),
+    "TILEREDUCE_CACHE": "",
     # A pool of compilers would still be starting during the first timings.
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
     # It would otherwise take most of the GPU's memory.
@@ -177,7 +178,7 @@ class Race:
             name, seconds, outcome = f"{device.name} {FIRST}", [], OUT_OF_TIME
             with TemporaryDirectory() as cache:
                 for _ in range(2):
-                    worker = self._make_worker("python", device, XDG_CACHE_HOME=cache)
+                    worker = self._make_worker("python", device, TILEREDUCE_CACHE=cache)
                     with closing(worker):
                         worker.start()
                         outcome = worker.ask(deadline, "prepare", name, data, Variant())

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
+from harness.cases import select_cases
 from harness.entrants import DYNAMIC, PLAIN, STATIC, TENFOLD
 from harness.figures import Figures, Rounds, list_figures
 from harness.method import Spread
@@ -51,6 +52,9 @@ def _growth(figures: Figures) -> Rounds:
 
 best = Figures.over_best_peer
 DIRECTED = ("toward-zero-ftz", "toward-zero", "downward", "upward")
+READ_VIEWS = tuple(
+    case.name for case in select_cases("small", "views") if case.is_large
+)
 CPU = [
     Target(
         "Share of the ceiling, each large case", ("large",), Figures.share, LEAST_SHARE
@@ -85,6 +89,10 @@ CPU = [
     Target("Speed over the best peer's, each fused case", ("fused",), best, 1),
     Target("The same, geometric mean", ("fused",), best, 1.5, is_mean=True),
     Target("Speed of each hand-written kernel over Warp's", ("kernels",), best, 3),
+    Target("Speed over the best peer's, each view", ("views",), best, 0.95),
+    Target("The same, geometric mean, `any` aside", READ_VIEWS, best, 2, is_mean=True),
+    Target("Share of the ceiling, each of those", READ_VIEWS, Figures.share, 0.7),
+    Target("Speed of a warm call over NumPy's", ("warm-call",), _over("numpy"), 1),
 ]
 GPU = {
     "cuda": [

@@ -27,7 +27,7 @@ public:
            const Piece *piece);
   /// With a null `part`, it only merges the partial results.
   void write(Emitter &e, Val group, Val part, Held &held);
-  bool needsSecondDispatch() const { return isSplit && !tickets; }
+  bool needsSecondDispatch() const { return isSplit && !hasTickets; }
 
 private:
   /// Where one component of some states starts in scratch memory, in slots.
@@ -36,6 +36,9 @@ private:
   void allocate(const Geometry &largest);
   State load(ArrayRef<Plane> planes, Val index) const;
   void readPart(Reader &reader, Val group, Val part, Reader::Sink sink);
+  Val addToSettled(Emitter &e, Val count) const {
+    return e.emit<ClaimOp>(count, counters, g.groups);
+  }
   void carry(Val group, const Lines &lines, State state,
              function_ref<void(const State &)> finish);
 
@@ -51,7 +54,10 @@ private:
   /// piece.
   SmallVector<Plane> partials, carried;
   Val pitch;
-  Value tickets;
+  /// For each group, the parts that have finished. With `stops`, one more
+  /// counts those that have settled the result.
+  Value counters;
+  bool hasTickets, stops;
 };
 
 } // namespace
@@ -64,19 +70,21 @@ Skeleton::Skeleton(const Stage &stage, const Geometry &g,
                 !stage.outputs.empty()),
       isShared(g.schedule.getMapping() == Mapping::Split ? g.e.boolean(true)
                                                          : g.parts > 1),
-      combiner(problem.getCombiner(stage, g.positionBits)) {
+      combiner(problem.getCombiner(stage, g.positionBits)),
+      hasTickets(isSplit && problem.getTarget().has(Native::DeviceOrdering)),
+      stops(isSplit && g.schedule.getStops()) {
   TargetAttr target = problem.getTarget();
   bool isLong = isCarried && !(piece->all.whole.length <= kMaxCount32).is(1);
   carrier = problem.getCombiner(
       stage,
       isLong ? countPositionBits(stage.reductions, target) : g.positionBits);
   allocate(largest);
-  if (isSplit && target.has(Native::DeviceOrdering))
-    tickets =
-        g.plan
-            .allocate(g.e.getI32Type(), select(isShared, largest.groups, 0),
-                      /*zeroed=*/true)
-            .buffer;
+  if (hasTickets || stops)
+    counters = g.plan
+                   .allocate(g.e.getI32Type(),
+                             select(isShared, largest.groups + stops, 0),
+                             /*zeroed=*/true)
+                   .buffer;
   if (isCarried && carrier->needsLevels())
     g.plan.requireLimit(piece->all.countPerLine <= kLevelLength,
                         {"a sum would take {} pieces, beyond the limit of {}",
@@ -133,21 +141,34 @@ void Skeleton::readPart(Reader &reader, Val group, Val part,
     return (which + group * g.parts) * g.slots + places;
   };
   auto merge = [&] {
+    if (stops)
+      addToSettled(e, 0 - addToSettled(e, e.i32(0)));
     return reader.readPartials([&](Val which, Val places) {
       return load(partials, locate(which, places));
     });
   };
   if (!part)
     return reader.visit(merge(), sink);
-  Reader::Totals totals = reader.read(part);
+  // The part after the last has no elements.
+  Val source = part;
+  if (stops)
+    source = e.when(isShared, part, [&]() -> Vals {
+      return {select(eq(addToSettled(e, e.i32(0)), 0), part, g.parts)};
+    })[0];
+  Reader::Totals totals = reader.read(source);
   if (!isSplit)
     return;
   Vals isLast = e.when(isShared, e.boolean(true), [&]() -> Vals {
     reader.visit(totals, [&](const Lines &lines, const State &state) {
       save(partials, locate(part, lines.places), lines.slotMask, state);
+      if (stops) {
+        Val isSettled =
+            eq(state[0], combiner->getSettled().getInt()) & eq(lines.places, 0);
+        e.when(anyOf(isSettled), [&] { addToSettled(e, e.i32(1)); });
+      }
     });
-    return {tickets ? e.emit<TicketOp>(tickets, group, g.parts)
-                    : e.boolean(false)};
+    return {hasTickets ? e.emit<TicketOp>(counters, group, g.parts)
+                       : e.boolean(false)};
   });
   e.when(isLast[0],
          [&] { reader.visit(e.when(isShared, totals, merge), sink); });

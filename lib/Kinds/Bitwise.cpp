@@ -8,13 +8,15 @@ using namespace tile;
 template <>
 std::unique_ptr<Combiner>
 tile::makeCombiner<Kind::And>(const Reduction &r, TargetAttr target, unsigned) {
-  return getIntegerCombiner(r, target, -1, operator&);
+  return getIntegerCombiner(r, target, -1, operator&, /*settled=*/0);
 }
 
 template <>
 std::unique_ptr<Combiner>
 tile::makeCombiner<Kind::Or>(const Reduction &r, TargetAttr target, unsigned) {
-  return getIntegerCombiner(r, target, 0, operator|);
+  int64_t ones =
+      r.isUnsigned ? llvm::maxUIntN(r.elementType.getIntOrFloatBitWidth()) : -1;
+  return getIntegerCombiner(r, target, 0, operator|, /*settled=*/ones);
 }
 
 template <>

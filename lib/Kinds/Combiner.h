@@ -59,6 +59,8 @@ public:
 
   /// The result for empty input, if the finished neutral state isn't it.
   virtual TypedAttr getEmptyResult() const { return {}; }
+  /// A state of one integer that no merge changes, if there is one.
+  virtual IntegerAttr getSettled() const { return {}; }
   /// Whether error grows with the length of a chain of merges.
   virtual bool needsLevels() const { return false; }
   /// Whether each merge takes dozens of integer instructions.

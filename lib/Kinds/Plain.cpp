@@ -27,11 +27,12 @@ Type tile::getComputeType(Type type) {
 namespace {
 class IntegerCombiner final : public Combiner {
 public:
-  IntegerCombiner(const Reduction &r, IntegerAttr neutral,
+  IntegerCombiner(const Reduction &r, IntegerAttr neutral, IntegerAttr settled,
                   Val (*op)(Operand, Operand))
-      : r(r), neutral(neutral), op(op) {}
+      : r(r), neutral(neutral), settled(settled), op(op) {}
 
   SmallVector<TypedAttr> getNeutral() const override { return {neutral}; }
+  IntegerAttr getSettled() const override { return settled; }
   State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
     Type type = neutral.getType();
     return {r.isUnsigned ? elements[0].zext(type) : elements[0].sext(type)};
@@ -45,16 +46,20 @@ public:
 
 private:
   Reduction r;
-  IntegerAttr neutral;
+  IntegerAttr neutral, settled;
   Val (*op)(Operand, Operand);
 };
 } // namespace
 
 std::unique_ptr<Combiner>
 tile::getIntegerCombiner(const Reduction &r, TargetAttr target, int64_t neutral,
-                         Val (*merge)(Operand, Operand)) {
+                         Val (*merge)(Operand, Operand),
+                         std::optional<int64_t> settled) {
   IntegerType type = getRegisterType(r.resultType, getLeastBits(target));
-  APInt bits(type.getWidth(), neutral, true, /*implicitTrunc=*/true);
-  return std::make_unique<IntegerCombiner>(r, IntegerAttr::get(type, bits),
-                                           merge);
+  auto get = [&](int64_t value) {
+    return IntegerAttr::get(
+        type, APInt(type.getWidth(), value, true, /*implicitTrunc=*/true));
+  };
+  return std::make_unique<IntegerCombiner>(
+      r, get(neutral), settled ? get(*settled) : nullptr, merge);
 }

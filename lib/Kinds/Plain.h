@@ -15,9 +15,10 @@ Val extendFloat(Val value, Type element);
 Val narrowFloat(Val value, Type element, Rounding rounding);
 
 /// Narrow integers may be held in 32 bits, whose low bits come out the same.
-std::unique_ptr<Combiner> getIntegerCombiner(const Reduction &r,
-                                             TargetAttr target, int64_t neutral,
-                                             Val (*merge)(Operand, Operand));
+std::unique_ptr<Combiner>
+getIntegerCombiner(const Reduction &r, TargetAttr target, int64_t neutral,
+                   Val (*merge)(Operand, Operand),
+                   std::optional<int64_t> settled = {});
 
 /// Floats that `Op` merges, with the reduction's rounding and flushing.
 template <typename Op>

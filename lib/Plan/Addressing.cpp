@@ -38,7 +38,8 @@ static SmallVector<Run> getRuns(const Problem &problem) {
        llvm::enumerate(problem.isReduced, problem.sizes)) {
     if (size.is(1))
       continue;
-    if (!runs.empty() && runs.back().isReduced == isReduced &&
+    if (!problem.isStrided && !runs.empty() &&
+        runs.back().isReduced == isReduced &&
         problem.repeatAlike(*runs.back().axis, axis))
       runs.back().size = runs.back().size * size;
     else
@@ -61,7 +62,26 @@ InnerRun::InnerRun(const Problem &problem) {
                  });
 }
 
-Addressing::Addressing(const Problem &problem, bool isStrided, int64_t unit) {
+/// A GPU's general kernel has no use for an order, and keeps its static
+/// extents.
+static Arranged arrangeFor(Problem problem, ScheduleAttr s, Arrangement how) {
+  if (s.getStrided() && (how.sorts || s.getStep() != 0))
+    return arrange(std::move(problem), how);
+  problem.isStrided = s.getStrided();
+  return {std::move(problem)};
+}
+
+Addressing::Addressing(Problem given, ScheduleAttr s, Arrangement how,
+                       int64_t unit)
+    : Arranged(arrangeFor(std::move(given), s, how)) {
+  Emitter &e = problem.plan->getEmitter();
+  if (!s.getStrided())
+    applies = problem.isDense();
+  else if (s.getStep() == 0)
+    applies = e.boolean(true);
+  else
+    applies = assumeStep(*this, s.getStep()) &
+              e.boolean(InnerRun(problem).isKept == how.isAcross);
   kept.strides.resize(problem.inputs.size());
   reduced.strides.resize(problem.inputs.size());
   written.strides.resize(problem.outputs.size());
@@ -69,10 +89,10 @@ Addressing::Addressing(const Problem &problem, bool isStrided, int64_t unit) {
     inputOffsets.push_back(input.offset);
   for (const Tensor &output : problem.outputs)
     outputOffsets.push_back(output.offset);
-  isStrided ? addEachAxis(problem) : addMergedAxes(problem, unit);
+  s.getStrided() ? addEachAxis(unit) : addMergedAxes(unit);
 }
 
-void Addressing::addMergedAxes(const Problem &problem, int64_t unit) {
+void Addressing::addMergedAxes(int64_t unit) {
   Emitter &e = problem.plan->getEmitter();
   SmallVector<Run> runs = getRuns(problem);
   runs.back().size = runs.back().size / unit;
@@ -95,7 +115,7 @@ void Addressing::addMergedAxes(const Problem &problem, int64_t unit) {
     strides = {e.index(1)};
 }
 
-void Addressing::addEachAxis(const Problem &problem) {
+void Addressing::addEachAxis(int64_t unit) {
   auto add = [](Axes &axes, ArrayRef<Tensor> tensors, size_t axis) {
     if (tensors[0].sizes[axis].is(1))
       return;
@@ -105,8 +125,18 @@ void Addressing::addEachAxis(const Problem &problem) {
   };
   for (auto [axis, isReduced] : llvm::enumerate(problem.isReduced))
     add(isReduced ? reduced : kept, problem.inputs, axis);
-  if (problem.outputs.empty())
+  if (!problem.outputs.empty())
+    for (size_t axis : llvm::seq(problem.outputs[0].sizes.size()))
+      add(written, problem.outputs, axis);
+
+  Axes &inner = InnerRun(problem).isKept ? kept : reduced;
+  if (unit == 1 || inner.sizes.empty())
     return;
-  for (size_t axis : llvm::seq(problem.outputs[0].sizes.size()))
-    add(written, problem.outputs, axis);
+  inner.sizes.back() = inner.sizes.back() / unit;
+  for (auto [i, input] : llvm::enumerate(problem.inputs))
+    for (Val &stride : llvm::concat<Val>(kept.strides[i], reduced.strides[i]))
+      if (problem.hasRuns(input) && &stride != &inner.strides[i].back()) {
+        applies = applies & (stride >= 0) & eq(stride % unit, 0);
+        stride = stride / unit;
+      }
 }

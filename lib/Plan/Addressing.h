@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_PLAN_ADDRESSING_H
 #define TILE_LIB_PLAN_ADDRESSING_H
 
-#include "Plan/Problem.h"
+#include "Plan/Views.h"
 
 namespace tile {
 
@@ -17,18 +17,20 @@ struct Axes {
   Vals locate(Val index) const;
 };
 
-struct Addressing {
-  /// In dense operands, neighbouring axes of one role are as one, and the
-  /// innermost counts in `unit` elements, in the inputs that have runs. In
-  /// strided ones, the written axes match the kept ones.
-  Addressing(const Problem &problem, bool isStrided, int64_t unit = 1);
+struct Addressing : Arranged {
+  /// In dense operands, neighbouring axes of one role are as one. In strided
+  /// ones, the written axes match the kept ones. The innermost counts in `unit`
+  /// elements, and so do the strides of the inputs that have runs.
+  Addressing(Problem given, ScheduleAttr s, Arrangement how, int64_t unit);
 
   Axes kept, reduced, written;
   Vals inputOffsets, outputOffsets;
+  /// Whether a launch's operands have the layout that the schedule needs.
+  Val applies;
 
 private:
-  void addMergedAxes(const Problem &problem, int64_t unit);
-  void addEachAxis(const Problem &problem);
+  void addMergedAxes(int64_t unit);
+  void addEachAxis(int64_t unit);
 };
 
 /// The innermost run of axes that are all kept or all reduced, and along which

@@ -132,6 +132,14 @@ bool Problem::isPlain() const {
          });
 }
 
+/// The flag that says so takes a buffer, beside the partial results'.
+bool Problem::canStop() const {
+  return numLines.is(1) && !isChain() && stages[0].destinations.empty() &&
+         inputs.size() + outputs.size() + stages[0].lateInputs.size() + 2 <=
+             getTarget().getMaxBuffers() &&
+         getCombiner(stages[0], 64)->getSettled();
+}
+
 bool Problem::anyReduction(function_ref<bool(const Reduction &)> holds) const {
   return llvm::any_of(stages, [&](const Stage &stage) {
     return llvm::any_of(stage.reductions, holds);

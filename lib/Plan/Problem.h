@@ -49,6 +49,8 @@ struct Problem {
   DenseSet<Value> ownBuffers;
   /// Whether the output is already right, but where it is NaN.
   bool isRedone = false;
+  /// Whether each axis has a stride of its own, so that none are merged.
+  bool isStrided = false;
   /// Its views and element-wise ops.
   SetVector<Operation *> fusedOps;
 
@@ -78,6 +80,8 @@ struct Problem {
   }
   /// Whether it only reduces, once, and reads all of each input.
   bool isPlain() const;
+  /// Whether it has one line, and a state that no further element changes.
+  bool canStop() const;
   bool isChain() const { return stages.size() > 1; }
   bool anyReduction(function_ref<bool(const Reduction &)> holds) const;
   /// Whether each input repeats along both axes, or along neither.

@@ -1,6 +1,7 @@
 //===- Geometry.cpp - A problem's sizes under a schedule ------------------===//
 
 #include "Readers/Geometry.h"
+#include "Support/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -17,6 +18,7 @@ struct Parameter {
 
 static SmallVector<Parameter> getParameters(ScheduleAttr s) {
   return {{"strided", s.getStrided()},
+          {"step", s.getStep(), 0, kMaxStep},
           {"threads", s.getThreads(), 1, 1024, true},
           {"lanes", s.getLanes(), 1, 1024},
           {"vector", s.getVector(), 1, 64, true},
@@ -27,6 +29,7 @@ static SmallVector<Parameter> getParameters(ScheduleAttr s) {
           {"chunked", s.getChunked()},
           {"searches", s.getSearches()},
           {"direct", s.getDirect()},
+          {"stops", s.getStops()},
           {"staged", s.getStaged(), 0, 1 << 14},
           {"capacity", s.getCapacity(), 0, 1 << 20},
           {"edge_loads", s.getEdgeLoads(), 1, 16},
@@ -44,17 +47,16 @@ static SmallVector<Parameter> getParameters(ScheduleAttr s) {
           {"parts", !s.getParts().empty()}};
 }
 
-Geometry::Geometry(const Problem &problem, ScheduleAttr schedule,
-                   const Twine &takes, int64_t unit)
-    : Addressing(problem, schedule.getStrided(), unit), problem(problem),
-      plan(*problem.plan), e(plan.getEmitter()), schedule(schedule),
-      formulas(e),
-      applies(schedule.getStrided() ? e.boolean(true) : problem.isDense()),
+Geometry::Geometry(const Problem &given, ScheduleAttr schedule,
+                   const Twine &takes, Arrangement how, int64_t unit)
+    : Addressing(given, schedule, how, unit), plan(*problem.plan),
+      e(plan.getEmitter()), schedule(schedule), formulas(e),
       groupsPerWorkgroup(e.index(1)), isEmpty(eq(problem.length, 0)),
       indexBits(problem.getTarget().getIndexBits()),
       positionBits(schedule.getIndexBits() ? schedule.getIndexBits()
                                            : indexBits),
-      takes(("vector index_bits " + takes).str()) {
+      isAcross(how.isAcross),
+      takes(("vector index_bits stops " + takes).str()) {
   formulas.define("lines", problem.numLines);
   formulas.define("length", problem.length);
   formulas.define("run", InnerRun(problem).length);
@@ -98,6 +100,12 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
             "'parts' only in a split, as the target lacks device_ordering");
   g->expect(s.getPieces() ? s.getStrided() : s.getPieceBytes() == 0,
             "'piece_bytes' only with 'pieces', and that only with 'strided'");
+  g->expect(s.getStep() == 0 || (s.getStrided() && !s.getPieces()),
+            "'step' only with 'strided', and without 'pieces'");
+  g->expect(
+      !s.getStops() ||
+          (problem.canStop() && !s.getParts().empty() && !s.getPieces()),
+      "'stops' only with 'parts', for an 'and' or an 'or' of all the elements");
   if (!g->refusal.empty())
     return llvm::createStringError(g->refusal);
 

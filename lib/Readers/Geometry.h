@@ -25,15 +25,12 @@ struct Geometry : Addressing {
   /// Refuses a device that would cut a thread's loops short.
   virtual void requireLoopTrips() const {}
 
-  const Problem &problem;
   PlanBuilder &plan;
   Emitter &e;
   ScheduleAttr schedule;
   Formulas formulas;
   std::unique_ptr<Reader> (*createReader)(const ReaderTask &) = nullptr;
 
-  /// Whether a launch may take it.
-  Val applies;
   /// The groups of lines, the batches of a line, and the parts that share
   /// those.
   Val groups, batches, parts;
@@ -45,15 +42,15 @@ struct Geometry : Addressing {
   Val isEmpty;
   unsigned indexBits, positionBits;
   /// Whether neighbouring threads, and so workgroups, take neighbouring lines.
-  bool isAcross = false;
+  bool isAcross;
   /// Whether a group's results are one tile, which can stay in registers.
   bool holdsResults = false;
 
 protected:
   /// `takes` names the parameters of the schedule that the reader has a use
   /// for, apart from those that all do.
-  Geometry(const Problem &problem, ScheduleAttr schedule, const Twine &takes,
-           int64_t unit);
+  Geometry(const Problem &given, ScheduleAttr schedule, const Twine &takes,
+           Arrangement how, int64_t unit);
 
 private:
   std::string takes, refusal;

@@ -133,7 +133,7 @@ Vals Reader::finish(const Lines &lines, const State &state) const {
 
 Val Reader::locateOutput(unsigned output, const Lines &lines) const {
   Val offset = geometry.outputOffsets[output] / lines.unit;
-  if (!s.getStrided())
+  if (!s.getStrided() || lines.unit > 1)
     return lines.places + (lines.first + offset);
   Axes written{geometry.written.sizes, {geometry.written.strides[output]}};
   return written.locate(lines.places + lines.first)[0] + offset;

@@ -10,12 +10,13 @@ constexpr int64_t kWorkOfFunction = 24, kWorkOfLooseFunction = 64,
 
 ScheduleAttr Draft::get(MLIRContext *context) const {
   return ScheduleAttr::get(
-      context, mapping, reader, strided, threads, lanes, vector, unroll,
-      repeats, streams, peels, chunked, searches, direct, staged, capacity,
-      edgeLoads, mergeLoads, loadAhead, storeAhead, maxLength, indexBits,
-      pieces, pieceBytes, Formulas::print(strip), Formulas::print(strips),
-      Formulas::print(folds), Formulas::print(maxFolds), Formulas::print(parts),
-      Formulas::print(when), Formulas::print(why));
+      context, mapping, reader, strided, step, threads, lanes, vector, unroll,
+      repeats, streams, peels, chunked, searches, direct, stops, staged,
+      capacity, edgeLoads, mergeLoads, loadAhead, storeAhead, maxLength,
+      indexBits, pieces, pieceBytes, Formulas::print(strip),
+      Formulas::print(strips), Formulas::print(folds),
+      Formulas::print(maxFolds), Formulas::print(parts), Formulas::print(when),
+      Formulas::print(why));
 }
 
 Chooser::Chooser(const Problem &problem, Choices &choices)
@@ -23,6 +24,8 @@ Chooser::Chooser(const Problem &problem, Choices &choices)
       e(problem.plan->getEmitter()), target(problem.getTarget()),
       inner(problem), elementBytes(problem.getElementBytes()),
       isBulky(problem.anyReduction(std::mem_fn(&Reduction::isBulky))),
+      mayStop(problem.canStop() &&
+              problem.stages[0].reductions[0].resultType.isInteger(1)),
       always(e.boolean(true)),
       lines(Formulas::quote("lines", problem.numLines)),
       length(Formulas::quote("length", problem.length)),

@@ -16,14 +16,15 @@ namespace tile {
 /// The parameters of a `#tile.schedule`, while they are worked out.
 struct Draft {
   ScheduleAttr get(MLIRContext *context) const;
+  bool isGeneral() const { return strided && step == 0; }
 
   Mapping mapping = Mapping::Thread;
   ReaderKind reader = ReaderKind::Rows;
   bool strided = false, peels = false, chunked = false, searches = false,
-       direct = false, pieces = false;
+       direct = false, stops = false, pieces = false;
   int64_t threads = 1, lanes = 1, vector = 1, unroll = 1, repeats = 1,
           streams = 1, edgeLoads = 1, mergeLoads = 1;
-  int64_t staged = 0, capacity = 0, loadAhead = 0, storeAhead = 0,
+  int64_t step = 0, staged = 0, capacity = 0, loadAhead = 0, storeAhead = 0,
           maxLength = 0, indexBits = 0, pieceBytes = 0;
   /// These are computed from `Formulas::quote`.
   Val strip = {}, strips = {}, folds = {}, maxFolds = {}, parts = {}, when = {};
@@ -59,6 +60,8 @@ protected:
   /// Whether those take all the time, so that unrolling only multiplies code.
   bool isHeavy;
   bool isBulky;
+  /// Whether it is an `any` or an `all`, which one element can settle.
+  bool mayStop;
   /// Stand-ins, or constants.
   Val always, lines, length, run, multiprocessors;
 };

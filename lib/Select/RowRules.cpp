@@ -54,7 +54,8 @@ void ThreadRules::offerSharedRows(Family &family, const Draft &draft,
       target.getMinSubgroupSize() > 1 ? target.getMinSubgroupSize() : 32;
   for (auto [maxBytes, lanes] : kSubgroupTiers) {
     bool isLast = lanes == std::end(kSubgroupTiers)[-1].lanes;
-    if (!isLast && lanes >= maxLanes)
+    if (!isLast &&
+        (lanes >= maxLanes || (draft.strided && !length.getConstant())))
       continue;
     Draft tier = fit(draft, Mapping::Subgroup, std::min(lanes, maxLanes));
     tier.maxLength = isLast && forced ? 0 : maxBytes / elementBytes;

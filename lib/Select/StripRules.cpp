@@ -25,6 +25,9 @@ constexpr int64_t kMaxShortRowBytes = 64, kMinLongRowBytes = 64 << 10;
 /// The vectors that a kernel's states may take, out of at least 16.
 constexpr int64_t kColumnVectors = 4, kShortRowVectors = 8;
 constexpr int64_t kMaxUnroll = 4;
+/// Elements further apart come from memory no faster than they can be loaded
+/// one by one.
+constexpr int64_t kMaxStepBytes = 4;
 /// The more work an element takes, the less a core looks ahead itself.
 constexpr int64_t kPrefetchBytes = 512;
 /// With more, clearing a strip and storing its results take little of the time.
@@ -51,14 +54,18 @@ private:
   }
   Val getLineBytes() const { return max(length, 1) * elementBytes; }
   /// Also sets the facts about the inner axes, below.
-  Draft makeDraft(ReaderKind reader, bool isStrided);
+  Draft makeDraft(ReaderKind reader);
   void sizeRows(Draft &draft) const;
   void offer(Draft draft, Val condition, Message reason);
-  void offerColumns(bool isStrided, Val condition);
+  void offerColumns(Val condition);
+  bool offerShortRows();
   void offerRows();
 
   /// The widest part of a state.
   int64_t keyBytes = 1;
+  /// What the drafts are for.
+  bool isStrided = false;
+  int64_t step = 0;
   Val across, along, layers, isAcrossNearer;
 };
 
@@ -71,37 +78,39 @@ StripRules::StripRules(const Problem &problem, Choices &choices)
       keyBytes = std::max(keyBytes, getStorageBytes(type));
 }
 
-Draft StripRules::makeDraft(ReaderKind reader, bool isStrided) {
-  std::unique_ptr<Geometry> g = measure({.reader = ReaderKind::StripColumns,
-                                         .strided = isStrided,
-                                         .capacity = 1});
+Draft StripRules::makeDraft(ReaderKind reader) {
+  bool isColumns = reader == ReaderKind::StripColumns;
+  std::unique_ptr<Geometry> g =
+      measure({.reader = isColumns ? reader : ReaderKind::StripLongRows,
+               .strided = isStrided,
+               .capacity = 1});
   const Formulas &facts = g->formulas;
   across = facts.quote("across");
   along = facts.quote("along");
   layers = facts.quote("layers");
   isAcrossNearer = facts.quote("across_stride") <= facts.quote("along_stride");
 
-  Draft draft{.reader = reader, .strided = isStrided};
+  Draft draft{.reader = reader, .strided = isStrided, .step = step};
   // A load waits for a store that is a multiple of 4 KiB away, as another
   // stream's often is.
   bool stores = llvm::any_of(problem.stages, [](const Stage &stage) {
     return !stage.destinations.empty();
   });
-  if (!isHeavy &&
-      (reader == ReaderKind::StripColumns || !(isStrided || isBulky || stores)))
+  if (!isHeavy && (isColumns || !(isBulky || stores ||
+                                  (draft.isGeneral() && !problem.isPlain()))))
     draft.streams = kStreams;
   draft.vector = target.getVectorBytes() / std::max(elementBytes, keyBytes);
-  if (isStrided)
+  if (draft.isGeneral())
     draft.vector = std::min<int64_t>(draft.vector, 8);
   for (unsigned bits : {32, 16, 8})
     if (problem.hasPositions() && (length <= llvm::maxIntN(bits)).is(1))
       draft.indexBits = bits;
   // With one instruction a vector, the core is already far enough ahead.
-  bool isLight = problem.isPlain() && keyBytes == elementBytes &&
+  bool isLight = problem.isPlain() && step <= 1 && keyBytes == elementBytes &&
                  !problem.anyReduction([](const Reduction &r) {
                    return r.kind != Kind::Sum || r.flushToZero;
                  });
-  draft.storeAhead = isStrided ? 0 : kPrefetchBytes;
+  draft.storeAhead = draft.isGeneral() ? 0 : kPrefetchBytes;
   draft.loadAhead = isLight ? 0 : draft.storeAhead;
   return draft;
 }
@@ -122,11 +131,13 @@ void StripRules::sizeRows(Draft &draft) const {
     // Then the strip needs no memory, and may be wider.
     draft.direct =
         layers.is(1) && draft.repeats > 1 && forced != Mapping::Split;
-  } else if (!draft.strided && isBulky) {
+  } else if (!draft.isGeneral() && isBulky) {
     draft.unroll = kBulkyUnroll;
-  } else if (!draft.strided && !isHeavy) {
-    draft.unroll = std::clamp<int64_t>(
-        kCacheLineBytes / (draft.vector * elementBytes), 1, kMaxUnroll);
+  } else if (!draft.isGeneral() && !isHeavy) {
+    draft.unroll =
+        std::clamp<int64_t>(kCacheLineBytes / (draft.vector * elementBytes *
+                                               std::max<int64_t>(step, 1)),
+                            1, kMaxUnroll);
   }
 }
 
@@ -139,8 +150,10 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
   std::unique_ptr<Geometry> g = measure(draft);
   if (!g)
     return;
-  if (draft.strided)
+  if (draft.isGeneral())
     reason.text += "; general kernel, for strided operands";
+  else if (isStrided)
+    reason.text += "; a view, with a step of " + std::to_string(step);
   Val groups = g->formulas.quote("groups"),
       batches = g->formulas.quote("batches");
   Val stripBytes = getLineBytes() * g->formulas.quote("strip");
@@ -159,6 +172,7 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
   if (problem.isChain())
     pays =
         (groups < kEnoughChainedStrips) & (stripBytes >= kMinSplitChainBytes);
+  draft.stops = mayStop && !(parts <= 1).is(1);
   Val splits = forced == Mapping::Split ? always : pays & (parts > 1);
   if (splits.is(1) || (problem.isChain() && !splits.is(0))) {
     Draft split = draft;
@@ -191,17 +205,17 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
   add(draft, *g);
 }
 
-void StripRules::offerColumns(bool isStrided, Val condition) {
-  Draft draft = makeDraft(ReaderKind::StripColumns, isStrided);
+void StripRules::offerColumns(Val condition) {
+  Draft draft = makeDraft(ReaderKind::StripColumns);
   // Each row merges positions, so they shouldn't be wider than they must.
-  if (!isStrided && !length.getConstant() &&
+  if (!draft.isGeneral() && !length.getConstant() &&
       getStateBytes(32) < getStateBytes(64))
     draft.indexBits = 32;
   int64_t stateBytes = getStateBytes(draft.indexBits);
   draft.capacity =
       std::max(kStripBytes / stateBytes, kFoldedBytes / elementBytes);
   Val folds = e.index(1);
-  if (!isStrided && problem.isPlain()) {
+  if (!draft.isGeneral() && problem.isPlain()) {
     Val rows = along / kMinFoldedRows;
     draft.folds = min(kFoldedBytes / elementBytes / max(across, 1), rows);
     draft.maxFolds =
@@ -210,7 +224,7 @@ void StripRules::offerColumns(bool isStrided, Val condition) {
             rows);
     folds = max(draft.folds, 1);
   }
-  if (!isStrided && !isHeavy)
+  if (!draft.isGeneral() && !isHeavy)
     draft.unroll = llvm::bit_floor<uint64_t>(std::clamp<int64_t>(
         kColumnVectors * target.getVectorBytes() / (draft.vector * stateBytes),
         1, kColumnVectors));
@@ -224,48 +238,73 @@ void StripRules::offerColumns(bool isStrided, Val condition) {
         {"{} columns of {} elements are read side by side", {lines, length}});
 }
 
-void StripRules::offerRows() {
-  // Arithmetic takes the time there, so one stream is enough, and the general
-  // kernel is as quick on short rows.
-  if (isBulky || isHeavy) {
-    Draft draft = makeDraft(ReaderKind::StripLongRows, /*isStrided=*/false);
-    return offer(draft, along >= draft.vector,
-                 {"rows of {} elements are read one at a time", {along}});
-  }
-  Draft draft = makeDraft(ReaderKind::StripShortRows, /*isStrided=*/false);
-  Val bytes = along * elementBytes;
-  // A length that is only known at launch has kernels for a few sizes.
+/// Gives whether they take every launch.
+bool StripRules::offerShortRows() {
+  Draft draft = makeDraft(ReaderKind::StripShortRows);
   int64_t most = kMaxShortRowBytes / elementBytes;
+  // In a view, any reduced axis may turn out to be the innermost.
+  if (isStrided &&
+      llvm::all_of(problem.getReduced(problem.sizes),
+                   [&](Val size) { return size.is(1) || (size > most).is(1); }))
+    return false;
   for (; draft.lanes <= most && !across.is(1); draft.lanes *= 2) {
-    if (!along.getConstant() &&
-        !llvm::is_contained<int64_t>({2, 4, 16, most}, draft.lanes))
+    // A length that is only known at launch has kernels for a few sizes.
+    bool isUsual = draft.lanes == 4 || draft.lanes == most ||
+                   (!isStrided && (draft.lanes == 2 || draft.lanes == 16));
+    if (!along.getConstant() && !isUsual)
       continue;
     if (layers.is(1) && problem.hasPositions())
       draft.indexBits = 8;
     offer(draft, always,
-          {"rows of {} bytes are read several to a vector", {bytes}});
+          {"rows of {} bytes are read several to a vector",
+           {along * elementBytes}});
     if ((along <= draft.lanes).is(1))
-      return;
+      return true;
   }
-  draft =
-      makeDraft(layers.is(1) ? ReaderKind::StripRows : ReaderKind::StripLayers,
-                /*isStrided=*/false);
-  Val suits = ((layers.is(1) ? across : layers) >= draft.streams - 1) &
-              (along > most) & (bytes < kMinLongRowBytes);
-  offer(draft, suits, {"rows of {} bytes are read a few at a time", {bytes}});
-  if (!suits.is(1))
-    offer(makeDraft(ReaderKind::StripLongRows, /*isStrided=*/false), always,
+  return false;
+}
+
+void StripRules::offerRows() {
+  Draft longRows = makeDraft(ReaderKind::StripLongRows);
+  // Arithmetic takes the time there, so one stream is enough, and the general
+  // kernel is as quick on short rows.
+  if (isBulky || isHeavy)
+    return offer(longRows, along >= longRows.vector,
+                 {"rows of {} elements are read one at a time", {along}});
+  if (step <= 1 && offerShortRows())
+    return;
+  // A view's layers may all be merged into its rows.
+  bool sharesStrip = layers.is(1) || (isStrided && !across.is(1));
+  Draft draft =
+      makeDraft(sharesStrip ? ReaderKind::StripRows : ReaderKind::StripLayers);
+  Val bytes = along * elementBytes;
+  Val suits = ((sharesStrip ? across : layers) >= draft.streams - 1) &
+              (bytes > kMaxShortRowBytes) & (bytes < kMinLongRowBytes);
+  if (step <= 1)
+    offer(draft, suits, {"rows of {} bytes are read a few at a time", {bytes}});
+  if (step > 1 || !suits.is(1))
+    offer(longRows, always,
           {"rows of {} bytes are read from a few places at a time", {bytes}});
 }
 
 /// In strided operands, vectors go along whichever inner axis has the nearer
 /// elements.
 void StripRules::choose() {
-  inner.isKept ? offerColumns(/*isStrided=*/false, always) : offerRows();
-  Draft general = makeDraft(ReaderKind::StripLongRows, /*isStrided=*/true);
-  offerColumns(/*isStrided=*/true,
-               (isAcrossNearer | (along < general.vector)) & (across > 1));
-  offer(general, always,
+  inner.isKept ? offerColumns(always) : offerRows();
+  isStrided = true;
+  bool hasSteps =
+      problem.isPlain() && problem.inputs.size() == 1 && !isBulky && !isHeavy;
+  for (step = 1;
+       !forced &&
+       (step == 1 || (hasSteps && step * elementBytes <= kMaxStepBytes));
+       ++step) {
+    offerRows();
+    offerColumns(always);
+  }
+  step = 0;
+  Draft general = makeDraft(ReaderKind::StripLongRows);
+  offerColumns((isAcrossNearer | (along < general.vector)) & (across > 1));
+  offer(makeDraft(ReaderKind::StripLongRows), always,
         {"{} rows of {} elements are read one at a time", {lines, length}});
 }
 

@@ -27,6 +27,8 @@ constexpr int64_t kMinLinesToRepeat = 1 << 16;
 /// Outside the main loop a thread loads no more than in it, which then sets the
 /// registers. The edges' loads are masked, and so each takes a branch.
 constexpr int64_t kMaxMergedValues = 16, kMaxEdgeLoads = 4;
+/// Only a workgroup that hasn't started can be skipped.
+constexpr int64_t kWavesToStop = 32;
 /// A split seldom has more parts.
 constexpr int64_t kUsualMaxParts = 1024;
 
@@ -86,7 +88,7 @@ Draft ThreadRules::fit(Draft draft, Mapping mapping, int64_t lanes) {
   int64_t loads = draft.unroll * draft.repeats;
   draft.unroll =
       std::clamp<int64_t>(llvm::divideCeil(units, lanes), 1, draft.unroll);
-  if (!draft.strided && !isBulky && !(lines < kMinLinesToRepeat).is(1))
+  if (!draft.isGeneral() && !isBulky && !(lines < kMinLinesToRepeat).is(1))
     draft.repeats = std::min<int64_t>(loads / draft.unroll, kMaxRepeats);
   return draft;
 }
@@ -120,6 +122,10 @@ void ThreadRules::share(Draft &draft, const Geometry &g) const {
   parts =
       min(min(parts, batches / kMinBatchesPerPart), lanes * kMaxPartsPerLane);
   draft.parts = max(parts, ceilDiv(batches, kMaxBatchesPerThread));
+  draft.stops = mayStop && !draft.pieces;
+  if (draft.stops)
+    draft.parts = max(draft.parts,
+                      min(parts * kWavesToStop, batches / kMinBatchesToSplit));
   if (forced)
     draft.parts = max(draft.parts, 2);
   int64_t values = g.linesPerSlot * draft.repeats *
@@ -163,7 +169,9 @@ void ThreadRules::offer(Family &family, Draft draft, Val condition,
   if (draft.reader == ReaderKind::NarrowColumns)
     why += "; the columns are narrow, and read as one stream";
   if (draft.strided)
-    why += "; general kernel, for strided, misaligned or huge operands";
+    why += draft.isGeneral()
+               ? "; general kernel, for strided, misaligned or huge operands"
+               : "; a view, with a step of 1";
   family.isSettled = add(draft, *g) && draft.when.is(1) &&
                      (draft.maxLength == 0 || length.getConstant());
 }
@@ -219,6 +227,26 @@ void ThreadRules::offerBulky() {
   offerShared(family, elements, threads, always);
 }
 
+/// There are few, as each is compiled ahead in case it is needed. Where a
+/// thread takes a long row alone, vectors gain little.
+void ThreadRules::offerViews() {
+  if (forced || isBulky || isHeavy ||
+      tuning.getSerialBytes() > kMaxThreadRowBytes)
+    return;
+  Family family;
+  Draft draft = makeDraft(getVector());
+  draft.strided = true;
+  draft.step = 1;
+  if (inner.isKept) {
+    offerThread(family, spread(draft));
+    return offerColumnTiles(family, draft);
+  }
+  if ((run * elementBytes <= kMaxThreadRowBytes).is(1))
+    return;
+  draft.peels = inner.isRegular;
+  offerSharedRows(family, draft, draft);
+}
+
 void ThreadRules::offerGeneral(bool hasPieces) {
   Family family;
   Draft draft = makeDraft(1);
@@ -255,6 +283,11 @@ void ThreadRules::offerTuned() {
 
 void tile::chooseThreads(const Problem &problem, Choices &choices) {
   ThreadRules(problem, choices).offerTuned();
+  for (bool isAcross : {false, true}) {
+    Problem view = arrange(problem, {isAcross}).problem;
+    if (InnerRun(view).isKept == isAcross)
+      ThreadRules(view, choices).offerViews();
+  }
   int64_t askedBytes = problem.getTarget().getTuning().getPieceBytes();
   if (!Pieces::mayBeNeeded(problem, askedBytes))
     return ThreadRules(problem, choices).offerGeneral(/*hasPieces=*/false);

@@ -26,6 +26,8 @@ public:
   ThreadRules(const Problem &problem, Choices &choices);
   /// The schedules for dense operands.
   void offerTuned();
+  /// Those for views whose innermost axis, in this problem, is contiguous.
+  void offerViews();
   /// Those for any operands.
   void offerGeneral(bool hasPieces);
 

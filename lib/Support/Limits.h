@@ -21,6 +21,9 @@ constexpr int64_t kMaxTileElements = 1 << 20;
 /// The longest tile that stays one vector. The scheduler writes none longer.
 constexpr int64_t kMaxVectorLanes = 256;
 
+/// The longest stride at which a CPU loads whole vectors, and drops lanes.
+constexpr int64_t kMaxStep = 4;
+
 } // namespace tile
 
 #endif // TILE_LIB_SUPPORT_LIMITS_H

@@ -4,6 +4,7 @@
 
 #include "Lower/Kernels.h"
 #include "Support/Bits.h"
+#include "Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -11,6 +12,8 @@
 
 using namespace mlir;
 using namespace tile;
+
+constexpr int64_t kMaxSingleLoads = 8;
 
 Type tile::getStoredType(Type element) {
   return element.getIntOrFloatBitWidth() < 32 ? getRegisterType(element, 8)
@@ -27,7 +30,7 @@ namespace {
 struct Rows {
   explicit Rows(const VectorAccess &access);
 
-  Val isPossible;
+  Val isPossible, isUnmasked;
   int64_t length;
   Vals starts;
 };
@@ -97,12 +100,10 @@ Rows::Rows(const VectorAccess &access) : length(access.runLength) {
       isPossible = isPossible & continues;
     length *= outer.back();
   }
-  if (access.mask)
-    isPossible = isPossible & access.mask->isAllTrue(access.shape);
-  else
-    isPossible =
-        isPossible & e.emit<vector::ReductionOp>(vector::CombiningKind::AND,
-                                                 access.maskVector);
+  isUnmasked = access.mask ? access.mask->isAllTrue(access.shape)
+                           : e.emit<vector::ReductionOp>(
+                                 vector::CombiningKind::AND, access.maskVector);
+  isPossible = isPossible & isUnmasked;
   for (int64_t row : llvm::seq(computeProduct(outer)))
     starts.push_back(access.indices->at(delinearize(e.index(row), outer)) *
                      access.runLength);
@@ -120,6 +121,36 @@ static SmallVector<int64_t> dropRepeats(const VectorAccess &access) {
         }))
       extent = 1;
   return shape;
+}
+
+/// A line of elements with a stride other than 1, and no mask. With a short one
+/// it loads the vectors that cover them, of which the last ends where they do.
+static Val loadStepped(const VectorAccess &access, VectorType type) {
+  Emitter &e = access.buffer.getEmitter();
+  int64_t lanes = type.getNumElements(),
+          step = access.indices->strides[0].getConstant().value_or(0);
+  if (step < 2 || step > kMaxStep) {
+    auto elements =
+        llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) -> Value {
+          return memref::LoadOp::create(
+              e, access.buffer, Value(access.indices->at(e.index(lane))));
+        });
+    return e.emit<vector::FromElementsOp>(type, elements);
+  }
+  Val picked;
+  for (int64_t next = 0; next < lanes;) {
+    int64_t first = std::min<int64_t>(llvm::alignDown(next * step, lanes),
+                                      (lanes - 1) * (step - 1));
+    Val loaded = e.emit<vector::LoadOp>(
+        type, access.buffer, ValueRange{access.indices->base + first});
+    auto places = llvm::to_vector(llvm::seq(next));
+    for (; next < lanes && next * step < first + lanes; ++next)
+      places.push_back(lanes + next * step - first);
+    places.resize(lanes, vector::ShuffleOp::kPoisonIndex);
+    picked =
+        e.emit<vector::ShuffleOp>(picked ? picked : loaded, loaded, places);
+  }
+  return picked;
 }
 
 Val VectorAccess::load() const {
@@ -149,7 +180,18 @@ Val VectorAccess::load() const {
     });
     return Vals{e.emit<vector::LoadOp>(type, slot, ValueRange{first})};
   };
-  Val values = e.usually(rows.isPossible, loadRows, loadLanes)[0];
+  auto loadOtherwise = [&] {
+    bool isLine = indices && shape.size() == 1 && runLength == 1 &&
+                  !indices->strides[0].is(1);
+    // A longer line would multiply the code.
+    if (!isLine ||
+        (shape[0] > kMaxSingleLoads && !indices->strides[0].getConstant()))
+      return loadLanes();
+    return e.usually(
+        rows.isUnmasked, [&] { return Vals{loadStepped(*this, type)}; },
+        loadLanes);
+  };
+  Val values = e.usually(rows.isPossible, loadRows, loadOtherwise)[0];
   return element.isInteger(1) ? ne(values, 0) : values.bitcast(element);
 }
 

@@ -73,7 +73,7 @@ void StripColumns::readBatch(Val layer, Val stretch, BatchSink sink) {
                                    ? keepFirst(combiner, state, folded - place)
                                    : state);
   };
-  Val whole = !s.getStrided() ? folded / g.step * g.step : e.index(0);
+  Val whole = g.readsBeyond() ? folded / g.step * g.step : e.index(0);
   e.loop(e.index(0), whole, g.step,
          [&](Val place) { readVectors(place, s.getUnroll(), false); });
   e.loop(whole, folded, vector,
@@ -96,18 +96,24 @@ template <>
 std::unique_ptr<Geometry>
 tile::measure<ReaderKind::StripColumns>(const Problem &problem,
                                         ScheduleAttr s) {
-  auto g = std::make_unique<StripGeometry>(problem, s,
-                                           "strided unroll folds max_folds");
+  auto g = std::make_unique<StripGeometry>(
+      problem, s, "unroll folds max_folds",
+      Arrangement{.isAcross = true, .sorts = true});
   g->createReader = create<StripColumns>;
   g->step = s.getVector() * s.getUnroll();
   if (!s.getFolds().empty() || !s.getMaxFolds().empty()) {
-    g->expect(problem.isPlain() && InnerRun(problem).isKept &&
-                  !s.getStrided() && s.getStrip().empty(),
-              "'folds' only on dense columns, with no broadcast, nothing "
-              "stored and no 'strip'");
+    g->expect(problem.isPlain() && InnerRun(g->problem).isKept &&
+                  g->readsBeyond() && s.getStrip().empty(),
+              "'folds' only on columns that are dense or have a 'step', with "
+              "no broadcast, nothing stored and no 'strip'");
     Val least = max(g->formulas.evaluate(s.getFolds(), g->folds), 1);
     g->folds = fillSteps(*g, least,
                          g->formulas.evaluate(s.getMaxFolds(), g->e.index(0)));
+    // Rows with a gap between them can't be read as one.
+    for (Val stride : g->along.strides)
+      if (s.getStrided())
+        g->folds =
+            select(eq(stride, g->across.size * s.getStep()), g->folds, 1);
     g->applies = g->applies & (eq(g->folds, 1) | (max(g->across.size, 1) <=
                                                   s.getCapacity() / g->folds));
   }

@@ -15,13 +15,13 @@ static StripGeometry::Axis takeInner(Emitter &e, Axes &axes) {
   return axis;
 }
 
-StripGeometry::StripGeometry(const Problem &problem, ScheduleAttr s,
-                             const Twine &takes)
-    : Geometry(
-          problem, s,
-          "streams direct capacity load_ahead store_ahead strip strips parts " +
-              takes,
-          /*unit=*/1),
+StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
+                             const Twine &takes, Arrangement how)
+    : Geometry(given, s,
+               "strided step streams direct capacity load_ahead store_ahead "
+               "strip strips parts " +
+                   takes,
+               how, /*unit=*/1),
       across(takeInner(e, kept)), along(takeInner(e, reduced)),
       layers(plan.product(reduced.sizes)), batchesPerLayer(e.index(1)),
       folds(e.index(1)) {
@@ -29,6 +29,8 @@ StripGeometry::StripGeometry(const Problem &problem, ScheduleAttr s,
          "no 'strip_' reader for the back end " +
              problem.getTarget().getBackend());
   expect(s.getCapacity() > 0, "a 'capacity'");
+  // A strip's lines are one thread's, so its parts are the neighbours.
+  isAcross = false;
   if (positionBits < 64)
     applies = applies & (problem.length <= llvm::maxIntN(positionBits));
   formulas.define("across", across.size);
@@ -99,12 +101,11 @@ Vals StripReader::locate(const Vals &starts, Val acrossSteps,
   return indices;
 }
 
-/// A dense tensor is read beyond what is wanted, up to its end, which needs no
-/// mask.
+/// Reading beyond what is wanted, up to a tensor's end, needs no mask.
 Vals StripReader::loadTiles(const Vals &indices, Val isWanted,
                             const Vals &steps) const {
   auto getMask = [&](size_t i) {
-    if (s.getStrided())
+    if (!g.readsBeyond())
       return steps[i].is(0) ? Val() : isWanted;
     return isWanted ? indices[i] < problem.inputs[i].span : Val();
   };
@@ -132,6 +133,7 @@ static void prefetch(Value buffer, Val first, int64_t count, int64_t distance) {
 
 void StripReader::lookAhead(const Vals &indices, int64_t count) const {
   const Stage &first = problem.stages.front(), &last = problem.stages.back();
+  count *= std::max<int64_t>(s.getStep(), 1);
   bool isChained = problem.isChain() && g.parts.is(1);
   for (auto [i, input, index] : llvm::enumerate(problem.inputs, indices)) {
     if (s.getLoadAhead() == 0 || !input.buffer || !input.isFull())

@@ -62,7 +62,12 @@ struct StripGeometry : Geometry {
     Vals strides;
   };
 
-  StripGeometry(const Problem &problem, ScheduleAttr s, const Twine &takes);
+  StripGeometry(const Problem &given, ScheduleAttr s, const Twine &takes,
+                Arrangement how = {.sorts = true});
+  /// Whether the inputs may be read beyond what is wanted, up to their ends.
+  bool readsBeyond() const {
+    return !schedule.getStrided() || schedule.getStep() != 0;
+  }
   /// Cuts the inner kept axis into strips of about equal width, in multiples of
   /// `unit`. `batches` is set by then.
   void cutStrips(int64_t unit);

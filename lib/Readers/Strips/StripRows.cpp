@@ -67,7 +67,9 @@ StripRows::Stream StripRows::getStream(Val layer, Val stretch, Val step,
   else
     along = along + g.unmasked * number;
 
-  return {locate(locateLayer(own), place, along), own * g.along.size + along,
+  Vals starts = locate(locateLayer(own), place, along);
+  return {starts,
+          g.positions ? starts[*g.positions] : own * g.along.size + along,
           place, isLive};
 }
 
@@ -151,7 +153,11 @@ State StripRows::reduceLanes(const State &state, const Stream &stream) const {
   return within->mapPosition(
       within->reduce(state, 0, /*keepdims=*/true), [&](Val position) {
         Type type = combiner.getPositionType();
-        return position.sext(type) + stream.position.sext(type);
+        position = position.sext(type);
+        if (g.positions)
+          position =
+              position * e(Value(g.along.strides[*g.positions])).sext(type);
+        return position + stream.position.sext(type);
       });
 }
 
@@ -185,7 +191,8 @@ void StripRows::readBatch(Val layer, Val stretch, BatchSink sink) {
 
 static std::unique_ptr<Geometry> measureRows(const Problem &problem,
                                              ScheduleAttr s) {
-  auto g = std::make_unique<StripGeometry>(problem, s, "strided unroll");
+  auto g = std::make_unique<StripGeometry>(
+      problem, s, "unroll", Arrangement{.sorts = true, .movesPositions = true});
   g->createReader = create<StripRows>;
   bool hasByteKeys = llvm::any_of(problem.stages, [&](const Stage &stage) {
     SmallVector<Type> types = problem.getCombiner(stage, 0)->getTypes();

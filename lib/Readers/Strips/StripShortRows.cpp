@@ -80,7 +80,13 @@ tile::measure<ReaderKind::StripShortRows>(const Problem &problem,
                                           ScheduleAttr s) {
   auto g = std::make_unique<StripGeometry>(problem, s, "lanes repeats");
   int64_t elements = s.getLanes() * s.getRepeats();
-  g->expect(!InnerRun(problem).isKept, "the innermost axis to be reduced");
+  g->expect(!InnerRun(g->problem).isKept, "the innermost axis to be reduced");
+  g->expect(s.getStep() == s.getStrided(), "a 'step' of 1 with 'strided'");
+  // A row is loaded with what follows it, which must lie before the last row.
+  for (auto [input, stride] :
+       llvm::zip_equal(g->problem.inputs, g->across.strides))
+    if (s.getStrided())
+      g->applies = g->applies & (stride >= input.isFull());
   g->expect(s.getLanes() <= 64 && elements <= kMaxVectorLanes &&
                 llvm::isPowerOf2_64(elements),
             "powers of two for 'lanes', up to 64, and for 'repeats', with a "

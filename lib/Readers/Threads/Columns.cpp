@@ -31,12 +31,11 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::Columns>(const Problem &problem, ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
       problem, s,
-      "strided lanes unroll chunked merge_loads pieces piece_bytes parts",
-      s.getVector());
-  g->expect(s.getVector() == 1 || InnerRun(problem).isKept,
+      "strided step lanes unroll chunked merge_loads pieces piece_bytes parts",
+      s.getVector(), /*isAcross=*/true);
+  g->expect(s.getVector() == 1 || InnerRun(g->problem).isKept,
             "a vector of 1, as the innermost axis is reduced");
   g->createReader = create<Columns>;
-  g->isAcross = true;
   g->align(s.getVector());
   g->setLinesPerSlot(s.getVector());
   g->countGroups(g->kept.sizes.size());

@@ -112,7 +112,7 @@ tile::measure<ReaderKind::NarrowColumns>(const Problem &problem,
                                          ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
       problem, s, "lanes unroll chunked edge_loads merge_loads parts",
-      /*unit=*/1);
+      /*unit=*/1, /*isAcross=*/true);
   InnerRun inner(problem);
   g->expect(s.getLanes() == s.getThreads() && s.getRepeats() == 1,
             "as many lanes as threads, and no repeats");
@@ -121,7 +121,6 @@ tile::measure<ReaderKind::NarrowColumns>(const Problem &problem,
                  "and nothing stored"))
     return g;
   g->createReader = create<NarrowColumns>;
-  g->isAcross = true;
   g->alignHeads();
   Val width = g->kept.sizes.back();
   g->applies = g->applies & (width > 0) & (width <= s.getThreads()) &

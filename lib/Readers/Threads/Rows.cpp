@@ -84,10 +84,10 @@ tile::measure<ReaderKind::Rows>(const Problem &problem, ScheduleAttr s) {
   int64_t unit = s.getPeels() ? 1 : s.getVector();
   auto g = std::make_unique<ThreadGeometry>(
       problem, s,
-      "strided lanes unroll peels chunked searches edge_loads merge_loads "
+      "strided step lanes unroll peels chunked searches edge_loads merge_loads "
       "max_length pieces piece_bytes parts",
       unit);
-  InnerRun inner(problem);
+  InnerRun inner(g->problem);
   g->expect(s.getVector() == 1 || !inner.isKept,
             "a vector of 1, as the innermost axis isn't reduced");
   g->expect(!s.getPeels() || (inner.isRegular && s.getVector() > 1),

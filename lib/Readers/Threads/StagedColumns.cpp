@@ -117,14 +117,14 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::StagedColumns>(const Problem &problem,
                                          ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
-      problem, s, "unroll chunked edge_loads merge_loads parts", /*unit=*/1);
+      problem, s, "unroll chunked edge_loads merge_loads parts", /*unit=*/1,
+      /*isAcross=*/true);
   InnerRun inner(problem);
   if (!g->expect(inner.isKept && inner.isRegular && s.getVector() > 1,
                  "vectors, on columns of one reduced axis, with no broadcast "
                  "and nothing stored"))
     return g;
   g->createReader = create<StagedColumns>;
-  g->isAcross = true;
   // Entering a loop counts too, and each batch has one for the tensor's ends.
   g->tripsPerBatch = 2;
   // A row may start up to a vector into what is staged of it.

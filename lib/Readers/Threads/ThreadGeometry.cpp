@@ -7,9 +7,9 @@
 using namespace mlir;
 using namespace tile;
 
-ThreadGeometry::ThreadGeometry(const Problem &problem, ScheduleAttr s,
-                               const Twine &takes, int64_t unit)
-    : Geometry(problem, s, "threads repeats " + takes, unit),
+ThreadGeometry::ThreadGeometry(const Problem &given, ScheduleAttr s,
+                               const Twine &takes, int64_t unit, bool isAcross)
+    : Geometry(given, s, "threads repeats " + takes, {isAcross}, unit),
       keptThreads(std::max<int64_t>(s.getThreads() / s.getLanes(), 1)),
       maxGroupSize(keptThreads * s.getRepeats()),
       groupSize(e.index(maxGroupSize)), lanes(e.index(s.getLanes())) {
@@ -24,16 +24,22 @@ ThreadGeometry::ThreadGeometry(const Problem &problem, ScheduleAttr s,
          "one lane for the mapping 'thread'");
   expect(s.getVector() * problem.getElementBytes() <= 16,
          "a vector of at most 16 bytes");
-  expect(s.getVector() == 1 || !s.getStrided(), "a vector of 1 with 'strided'");
+  expect(s.getVector() == 1 || !s.getStrided() || s.getStep() == 1,
+         "a vector of 1 with 'strided', unless 'step' is 1");
   expect(positionBits >= 32, "'index_bits' of at least 32");
   indexBits = positionBits;
   slots = groupSize;
   holdsResults = true;
   // An offset within a binding is under 256 elements.
-  if (indexBits == 32 && !s.getStrided())
-    applies = applies &
-              (problem.numLines * max(problem.length, problem.outputs.size()) <=
-               kMaxCount32 - 256);
+  if (indexBits == 64 || (s.getStrided() && s.getStep() == 0))
+    return;
+  applies = applies &
+            (problem.numLines * max(problem.length, problem.outputs.size()) <=
+             kMaxCount32 - 256);
+  if (s.getStrided())
+    forEachTensor(problem, [&](const Tensor &tensor, bool) {
+      applies = applies & (tensor.span <= kMaxCount32);
+    });
 }
 
 void ThreadGeometry::align(int64_t unit) {
@@ -46,17 +52,27 @@ void ThreadGeometry::align(int64_t unit) {
 }
 
 void ThreadGeometry::alignHeads() {
-  Val phase = inputOffsets[0] % schedule.getVector();
-  for (auto [input, offset] :
-       llvm::drop_begin(llvm::zip_equal(problem.inputs, inputOffsets)))
-    if (problem.hasRuns(input))
-      applies = applies & eq(offset % schedule.getVector(), phase);
+  auto requireInPhase = [&](Val a, Val b) {
+    applies = applies & eq((a - b) % schedule.getVector(), 0);
+  };
+  for (auto [i, input] : llvm::drop_begin(llvm::enumerate(problem.inputs))) {
+    if (!problem.hasRuns(input))
+      continue;
+    requireInPhase(inputOffsets[i], inputOffsets[0]);
+    for (auto [own, lead] : llvm::zip_equal(kept.strides[i], kept.strides[0]))
+      if (problem.isStrided)
+        requireInPhase(own, lead);
+  }
 }
 
 void ThreadGeometry::setLinesPerSlot(int64_t lines) {
   linesPerSlot = lines;
-  for (Val offset : outputOffsets)
+  for (auto [output, offset] :
+       llvm::zip_equal(problem.outputs, outputOffsets)) {
     applies = applies & eq(offset % lines, 0);
+    if (problem.isStrided && lines > 1)
+      applies = applies & output.isDense();
+  }
 }
 
 void ThreadGeometry::countGroups(size_t numInner) {
@@ -73,9 +89,12 @@ void ThreadGeometry::countBatches(bool peels) {
   maxEdges = length.like(0);
   if (peels) {
     Val hasNoHead = eq(inputOffsets[0] % vector, 0);
-    // The lines lie one after another, and in columns their runs do.
-    if (kept.sizes.size() > (isAcross ? 1 : 0))
-      hasNoHead = hasNoHead & eq(kept.strides[0][0] % vector, 0);
+    // Dense lines lie one after another, and in columns their runs do.
+    ArrayRef<Val> strides = kept.strides[0];
+    if (!problem.isStrided)
+      strides = strides.drop_back(isAcross).take_front();
+    for (Val stride : strides)
+      hasNoHead = hasNoHead & eq(stride % vector, 0);
     maxUnits = length / vector;
     minUnits =
         select(hasNoHead, maxUnits, max(length - (vector - 1), 0) / vector);

@@ -18,8 +18,8 @@ namespace tile {
 /// count elements.
 struct ThreadGeometry : Geometry {
   /// `unit` is the elements that the inputs' offsets count.
-  ThreadGeometry(const Problem &problem, ScheduleAttr s, const Twine &takes,
-                 int64_t unit);
+  ThreadGeometry(const Problem &given, ScheduleAttr s, const Twine &takes,
+                 int64_t unit, bool isAcross = false);
 
   /// Requires whole units, which start on a boundary.
   void align(int64_t unit);

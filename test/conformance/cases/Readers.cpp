@@ -15,6 +15,7 @@ namespace {
 struct Setting {
   const char *reader, *mapping, *parameters;
   Shape shape, axes;
+  View view = {};
 };
 } // namespace
 
@@ -36,6 +37,18 @@ static const Setting kForThreads[] = {
      "lanes = 64, strided = true, parts = \"3\"",
      {2, 700},
      {1}},
+    {"rows",
+     "subgroup",
+     "lanes = 8, vector = 4, peels = true, strided = true, step = 1",
+     {21, 203},
+     {1},
+     {.offset = 1, .padding = 6, .reversed = 0}},
+    {"columns",
+     "block",
+     "lanes = 4, vector = 4, strided = true, step = 1",
+     {44, 37},
+     {1},
+     {.padding = 4, .transposed = true}},
     {"packed_rows", "thread", "vector = 4", {523, 3}, {1}},
     {"staged_rows", "thread", "vector = 4, staged = 128", {400, 7}, {1}},
     {"staged_rows",
@@ -72,6 +85,24 @@ static const Setting kForStrips[] = {
      "lanes = 8, repeats = 2, parts = \"2\"",
      {203, 7},
      {1}},
+    {"strip_columns",
+     "thread",
+     "folds = \"4\", strided = true, step = 3",
+     {203, 7},
+     {0},
+     {.step = 3}},
+    {"strip_short_rows",
+     "thread",
+     "lanes = 4, repeats = 4, strided = true, step = 1",
+     {203, 3},
+     {1},
+     {.padding = 2, .reversed = 0}},
+    {"strip_layers",
+     "split",
+     "streams = 2, strided = true, step = 2, parts = \"2\"",
+     {37, 5, 3},
+     {0, 1, 2},
+     {.step = 2, .padding = 1, .transposed = true}},
     {"strip_rows", "thread", "streams = 2, unroll = 2", {75, 37}, {1}},
     {"strip_rows", "split", "streams = 3, parts = \"2\"", {5, 4201}, {1}},
     {"strip_layers", "thread", "streams = 4", {6, 70, 9}, {0, 2}},
@@ -108,7 +139,9 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
       {Kind::ArgMax, F32}, {Kind::And, I8},
       {Kind::Or, I1},      {Kind::Xor, I32},
       {Kind::Custom, I32}};
-  std::string group = concat("readers/", setting.reader, '-', setting.mapping);
+  std::string group = concat(
+      "readers/", setting.reader, '-', setting.mapping,
+      llvm::StringRef(setting.parameters).contains("step") ? "-view" : "");
   for (Reduction op : ops) {
     // An index is along one axis, or all.
     if (!op.isArg() || setting.axes.size() == 1)
@@ -126,6 +159,7 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
     test.attribute =
         concat("mapping = ", setting.mapping, ", reader = ", setting.reader,
                ", ", common, ", ", setting.parameters);
+    test.inputs[0].view = setting.view;
     test.onlyOn = onlyOn;
     test.maySpill = op.exact;
     table.push_back(std::move(test));

@@ -1,6 +1,6 @@
 //===- Views.cpp - Shape ops on whole tensors -----------------------------===//
 
-#include "Case.h"
+#include "Reduction.h"
 
 using namespace tile;
 using namespace tile::conformance;
@@ -51,7 +51,29 @@ func.func @main(%x: tensor<?xi32>) -> tensor<?x4xi32> {
   return %rows : tensor<?x4xi32>
 })";
 
+/// Each launch must start with nothing settled, whatever the one before found.
+static void addEarlyStops(Table &table) {
+  constexpr int64_t length = 1 << 20;
+  for (Kind kind : {Kind::Or, Kind::And})
+    for (Description description :
+         {Description::Actual, Description::NoDeviceOrdering})
+      for (int64_t place :
+           {int64_t{9}, length - 1, length, length / 2, length + 1}) {
+        Fill fill = [=](ElementType, int64_t index) {
+          return (index == place) == (kind == Kind::Or);
+        };
+        Case &test = table.emplace_back(Reduction{kind, I1}.dynamic().on(
+            concat("views/stops/", static_cast<int>(description), '/', place),
+            {length}, fill));
+        test.stated = {
+            {I1, {}, repeat({(place < length) == (kind == Kind::Or) ? 1 : 0})}};
+        test.description = description;
+        test.launches = 2;
+      }
+}
+
 void conformance::addViewCases(Table &table) {
+  addEarlyStops(table);
   Fill small = randomIntegers(-9, 9);
   for (int64_t size : {0, 1, 301}) {
     table.push_back({.name = concat("views/centred/", size),

@@ -53,7 +53,10 @@ std::string Editor::editThreads() {
     set("lanes", dice.among({1, 1, 2, 3, 8, 10, 32}));
   is("narrow") ? set("lanes", threads)
                : set("repeats", dice.among({1, 1, 2, 3}));
-  if (isPlain && flag("strided", 3)) {
+  bool isStrided = isPlain && flag("strided", 2),
+       isView = isStrided && dice.oneIn(2);
+  set("step", isView);
+  if (isStrided && !isView) {
     if (flag("pieces", 3))
       set("piece_bytes", dice.among({0, 4096, 20000}));
   } else {
@@ -90,8 +93,12 @@ std::string Editor::editStrips() {
   } else {
     set("unroll", dice.among({1, 2, 4}));
   }
-  bool isStrided = !is("short") && flag("strided", 3);
-  if (is("columns") && !isStrided && dice.oneIn(2)) {
+  bool isStrided = flag("strided", 2);
+  int64_t step = !isStrided    ? 0
+                 : is("short") ? 1
+                               : dice.among({0, 0, 1, 1, 1, 2, 3});
+  set("step", step);
+  if (is("columns") && (!isStrided || step != 0) && dice.oneIn(2)) {
     formula("folds", {"2", "5", "along", "64 / max(across, 1)"});
     formula("max_folds", {"0", "16", "along / 2"});
   } else if (dice.oneIn(2)) {
@@ -137,6 +144,17 @@ Case conformance::makeRandomSchedule(uint64_t seed, bool isForStrips) {
   test.name = concat("edited/", seed, isForStrips ? "/strips" : "/threads");
   Editor editor(dice, reader);
   test.attribute = isForStrips ? editor.editStrips() : editor.editThreads();
+  if (llvm::StringRef text = test.attribute;
+      text.contains("strided") && test.inputs[0].shape.size() > 1) {
+    View &view = test.inputs[0].view;
+    view.step = text.contains("step = 3")   ? 3
+                : text.contains("step = 2") ? 2
+                                            : 1;
+    view.padding = dice.among({0, 0, 3, 4});
+    view.transposed = dice.oneIn(4);
+    if (dice.oneIn(3))
+      view.reversed = dice.below(std::ssize(test.inputs[0].shape));
+  }
   test.onlyOn = isForStrips ? "cpu" : "cuda vulkan webgpu";
   test.mayRefuseAttribute = test.maySpill = true;
   return test;
