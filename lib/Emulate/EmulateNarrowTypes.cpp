@@ -160,7 +160,7 @@ LogicalResult Emulator::run(Operation *root) {
       }
   };
   // Ops that only pass values along need nothing but the new types.
-  SmallVector<Operation *> ops;
+  SmallVector<Operation *> ops, constants;
   root->walk([&](Block *block) { hold(block->getArguments()); });
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     hold(op->getResults());
@@ -170,8 +170,17 @@ LogicalResult Emulator::run(Operation *root) {
         !isa<arith::SelectOp>(op) &&
         (llvm::any_of(op->getOperands(), isOriginal) ||
          llvm::any_of(op->getResults(), isOriginal)))
-      ops.push_back(op);
+      (isa<arith::ConstantOp>(op) ? constants : ops).push_back(op);
   });
+  // A folder would misread a constant whose value still has the old type.
+  for (Operation *op : constants) {
+    e.setLoc(op->getLoc());
+    e.setInsertionPoint(op);
+    Value bits = compute(e, op);
+    originals.try_emplace(bits, getOriginal(op->getResult(0)));
+    originals.erase(op->getResult(0));
+    IRRewriter(op).replaceOp(op, bits);
+  }
   // The last comes first, so that an op's operands are still the originals.
   for (Operation *op : llvm::reverse(ops)) {
     e.setLoc(op->getLoc());

@@ -49,7 +49,10 @@ struct TidyPass : tile::impl::TidyPassBase<TidyPass> {
       dialect->getCanonicalizationPatterns(all);
     for (RegisteredOperationName op : context->getRegisteredOperations())
       op.getCanonicalizationPatterns(all, context);
-    patterns = std::move(all);
+    // These would round once where the program rounds twice.
+    patterns = FrozenRewritePatternSet(
+        std::move(all), {"(anonymous namespace)::TruncFSIToFPToSIToFP",
+                         "(anonymous namespace)::TruncFUIToFPToUIToFP"});
     return success();
   }
 

@@ -250,7 +250,7 @@ bool StripRules::offerShortRows() {
   for (; draft.lanes <= most && !across.is(1); draft.lanes *= 2) {
     // A length that is only known at launch has kernels for a few sizes.
     bool isUsual = draft.lanes == 4 || draft.lanes == most ||
-                   (!isStrided && (draft.lanes == 2 || draft.lanes == 16));
+                   (!isStrided && draft.lanes <= 16 && draft.lanes > 1);
     if (!along.getConstant() && !isUsual)
       continue;
     if (layers.is(1) && problem.hasPositions())

@@ -28,7 +28,7 @@ func.func @threads(%x: tensor<?x?xf32>) -> tensor<?xf32> {
 }
 
 func.func @other_target(%x: tensor<?x?xf32>) -> tensor<?xf32> {
-  // expected-error @+1 {{expected no 'strip_' reader for the back end cuda}}
+  // expected-error @+1 {{expected no 'strip_' reader for the back end webgpu}}
   %r = tile.fused -> tensor<?xf32> {
     %s = tile.reduce sum %x axis [1] : tensor<?x?xf32> -> tensor<?xf32>
     tile.yield %s : tensor<?xf32>

@@ -21,6 +21,15 @@ func.func @long_rows(%x: tensor<2x1000000xf32>) -> tensor<2xf32> {
   return %r : tensor<2xf32>
 }
 
+// A channel of an image has a step, and one element can settle an `or`.
+// CHECK-LABEL: func.func @any
+// CHECK: reader = strip_long_rows, vector = 32, {{.*}} stops = true
+// CHECK: reader = strip_long_rows, strided = true, step = 3
+func.func @any(%x: tensor<?xi1>) -> tensor<i1> {
+  %r = tile.reduce or %x : tensor<?xi1> -> tensor<i1>
+  return %r : tensor<i1>
+}
+
 // One kernel serves with and without a split, and none asks about the threads.
 // CHECK-LABEL: func.func @columns
 // CHECK: mapping = thread, reader = strip_columns, {{.*}} parts = "min(

@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --tile-fuse --tile-select | tile-opt | FileCheck %s
 
-// With the shape and the device known, what is left is the tuned variant and the
-// general one behind it.
+// With the shape and the device known, what is left is the tuned variant, one for a
+// transposed view, and the general one behind them.
 module attributes {tile.target = #tile.target<backend = "cuda", arch = 90,
     native = i64|device_ordering|narrow_types, min_subgroup_size = 32,
     max_subgroup_size = 32, max_workgroup_size = 1024, max_grid = 2147483647,
@@ -10,7 +10,8 @@ module attributes {tile.target = #tile.target<backend = "cuda", arch = 90,
 // CHECK-LABEL: func.func @short_rows
 // CHECK: schedules [
 // CHECK-NEXT: mapping = thread, reader = rows, threads = 256, vector = 4, unroll = 2, repeats = 2, {{.*}} "rows of 32 bytes are short enough
-// CHECK-NEXT: mapping = thread, reader = rows, strided = true
+// CHECK-NEXT: mapping = thread, reader = columns, strided = true, step = 1, threads = 256, vector = 4
+// CHECK-NEXT: mapping = thread, reader = rows, strided = true, threads
 // CHECK-NOT: when
 // CHECK-NEXT: ]
 func.func @short_rows(%x: tensor<100000x8xf32>) -> tensor<100000xf32> {
@@ -115,7 +116,8 @@ func.func @huge(%x: tensor<2147483649xi8>) -> tensor<i64> {
 // CHECK-COUNT-3: mapping = subgroup
 // CHECK: mapping = split
 // CHECK: mapping = block
-// CHECK: mapping = split, reader = rows, strided = true
+// CHECK: mapping = subgroup, reader = rows, strided = true, step = 1
+// CHECK: mapping = split, reader = rows, strided = true, threads
 func.func @dynamic_rows(%x: tensor<?x?xf32>) -> tensor<?xf32> {
   %s = tile.reduce sum %x axis [1] : tensor<?x?xf32> -> tensor<?xf32>
   return %s : tensor<?xf32>

@@ -115,7 +115,7 @@ class Harness(unittest.TestCase):
         self.launch("--rehearse", "--sweep", "--devices=cuda-sim", "--cases=tiny")
         runs = self.cases["tiny"]["runs"]
         self.assertEqual(runs["cuda-sim schedule=block"]["call"], "block")
-        self.assertIn("lanes = 128", runs["cuda-sim lanes/2"]["schedules"][0])
+        self.assertIn("lanes = 4,", runs["cuda-sim lanes/2"]["schedules"][0])
         self.assertEqual(runs["cuda-sim streams*2"]["status"], "unsupported")
         self.assertGreaterEqual(len(self.list_timed("tiny")), 20)
         self.assertIn("`workgroup_size=512,bytes_in_flight=32`", self.report)

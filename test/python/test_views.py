@@ -83,5 +83,6 @@ class ViewsTest(unittest.TestCase):
 
         x = np.zeros(1 << 22, bool)
         self.assertGreaterEqual(count_bytes(x), x.size)
-        x[9] = True
+        # Its workgroups start in any order.
+        x[9::100_000] = True
         self.assertLess(count_bytes(x), x.size / 8)

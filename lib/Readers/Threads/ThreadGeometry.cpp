@@ -9,7 +9,8 @@ using namespace tile;
 
 ThreadGeometry::ThreadGeometry(const Problem &given, ScheduleAttr s,
                                const Twine &takes, int64_t unit, bool isAcross)
-    : Geometry(given, s, "threads repeats " + takes, {isAcross}, unit),
+    : Geometry(given, s, "threads repeats " + takes,
+               {isAcross, /*sorts=*/s.getStep() != 0}, unit),
       keptThreads(std::max<int64_t>(s.getThreads() / s.getLanes(), 1)),
       maxGroupSize(keptThreads * s.getRepeats()),
       groupSize(e.index(maxGroupSize)), lanes(e.index(s.getLanes())) {

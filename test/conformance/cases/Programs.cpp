@@ -186,7 +186,20 @@ static void addErrors(Table &table) {
   table.back().error = "i32";
 }
 
+static const char *const kRoundedTwice = R"(
+func.func @main(%x: tensor<2xi32>) -> tensor<2xbf16> {
+  %single = arith.$cast %x : tensor<2xi32> to tensor<2xf32>
+  %half = arith.truncf %single : tensor<2xf32> to tensor<2xbf16>
+  return %half : tensor<2xbf16>
+})";
+
 void conformance::addProgramCases(Table &table) {
+  // The first rounding makes a tie, which the second takes down.
+  for (const char *cast : {"sitofp", "uitofp"})
+    table.push_back({.name = concat("programs/rounded-twice/", cast),
+                     .program = substitute(kRoundedTwice, {{"cast", cast}}),
+                     .inputs = {{I32, {2}, repeat({0x1010001, 3})}},
+                     .stated = {{BF16, {2}, repeat({0x1p24, 3})}}});
   addProducers(table);
   addChains(table);
   addNarrowing(table);

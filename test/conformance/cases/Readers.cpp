@@ -127,7 +127,8 @@ func.func @main(%x: $in) -> $out {
 })";
 
 static std::string spell(const Shape &shape) {
-  return concat("tensor<", formatShape(shape), "xi32>");
+  return shape.empty() ? "tensor<i32>"
+                       : concat("tensor<", formatShape(shape), "xi32>");
 }
 
 static void addKinds(Table &table, const Setting &setting, const char *common,
