@@ -74,9 +74,11 @@ static void removeOldest(const CacheOptions &options) {
                          file->path());
   llvm::sort(files, std::greater());
   uint64_t total = 0;
-  for (const auto &[time, bytes, path] : files)
-    if ((total += bytes) > options.directoryBytes)
+  for (const auto &[time, bytes, path] : files) {
+    total += bytes;
+    if (total > options.directoryBytes)
       std::ignore = fs::remove(path);
+  }
 }
 
 void tile::writeCached(const CacheOptions &options, const std::string &key,

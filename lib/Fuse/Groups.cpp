@@ -242,7 +242,8 @@ void Grouper::chooseResults(Group &group, bool fusesResults) const {
 /// The first task decides the shape and the axes.
 Group Grouper::formGroup(ArrayRef<size_t> ready) {
   Group group;
-  if ((group.given = dyn_cast_if_present<FusedOp>(tasks[ready[0]].reduction))) {
+  group.given = dyn_cast_if_present<FusedOp>(tasks[ready[0]].reduction);
+  if (group.given) {
     done.set(ready[0]);
     group.before = Producers(getUsedTensors(group.given), [&](Value value) {
       return inMemory.contains(value);

@@ -100,6 +100,7 @@ Expected<LoadedKernel *> Simulator::findKernel(LoadedModule *module,
 
 std::vector<size_t> Simulator::getParameterSizes(const LoadedKernel *kernel) {
   std::vector<size_t> sizes;
+  sizes.reserve(kernel->kernel->parameters.size());
   for (const Variable &parameter : kernel->kernel->parameters)
     sizes.push_back(parameter.bytes);
   return sizes;

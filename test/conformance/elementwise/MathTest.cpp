@@ -30,8 +30,8 @@ struct Function {
   std::optional<ElementType> exponent = {};
 };
 
-void PrintTo(const Function &function, std::ostream *os) {
-  *os << function.name;
+std::ostream &operator<<(std::ostream &os, const Function &function) {
+  return os << function.name;
 }
 
 Function unary(std::string name,
