@@ -27,7 +27,7 @@ constexpr int64_t kColumnVectors = 4, kShortRowVectors = 8;
 constexpr int64_t kMaxUnroll = 4;
 /// Elements further apart come from memory no faster than they can be loaded
 /// one by one.
-constexpr int64_t kMaxStepBytes = 4;
+constexpr int64_t kMaxStepBytes = 8;
 /// The more work an element takes, the less a core looks ahead itself.
 constexpr int64_t kPrefetchBytes = 512;
 /// With more, clearing a strip and storing its results take little of the time.
@@ -294,10 +294,10 @@ void StripRules::choose() {
   isStrided = true;
   bool hasSteps =
       problem.isPlain() && problem.inputs.size() == 1 && !isBulky && !isHeavy;
-  for (step = 1;
-       !forced &&
-       (step == 1 || (hasSteps && step * elementBytes <= kMaxStepBytes));
-       ++step) {
+  int64_t longest =
+      hasSteps ? std::clamp<int64_t>(kMaxStepBytes / elementBytes, 1, kMaxStep)
+               : 1;
+  for (step = 1; !forced && step <= longest; ++step) {
     offerRows();
     offerColumns(always);
   }
