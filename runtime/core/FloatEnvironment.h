@@ -14,6 +14,11 @@ public:
   DefaultFloatEnvironment() {
     std::fegetenv(&saved);
     std::fesetenv(FE_DFL_ENV);
+#if defined(__aarch64__)
+    // glibc keeps the modes that it doesn't know, such as the default NaN and
+    // the other format of halves.
+    asm volatile("msr fpcr, xzr" ::: "memory");
+#endif
   }
   DefaultFloatEnvironment(const DefaultFloatEnvironment &) = delete;
   DefaultFloatEnvironment &operator=(const DefaultFloatEnvironment &) = delete;

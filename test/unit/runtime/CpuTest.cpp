@@ -56,7 +56,7 @@ Result<std::vector<int32_t>> launch(const Device &device, Program program,
 /// Runs a workgroup on each thread at once. See `meet` in Kernels.c.
 void expectEveryThreadToBeSound(const Device &device) {
   int32_t threads = device.getInfo().multiprocessors;
-  std::vector<int32_t> expected(1 + threads, 0b11111);
+  std::vector<int32_t> expected(1 + threads, 0b111111);
   expected[0] = threads;
   EXPECT_EQ(must(launch(device, makeKernel("meet", 1 << 16),
                         std::vector<int32_t>(1 + threads), {threads, 1, 1})),
@@ -164,13 +164,15 @@ TEST(CpuPool, NamesItsLimits) {
                     "bytes of workgroup memory", ErrorCode::Unsupported));
 }
 
-/// The register that holds the flush-to-zero modes, and their bits.
+/// The register that holds the modes beyond C's, and their bits. Those flush to
+/// zero, and on AArch64 also drop NaNs' payloads and change the format of
+/// halves.
 #if defined(__x86_64__)
-constexpr uint64_t kFlushModes = 0x8040;
+constexpr uint64_t kOddModes = 0x8040;
 uint64_t getControl() { return _mm_getcsr(); }
 void setControl(uint64_t value) { _mm_setcsr(value); }
 #else
-constexpr uint64_t kFlushModes = 1 << 24;
+constexpr uint64_t kOddModes = 0b111 << 24 | 1 << 19;
 uint64_t getControl() {
   uint64_t value = 0;
   asm volatile("mrs %0, fpcr" : "=r"(value));
@@ -187,7 +189,7 @@ TEST(CpuPool, IgnoresAndKeepsTheCallersFloatEnvironment) {
       std::feclearexcept(FE_ALL_EXCEPT);
       std::feraiseexcept(FE_INVALID);
       feenableexcept(FE_DIVBYZERO);
-      setControl(getControl() | kFlushModes);
+      setControl(getControl() | kOddModes);
       uint64_t control = getControl();
       int traps = fegetexcept();
 

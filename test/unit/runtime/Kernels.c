@@ -31,6 +31,21 @@ KERNEL(library) {
   out[0] = cbrtf(table[out[0] / 4]) + 0.5f;
 }
 
+// Whether a NaN keeps its payload, and a half can be infinite.
+static int keepsSpecials(void) {
+  volatile float nan = __builtin_nanf("5"), one = 1;
+  float sum = nan + one;
+  uint32_t bits;
+  memcpy(&bits, &sum, sizeof(bits));
+#if defined(__aarch64__)
+  volatile float infinite = INFINITY;
+  volatile __fp16 half = infinite;
+  if (half != infinite)
+    return 0;
+#endif
+  return bits == 0x7fc00005;
+}
+
 // Word 0 counts the workgroups that have arrived, and each waits for all, so
 // they finish only if each has a thread. Each then leaves a bit for every thing
 // that is as it should be.
@@ -46,7 +61,7 @@ KERNEL(meet) {
   out[1 + x] = (one + tiny == 1 && one - tiny == 1) |
                (twice * 0x1p100f == 0x1p-48f) << 1 | (infinite > one) << 2 |
                (own[0] == x && own[8191] == x) << 3 |
-               ((uintptr_t)memory % 64 == 0) << 4;
+               ((uintptr_t)memory % 64 == 0) << 4 | keepsSpecials() << 5;
 }
 
 const int notAFunction = 1;
