@@ -16,6 +16,9 @@ func.func @upward(%x: tensor<?xf32>) -> tensor<f32> {
 
 // BYTES: target triple = "aarch64
 // BYTES: @llvm.smax.v16i8
+// Without this order, AArch64 may merge partial results before they arrive. No
+// run on x86-64 would show that, even under an emulator.
+// BYTES: atomicrmw add {{.*}} acq_rel
 func.func @bytes(%x: tensor<?xi8>) -> tensor<i64> {
   %r = tile.reduce argmax %x : tensor<?xi8> -> tensor<i64>
   return %r : tensor<i64>
