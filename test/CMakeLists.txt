@@ -14,8 +14,11 @@ add_subdirectory(fuzz)
 add_subdirectory(unit/ptxsim)
 add_subdirectory(unit/runtime)
 
-if(TILE_BUILD_COMPILER)
+if(TARGET TileCpuDriver)
   add_subdirectory(conformance)
+endif()
+
+if(TILE_BUILD_COMPILER)
   add_subdirectory(docs)
   add_subdirectory(embed)
   add_subdirectory(${PROJECT_SOURCE_DIR}/runtime/js/test js)

@@ -1,3 +1,18 @@
+set_source_files_properties(Server.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# The other end of --server. It is all that a build without the compiler has, as
+# that of `./dev aarch64`.
+add_executable(launch-server launch-server.cpp)
+if(NOT TILE_BUILD_COMPILER)
+  target_sources(launch-server PRIVATE
+    Compare.cpp Data.cpp Frames.cpp Launcher.cpp NativeLauncher.cpp Planning.cpp Server.cpp)
+  target_include_directories(launch-server SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(launch-server PRIVATE TileCpuDriver TileTensorIO LLVM)
+  return()
+endif()
+target_link_libraries(launch-server PRIVATE TileSuiteRemote LLVM)
+
 find_package(SPIRV-Tools REQUIRED)
 
 # The table, and all that runs it. It reaches Tile through libtile, and needs no
@@ -57,14 +72,12 @@ target_include_directories(TileSuite PUBLIC .)
 target_include_directories(TileSuite SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(TileSuite PUBLIC TileShared PRIVATE SPIRV-Tools-static)
 
-# What talks to the TypeScript runtime, through the scripts in js/.
-add_library(TileSuiteNode STATIC ChromiumLauncher.cpp NodeProcess.cpp Planning.cpp)
-target_link_libraries(TileSuiteNode PUBLIC TileSuite)
-set_source_files_properties(NodeProcess.cpp PROPERTIES
-  COMPILE_DEFINITIONS TILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# What talks to another process: launch-server, or a script in js/.
+add_library(TileSuiteRemote STATIC Frames.cpp Planning.cpp RemoteLauncher.cpp Server.cpp)
+target_link_libraries(TileSuiteRemote PUBLIC TileSuite)
 
 add_library(TileSuiteMain OBJECT tile-conformance.cpp)
-target_link_libraries(TileSuiteMain PUBLIC TileSuiteNode)
+target_link_libraries(TileSuiteMain PUBLIC TileSuiteRemote)
 add_executable(tile-conformance)
 target_link_libraries(tile-conformance PRIVATE TileSuiteMain LLVM)
 
@@ -98,6 +111,9 @@ tile_add_conformance(cpu --device=cpu)
 set(by_width "--filter=^(strips|rounding|custom|kernels|exact/(kernel|permuted))/")
 tile_add_conformance(cpu-baseline --device=cpu --as=baseline ${by_width})
 tile_add_conformance(cpu-wide --device=cpu --as=wide-vectors "--filter=^(strips|edited)/")
+# `./dev aarch64` rests on this route.
+tile_add_conformance(cpu-served --device=cpu --server=$<TARGET_FILE:launch-server>
+  "--filter=^(stated|errors|prints|repeatable)/")
 tile_add_conformance(cuda --device=cuda)
 set(reparsed --reparse "--filter=^(fusion|graphs|linalg|programs|views|gradients|exact/(fused|unrounded))")
 tile_add_conformance(cpu-reparsed --device=cpu ${reparsed})
@@ -149,7 +165,7 @@ foreach(size share IN ZIP_LISTS sizes shares)
 endforeach()
 
 add_executable(planning-test PlanningTest.cpp RandomCall.cpp RandomProgram.cpp)
-target_link_libraries(planning-test PRIVATE TileSuiteNode LLVM GTest::gtest_main)
+target_link_libraries(planning-test PRIVATE TileSuiteRemote LLVM GTest::gtest_main)
 
 find_library(TILE_MPFR mpfr REQUIRED)
 add_executable(oracle-test MergedSumsTest.cpp Mpfr.cpp OracleTest.cpp)
@@ -158,7 +174,7 @@ tile_add_suite_test(oracle oracle-test)
 
 add_executable(elementwise-test
   elementwise/Apply.cpp elementwise/IntegerTest.cpp elementwise/MathTest.cpp)
-target_link_libraries(elementwise-test PRIVATE TileSuite LLVM ${TILE_MPFR} GTest::gtest)
+target_link_libraries(elementwise-test PRIVATE TileSuiteRemote LLVM ${TILE_MPFR} GTest::gtest)
 function(tile_add_elementwise name)
   tile_add_suite_test(elementwise-${name} elementwise-test ${ARGN})
 endfunction()
@@ -184,7 +200,7 @@ target_link_libraries(gradient-test PRIVATE
 tile_add_suite_test(gradients gradient-test)
 
 add_executable(browser-test BrowserTest.cpp)
-target_link_libraries(browser-test PRIVATE TileSuiteNode LLVM GTest::gmock_main)
+target_link_libraries(browser-test PRIVATE TileSuiteRemote LLVM GTest::gmock_main)
 
 tile_add_conformance(chromium --device=chromium --share=3/3)
 tile_add_suite_test(chromium-faults browser-test)

@@ -6,27 +6,6 @@ using namespace tile;
 using namespace tile::conformance;
 using namespace tile::runtime;
 
-DeviceOptions conformance::getDeviceOptions(Description description,
-                                            const DeviceInfo &actual) {
-  switch (description) {
-  case Description::NoSubgroups:
-    return {.hideSubgroups = true};
-  case Description::NoDeviceOrdering:
-    return {.hiddenFeatures = {Feature::DeviceOrdering}};
-  case Description::OnlyWords:
-    return {.hiddenFeatures = {Feature::F64, Feature::I64, Feature::Storage8,
-                               Feature::Storage16}};
-  case Description::Large:
-    return {.multiprocessors = 132};
-  case Description::PortableBaseline:
-    return {.hiddenFeatures = actual.features, .hideSubgroups = true};
-  case Description::Baseline:
-    return {.hiddenFeatures = {Feature::Avx2, Feature::Avx512}};
-  default:
-    return {};
-  }
-}
-
 bool Case::appliesTo(std::string_view backend) const {
   return onlyOn.empty() || onlyOn.find(backend) != std::string::npos;
 }

@@ -36,10 +36,6 @@ enum class Description {
   WideVectors,
 };
 
-/// How to open `actual` so that it fits the description.
-runtime::DeviceOptions getDeviceOptions(Description description,
-                                        const runtime::DeviceInfo &actual);
-
 struct Case {
   /// Unique. The part before the first slash is its group.
   std::string name;

@@ -8,6 +8,10 @@
 
 namespace tile::conformance {
 
+/// How to open `actual` so that it fits the description.
+runtime::DeviceOptions getDeviceOptions(Description description,
+                                        const runtime::DeviceInfo &actual);
+
 /// An argument, with all of its buffer. A scalar is a tensor of rank 0.
 struct Operand {
   runtime::Parameter::Role role;
@@ -59,6 +63,12 @@ openNativeLauncher(const std::string &id, bool mayLackValidation = false);
 /// The TypeScript runtime, on a page in headless Chromium. A launch fails
 /// unless the C++ runtime would have planned it the same.
 runtime::Result<std::unique_ptr<Launcher>> openChromiumLauncher();
+
+/// The C++ runtime, in a `launch-server` that `command` starts, perhaps under
+/// an emulator. A launch fails unless this process would have planned it the
+/// same.
+runtime::Result<std::unique_ptr<Launcher>>
+openServedLauncher(const std::string &id, llvm::StringRef command);
 
 /// As `runtime::findMissingVariants`, for the launch that `launchCase` makes.
 runtime::Result<std::vector<int64_t>>

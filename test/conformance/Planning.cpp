@@ -112,6 +112,11 @@ struct Encoder {
     return json::Object{{"code", isLimit ? "Unsupported" : "InvalidArgument"},
                         {"message", error.message}};
   }
+
+  template <typename T>
+  static json::Value encode(const Result<T> &result) {
+    return result ? encode(*result) : encode(result.error());
+  }
 };
 } // namespace
 
@@ -121,6 +126,64 @@ json::Object conformance::makeRequest(llvm::StringRef action,
                       {"device", Encoder::encode(call.device)},
                       {"arguments", Encoder::encode(call.arguments)},
                       {"grid", Encoder::encode(call.grid)}};
+}
+
+template <std::integral T>
+static bool decode(const json::Value *value, T &number) {
+  return value && llvm::to_integer(value->getAsString().value_or(""), number);
+}
+
+static bool decode(const json::Value *value, ElementType &type) {
+  std::optional<ElementType> parsed =
+      parseElementType(value ? value->getAsString().value_or("") : "");
+  type = parsed.value_or(type);
+  return parsed.has_value();
+}
+
+static bool decode(const json::Value *value, ArgumentInfo &argument);
+
+template <typename T>
+static bool decode(const json::Value *value, std::vector<T> &items) {
+  const json::Array *array = value ? value->getAsArray() : nullptr;
+  return array && llvm::all_of(*array, [&](const json::Value &item) {
+           return decode(&item, items.emplace_back());
+         });
+}
+
+static bool decode(const json::Value *value, ArgumentInfo &argument) {
+  const json::Object *fields = value->getAsObject();
+  if (!fields)
+    return false;
+  const json::Object *layout = fields->getObject("layout");
+  if (!layout) {
+    Scalar &scalar = argument.emplace<Scalar>();
+    return decode(fields->get("type"), scalar.type) &&
+           decode(fields->get("bits"), scalar.bits);
+  }
+  View &view = argument.emplace<View>();
+  return decode(fields->get("bufferBytes"), view.bufferBytes) &&
+         decode(layout->get("type"), view.layout.type) &&
+         decode(layout->get("offset"), view.layout.offset) &&
+         decode(layout->get("sizes"), view.layout.sizes) &&
+         decode(layout->get("strides"), view.layout.strides);
+}
+
+Result<Call> conformance::parseCall(const json::Object &request) {
+  Call call;
+  std::vector<int64_t> grid;
+  if (!decode(request.get("arguments"), call.arguments) ||
+      !decode(request.get("grid"), grid) || grid.size() != call.grid.size())
+    return invalid("expected a call's arguments and grid");
+  llvm::copy(grid, call.grid.begin());
+  return call;
+}
+
+json::Value conformance::encodeDevice(const DeviceInfo &device) {
+  json::Value value = Encoder::encode(device);
+  json::Object &fields = *value.getAsObject();
+  fields["name"] = device.name;
+  fields["isSoftware"] = device.isSoftware;
+  return value;
 }
 
 Result<DeviceInfo> conformance::parseDevice(const json::Value &value) {
@@ -151,35 +214,45 @@ Result<DeviceInfo> conformance::parseDevice(const json::Value &value) {
   return device;
 }
 
-Status conformance::sendProgram(NodeProcess &node, const Program &program) {
+Status conformance::sendProgram(Server &server, const Program &program,
+                                json::Object request) {
   std::string file = serialize(program);
-  TILE_TRY(node.ask(json::Object{{"action", "load"}}, {file}));
+  request["action"] = "load";
+  TILE_TRY(server.ask(std::move(request), {file}));
   return {};
 }
 
+json::Object
+conformance::makeAnswer(const Result<std::vector<Layout>> &layouts) {
+  return json::Object{{"answer", Encoder::encode(layouts)}};
+}
+
+json::Object conformance::makeAnswer(const Result<LaunchPlan> &plan) {
+  return json::Object{{"answer", Encoder::encode(plan)}};
+}
+
 template <typename T>
-static Result<T> compareAnswers(const NodeReply &reply, Result<T> native) {
-  json::Value expected =
-      native ? Encoder::encode(*native) : Encoder::encode(native.error());
+static Result<T> compareAnswers(const Frame &reply, Result<T> native) {
+  json::Value expected = Encoder::encode(native);
   const json::Value *actual = reply.fields.get("answer");
   if (actual && *actual == expected)
     return native;
   return fail(ErrorCode::DeviceFailure,
               llvm::formatv("the runtimes plan differently\n"
-                            "C++:        {0}\nTypeScript: {1}",
+                            "here:   {0}\nserver: {1}",
                             expected, actual ? *actual : nullptr));
 }
 
 Result<std::vector<Layout>>
-conformance::inferResultsInBoth(NodeProcess &node, const Program &program,
+conformance::inferResultsInBoth(Server &server, const Program &program,
                                 const Call &call) {
   TILE_ASSIGN(const Entry *entry, program.findEntry("main"));
-  TILE_ASSIGN(NodeReply reply, node.ask(makeRequest("inferResults", call)));
+  TILE_ASSIGN(Frame reply, server.ask(makeRequest("inferResults", call)));
   return compareAnswers(
       reply, inferResults(program, *entry, call.device, call.arguments));
 }
 
-Result<LaunchPlan> conformance::comparePlan(const NodeReply &reply,
+Result<LaunchPlan> conformance::comparePlan(const Frame &reply,
                                             const Program &program,
                                             const Call &call) {
   TILE_ASSIGN(const Entry *entry, program.findEntry("main"));

@@ -20,11 +20,10 @@ namespace {
 class PlanningTest : public testing::Test {
 protected:
   void SetUp() override {
-    Result<std::unique_ptr<NodeProcess>> started =
-        NodeProcess::start("planner.js");
+    Result<std::unique_ptr<Server>> started = Server::startScript("planner.js");
     ASSERT_TRUE(started) << started.error().message;
     node = std::move(*started);
-    Result<NodeReply> reply = node->ask(llvm::json::Object{{"action", "open"}});
+    Result<Frame> reply = node->ask(llvm::json::Object{{"action", "open"}});
     if (!reply && reply.error().code == ErrorCode::Unavailable)
       GTEST_SKIP() << reply.error().message;
     ASSERT_TRUE(reply) << reply.error().message;
@@ -65,7 +64,7 @@ protected:
     }
   }
 
-  std::unique_ptr<NodeProcess> node;
+  std::unique_ptr<Server> node;
   int numPlans = 0;
 
 private:
@@ -80,7 +79,7 @@ private:
                        call.grid);
         plan && plan->getNumDispatches() > 500)
       return plan;
-    TILE_ASSIGN(NodeReply reply, node->ask(makeRequest("plan", call)));
+    TILE_ASSIGN(Frame reply, node->ask(makeRequest("plan", call)));
     return comparePlan(reply, program, call);
   }
 

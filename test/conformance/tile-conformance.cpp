@@ -14,6 +14,10 @@ int main(int argc, char **argv) {
   cl::opt<std::string> ptxas{
       "ptxas", cl::desc("Assemble each PTX module with this program"),
       cl::cat(options.category)};
+  cl::opt<std::string> server{
+      "server",
+      cl::desc("Open the device in the launch-server that this starts"),
+      cl::value_desc("command"), cl::cat(options.category)};
   cl::opt<std::string> tuning{
       "tuning", cl::desc("For the cases that have none of their own"),
       cl::value_desc("name=n,..."), cl::cat(options.category)};
@@ -58,10 +62,11 @@ int main(int argc, char **argv) {
       return invalid("--seed needs --random, --graphs, --ops or --schedules");
     Toolchain toolchain(ptxas, reparse);
     auto open = [&]() -> Result<std::unique_ptr<Runner>> {
-      if (options.device == "reference")
+      if (options.device == "reference" && server.empty())
         return makeReferenceRunner(toolchain);
       TILE_ASSIGN(std::unique_ptr<Launcher> launcher,
-                  options.device == "chromium"
+                  !server.empty() ? openServedLauncher(options.device, server)
+                  : options.device == "chromium"
                       ? openChromiumLauncher()
                       : openNativeLauncher(options.device));
       return makeDeviceRunner(std::move(launcher), options.subgroupSize,

@@ -2,7 +2,7 @@
 
 #include "Apply.h"
 
-#include "Case.h"
+#include "Launcher.h"
 #include "Workbench.h"
 #include "tile/Compiler/CachingCompiler.h"
 #include "tile/Runtime/CpuDriver.h"
@@ -17,12 +17,21 @@ namespace cl = llvm::cl;
 
 static cl::opt<std::string> deviceName("device", cl::Required,
                                        cl::desc("a device, or 'reference'"));
+static cl::opt<std::string> server("server",
+                                   cl::desc("as for tile-conformance"));
 static cl::opt<bool> hidesI64("hide-i64", cl::desc("emulate 64-bit integers"));
 static cl::opt<int64_t> samples("samples", cl::init(4000),
                                 cl::desc("random arguments for each function"));
 
+namespace {
+struct Tested {
+  DeviceInfo info;
+  std::function<Result<Tensors>(const Program &, const Tensors &, Grid)> run;
+};
+} // namespace
+
 /// Null for the interpreter.
-static const Device *device = nullptr;
+static const Tested *device = nullptr;
 
 /// Each thread takes one element, which keeps the code short.
 constexpr int64_t kTile = 64;
@@ -34,7 +43,7 @@ static T must(Result<T> result) {
   return std::move(*result);
 }
 
-static std::vector<uint64_t> apply(const Device *on, const std::string &body,
+static std::vector<uint64_t> apply(const Tested *on, const std::string &body,
                                    std::vector<Column> columns,
                                    ElementType result) {
   int64_t count = std::ssize(columns[0].bits);
@@ -73,8 +82,8 @@ static std::vector<uint64_t> apply(const Device *on, const std::string &body,
   Tensors outputs;
   if (on) {
     Program program =
-        must(CachingCompiler().compile(text, {.device = on->getInfo()}));
-    outputs = must(run(*on, must(on->load(program)), "main", inputs, grid));
+        must(CachingCompiler().compile(text, {.device = on->info}));
+    outputs = must(on->run(program, inputs, grid));
   } else {
     outputs =
         must(tools::Workbench().interpret(text, "main", inputs, grid, nullptr));
@@ -101,10 +110,37 @@ conformance::interpret(const std::string &body,
 
 bool conformance::deviceHas(ElementType type) {
   return type != ElementType::F64 || !device ||
-         device->getInfo().features.contains(Feature::F64);
+         device->info.features.contains(Feature::F64);
 }
 
 int64_t conformance::getSampleCount() { return samples; }
+
+static Result<Tested> openHere() {
+  DeviceOptions options = {.validate = true};
+  if (hidesI64)
+    options.hiddenFeatures = {Feature::I64, Feature::Atomics64};
+  TILE_ASSIGN(Device opened, Device::open(deviceName, options));
+  return Tested{opened.getInfo(),
+                [=](const Program &program, const Tensors &inputs, Grid grid) {
+                  return run(opened, must(opened.load(program)), "main", inputs,
+                             grid);
+                }};
+}
+
+static Result<Tested> openOnServer() {
+  if (hidesI64)
+    return invalid("--hide-i64 can't be used with --server");
+  TILE_ASSIGN(std::shared_ptr<Launcher> launcher,
+              openServedLauncher(deviceName, server));
+  return Tested{launcher->getInfo(),
+                [=](const Program &program, const Tensors &inputs, Grid grid) {
+                  std::optional<LaunchPlan> plan;
+                  return launcher->load(program).and_then([&] {
+                    return launchCase(*launcher, program, {.grid = grid},
+                                      inputs, plan);
+                  });
+                }};
+}
 
 int main(int argc, char **argv) {
   testing::InitGoogleTest(&argc, argv);
@@ -112,10 +148,7 @@ int main(int argc, char **argv) {
   if (deviceName == "reference")
     return RUN_ALL_TESTS();
   registerCpuDriver();
-  DeviceOptions options = {.validate = true};
-  if (hidesI64)
-    options.hiddenFeatures = {Feature::I64, Feature::Atomics64};
-  Result<Device> opened = Device::open(deviceName, options);
+  Result<Tested> opened = server.empty() ? openHere() : openOnServer();
   if (!opened) {
     llvm::errs() << opened.error().message << '\n';
     bool isRequired =

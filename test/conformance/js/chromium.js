@@ -1,4 +1,4 @@
-// Passes the requests of ChromiumLauncher.cpp on to page.js, in Chromium.
+// Passes the requests of RemoteLauncher.cpp on to page.js, in Chromium.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

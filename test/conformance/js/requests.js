@@ -1,4 +1,4 @@
-// Answers the requests of NodeProcess.cpp, which sends one at a time.
+// Answers the requests of Server.cpp, which sends one at a time.
 //
 // A frame is a list of parts: JSON, and then any attachments. Each part, and
 // each whole frame, comes after its size as a little-endian 64-bit integer.

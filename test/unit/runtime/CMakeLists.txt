@@ -35,6 +35,9 @@ if(TARGET TileCpuDriver)
   # The build's own flags might add a sanitizer, whose calls wouldn't link.
   set(compile ${CMAKE_C_COMPILER} -O2 -fPIC -c ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.c
     $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+  if(CMAKE_C_COMPILER_TARGET)
+    list(APPEND compile --target=${CMAKE_C_COMPILER_TARGET} --sysroot=${CMAKE_SYSROOT})
+  endif()
   add_custom_command(OUTPUT ${object} ${unresolved} DEPENDS Kernels.c
     COMMAND ${compile} -o ${object}
     COMMAND ${compile} -o ${unresolved} -DTILE_UNRESOLVED
