@@ -31,6 +31,7 @@ add_library(TileRuntime STATIC
   drivers/vulkan/Pipeline.cpp
   drivers/vulkan/VulkanDriver.cpp
   core/Arguments.cpp
+  core/CommandList.cpp
   core/Device.cpp
   core/Drivers.cpp
   core/Evaluator.cpp

@@ -100,26 +100,42 @@ static Result<ByteRange> checkArgument(const Parameter &parameter,
       mayOverlapItself(view->layout))
     return invalid("with strides [", join(view->layout.strides, ", "),
                    "] its elements may overlap");
-  if (view->isReadOnly && parameter.role != Parameter::Role::Input)
-    return invalid("it is written, but its buffer is read-only");
-  int64_t width = getByteWidth(parameter.type);
-  if (range.end > 0 && reinterpret_cast<uintptr_t>(view->address) % width != 0)
-    return invalid("its buffer must start at a multiple of ", width,
-                   " bytes to hold ", toString(parameter.type));
   return range;
 }
 
-static bool overlap(const View &left, ByteRange leftRange, const View &right,
-                    ByteRange rightRange) {
+static bool overlap(const Place &left, const Place &right) {
   bool shareMemory = (left.address && right.address) ||
                      (left.buffer && left.buffer == right.buffer);
-  if (!shareMemory || leftRange.end == 0 || rightRange.end == 0)
+  if (!shareMemory || left.range.end == 0 || right.range.end == 0)
     return false;
-  auto at = [](const View &view, int64_t offset) {
-    return reinterpret_cast<uintptr_t>(view.address) + offset;
+  auto at = [](const Place &place, int64_t offset) {
+    return reinterpret_cast<uintptr_t>(place.address) + offset;
   };
-  return at(left, leftRange.begin) < at(right, rightRange.end) &&
-         at(right, rightRange.begin) < at(left, leftRange.end);
+  return at(left, left.range.begin) < at(right, right.range.end) &&
+         at(right, right.range.begin) < at(left, left.range.end);
+}
+
+Status checkPlaces(const Entry &entry, std::span<const Place> places) {
+  for (size_t i = 0; i < places.size(); ++i) {
+    const Parameter &parameter = entry.parameters[i];
+    const Place &place = places[i];
+    if (place.isReadOnly && parameter.role != Parameter::Role::Input)
+      return invalid(nameArgument(entry, i),
+                     ": it is written, but its buffer is read-only");
+    int64_t width = getByteWidth(parameter.type);
+    if (place.range.end > 0 &&
+        (reinterpret_cast<uintptr_t>(place.address) & (width - 1)) != 0)
+      return invalid(nameArgument(entry, i),
+                     ": its buffer must start at a multiple of ", width,
+                     " bytes to hold ", toString(parameter.type));
+    if (parameter.role != Parameter::Role::Result)
+      continue;
+    for (size_t j = 0; j < i; ++j)
+      if (overlap(place, places[j]))
+        return invalid(nameArgument(entry, i), " overlaps ",
+                       nameArgument(entry, j));
+  }
+  return {};
 }
 
 Status checkArguments(const Entry &entry, size_t count,
@@ -128,24 +144,15 @@ Status checkArguments(const Entry &entry, size_t count,
     return invalid("'", entry.name, "' takes ", countOf(count, "argument"),
                    count > getNumInputs(entry) ? ", counting its results" : "",
                    ", got ", arguments.size());
-  std::vector<ByteRange> ranges;
+  std::vector<Place> places(count);
   for (size_t i = 0; i < count; ++i) {
     Result<ByteRange> range = checkArgument(entry.parameters[i], arguments[i]);
     if (!range)
       return invalid(nameArgument(entry, i), ": ", range.error().message);
-    ranges.push_back(*range);
+    if (const auto *view = std::get_if<View>(&arguments[i]))
+      places[i] = {*range, view->buffer, view->address, view->isReadOnly};
   }
-
-  for (size_t i = getNumInputs(entry); i < count; ++i) {
-    const View &result = std::get<View>(arguments[i]);
-    for (size_t j = 0; j < i; ++j) {
-      const auto *other = std::get_if<View>(&arguments[j]);
-      if (other && overlap(result, ranges[i], *other, ranges[j]))
-        return invalid(nameArgument(entry, i), " overlaps ",
-                       nameArgument(entry, j));
-    }
-  }
-  return {};
+  return checkPlaces(entry, places);
 }
 
 } // namespace tile::runtime

@@ -19,6 +19,17 @@ std::string nameArgument(const Entry &entry, size_t index);
 Status checkArguments(const Entry &entry, size_t count,
                       std::span<const ArgumentInfo> arguments);
 
+/// Where an argument lies, as `View` has it. A scalar's is empty.
+struct Place {
+  ByteRange range;
+  const void *buffer = nullptr;
+  const std::byte *address = nullptr;
+  bool isReadOnly = false;
+};
+
+/// The part of `checkArguments` that depends on the buffers.
+Status checkPlaces(const Entry &entry, std::span<const Place> places);
+
 } // namespace tile::runtime
 
 #endif // TILE_RUNTIME_LIB_ARGUMENTS_H

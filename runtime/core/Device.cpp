@@ -11,21 +11,25 @@ namespace tile::runtime {
 int64_t Buffer::getSize() const { return state->bytes; }
 
 void *Buffer::getAddress() const {
-  state->memory->isExposed = true;
-  return state->memory->address;
+  state->getMemory().isExposed = true;
+  return state->getMemory().address;
 }
 
-const LaunchPlan &Launch::getPlan() const { return *state->plan; }
+const LaunchPlan &Launch::getPlan() const { return state->planned->plan; }
 
-const Program &Launch::getProgram() const { return state->loaded->program; }
+const Program &Launch::getProgram() const {
+  return state->planned->loaded->program;
+}
 
 int64_t Launch::getWorkspaceBytes() const {
   Driver::Workspace workspace;
-  detail::makeRoom(workspace, state->plan->scratch);
+  detail::makeRoom(workspace, getPlan().scratch);
   return workspace.bytes;
 }
 
-Result<SubmissionReport> Submission::wait() const { return queue->wait(state); }
+Result<SubmissionReport> Submission::wait() const {
+  return state ? queue->wait(state) : SubmissionReport();
+}
 
 Device makeDevice(std::shared_ptr<detail::Queue> queue) {
   return Device(std::move(queue));
@@ -75,13 +79,10 @@ Result<Buffer> Device::wrap(std::span<std::byte> memory,
     return unsupported(getInfo().id, " can't use host memory in place; "
                                      "allocate a buffer and write to it");
   TILE_TRY(checkHostMemory(memory));
-  auto wrapped = std::make_unique<Driver::Memory>();
-  wrapped->address = memory.data();
-  return Buffer(std::make_shared<detail::BufferState>(
-      detail::BufferState{.queueId = queue->getId(),
-                          .bytes = std::ssize(memory),
-                          .memory = std::move(wrapped),
-                          .owner = std::move(owner)}));
+  auto state = std::make_shared<detail::BufferState>(
+      queue->getId(), std::ssize(memory), nullptr, std::move(owner));
+  state->getMemory().address = memory.data();
+  return Buffer(std::move(state));
 }
 
 Result<Buffer> Device::wrapReadOnly(std::span<const std::byte> memory,
@@ -96,24 +97,18 @@ Result<Buffer> Device::wrapReadOnly(std::span<const std::byte> memory,
 Result<Buffer> Device::page(std::span<const std::byte> memory,
                             std::shared_ptr<const void> owner) const {
   TILE_TRY(checkHostMemory(memory));
-  auto paged = std::make_unique<Driver::Memory>();
-  paged->paged = memory;
-  return Buffer(std::make_shared<detail::BufferState>(
-      detail::BufferState{.queueId = queue->getId(),
-                          .bytes = std::ssize(memory),
-                          .memory = std::move(paged),
-                          .isReadOnly = true,
-                          .owner = std::move(owner)}));
+  auto state = std::make_shared<detail::BufferState>(
+      queue->getId(), std::ssize(memory), nullptr, std::move(owner));
+  state->getMemory().paged = memory;
+  state->isReadOnly = true;
+  return Buffer(std::move(state));
 }
 
 Result<Buffer> Device::adopt(uint64_t handle, int64_t bytes,
                              std::shared_ptr<const void> owner) const {
   TILE_ASSIGN(auto memory, queue->adopt(handle, bytes));
   return Buffer(std::make_shared<detail::BufferState>(
-      detail::BufferState{.queueId = queue->getId(),
-                          .bytes = bytes,
-                          .memory = std::move(memory),
-                          .owner = std::move(owner)}));
+      queue->getId(), bytes, std::move(memory), std::move(owner)));
 }
 
 Result<DeviceTensor>
@@ -191,28 +186,19 @@ Result<HostTensor> Device::download(const DeviceTensor &tensor) const {
 Result<HostView> Device::view(const DeviceTensor &tensor) const {
   TILE_ASSIGN(ByteRange range, getRangeInBuffer(tensor));
   if (!getInfo().usesHostMemory || !tensor.layout.isDense() ||
-      tensor.buffer.state->memory->paged)
+      tensor.buffer.state->getMemory().paged)
     return download(tensor).map(HostView::of);
   // Reading nothing still waits, and checks whose buffer it is.
   TILE_TRY(read(tensor.buffer, 0, {}));
-  const std::byte *start = tensor.buffer.state->memory->address;
+  const std::byte *start = tensor.buffer.state->getMemory().address;
   return HostView{Layout::dense(tensor.layout.type, tensor.layout.sizes),
                   {start + range.begin, start + range.end},
                   tensor.buffer.state};
 }
 
-std::vector<std::shared_ptr<const detail::LaunchState>>
-Device::getStates(std::span<const Launch> launches) {
-  std::vector<std::shared_ptr<const detail::LaunchState>> states;
-  states.reserve(launches.size());
-  for (const Launch &launch : launches)
-    states.push_back(launch.state);
-  return states;
-}
-
 Result<Submission> Device::submit(std::span<const Launch> launches,
                                   const SubmitOptions &options) const {
-  TILE_ASSIGN(auto state, queue->submit(getStates(launches), options));
+  TILE_ASSIGN(auto state, queue->submit(launches, options));
   return Submission(queue, std::move(state));
 }
 
@@ -221,12 +207,12 @@ Device::recordInto(void *commandBuffer,
                    std::span<const Launch> launches) const {
   if (!commandBuffer)
     return invalid("the command buffer is null");
-  return queue->recordInto(commandBuffer, getStates(launches));
+  return queue->recordInto(commandBuffer, launches);
 }
 
 Status Device::enqueue(const Launch &launch, void *stream,
                        uint64_t workspace) const {
-  return queue->enqueue(launch.state, stream, workspace);
+  return queue->enqueue(launch, stream, workspace);
 }
 
 ScratchStatistics Device::getScratchStatistics() const {

@@ -78,6 +78,12 @@ public:
     int64_t size;
   };
 
+  /// What a driver notes of one dispatch of a plan, for its next run.
+  struct History {
+    /// Whether it was over too soon to be worth more than one thread.
+    bool wasBrief = false;
+  };
+
   /// A dispatch, which sees all that came before it.
   struct Command {
     Function *function;
@@ -92,6 +98,7 @@ public:
     const std::function<void(double)> *onProgress = nullptr;
     /// Such a driver also gives up if this asks it to.
     std::stop_token stop = {};
+    History *history = nullptr;
   };
 
   /// Scratch memory for one submission to an application's stream.
@@ -125,7 +132,8 @@ public:
   virtual Result<std::unique_ptr<Function>>
   loadKernel(Code &code, const Kernel &kernel) = 0;
 
-  /// After a failure, nothing of `commands` is still running.
+  /// After a failure, nothing of `commands` is still running. The fence may be
+  /// null if they have run, and there is nothing to report.
   virtual Result<std::unique_ptr<Fence>>
   submit(std::span<const Command> commands, bool timed) = 0;
   /// Gives what the commands need until they have run.

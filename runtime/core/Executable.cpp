@@ -7,7 +7,7 @@
 namespace tile::runtime {
 
 using detail::LoadedProgram;
-using Planned = detail::PlanCache::Planned;
+using detail::Planned;
 
 static Result<std::shared_ptr<LoadedProgram>> accept(Program program,
                                                      const DeviceInfo &device) {
@@ -48,12 +48,12 @@ Executable::describe(std::span<const Argument> arguments) const {
       infos.emplace_back(std::get<Scalar>(argument));
       continue;
     }
-    const detail::BufferState *buffer = tensor->buffer.state.get();
+    detail::BufferState *buffer = tensor->buffer.state.get();
     if (buffer->queueId != state->queue->getId())
       return invalid("the buffer of argument ", infos.size(),
                      " belongs to another device");
     infos.emplace_back(View{tensor->layout, buffer->bytes, buffer,
-                            buffer->memory->address, buffer->isReadOnly});
+                            buffer->getMemory().address, buffer->isReadOnly});
   }
   return infos;
 }
@@ -113,40 +113,85 @@ getPlan(detail::ExecutableState &state, const Entry &entry,
               planLaunch(loaded->program, *own, state.queue->getInfo(),
                          arguments, grid));
   TILE_TRY(state.queue->loadKernels(*loaded, plan));
-  auto planned = std::make_shared<const Planned>(
-      Planned{&entry, grid, std::move(arguments), std::move(plan),
-              std::move(loaded), own});
+  auto planned = std::make_shared<Planned>(
+      Planned{state.queue->getId(), &entry, grid, std::move(arguments),
+              std::move(plan), std::move(loaded), own});
+  planned->histories.resize(planned->plan.getNumDispatches());
+  planned->ranges.resize(planned->arguments.size());
+  for (size_t i = 0; i < planned->arguments.size(); ++i) {
+    const auto *view = std::get_if<View>(&planned->arguments[i]);
+    if (!view)
+      continue;
+    ++planned->numTensors;
+    TILE_ASSIGN(planned->ranges[i], getByteRange(view->layout));
+    if (entry.parameters[i].role == Parameter::Role::Input)
+      planned->inputElements += view->layout.getNumElements();
+  }
   state.plans.add(planned);
   return planned;
+}
+
+Result<PlannedLaunch> Executable::plan(std::string_view name,
+                                       std::vector<ArgumentInfo> arguments,
+                                       Grid grid) const {
+  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
+  TILE_ASSIGN(auto planned,
+              getPlan(*state, *entry, std::move(arguments), grid));
+  return PlannedLaunch(std::move(planned));
 }
 
 Result<std::shared_ptr<const LaunchPlan>>
 Executable::prepare(std::string_view name, std::vector<ArgumentInfo> arguments,
                     Grid grid) const {
-  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
-  TILE_ASSIGN(auto planned,
-              getPlan(*state, *entry, std::move(arguments), grid));
-  return std::shared_ptr<const LaunchPlan>(planned, &planned->plan);
+  TILE_ASSIGN(PlannedLaunch planned, plan(name, std::move(arguments), grid));
+  return std::shared_ptr<const LaunchPlan>(planned.state, &planned.getPlan());
 }
 
 Result<Launch> Executable::record(std::string_view name,
                                   std::span<const Argument> arguments,
                                   Grid grid) const {
-  TILE_ASSIGN(const Entry *entry, getProgram().findEntry(name));
   TILE_ASSIGN(std::vector<ArgumentInfo> infos, describe(arguments));
+  TILE_ASSIGN(PlannedLaunch planned, plan(name, std::move(infos), grid));
+  std::vector<Buffer> buffers;
+  buffers.reserve(arguments.size());
+  for (const Argument &argument : arguments)
+    if (const auto *tensor = std::get_if<DeviceTensor>(&argument))
+      buffers.push_back(tensor->buffer);
+  return planned.bind(buffers);
+}
+
+const LaunchPlan &PlannedLaunch::getPlan() const { return state->plan; }
+
+Result<Launch> PlannedLaunch::bind(std::span<const Buffer> buffers) const {
+  const Entry &entry = *state->loadedEntry;
+  if (buffers.size() != state->numTensors)
+    return invalid("'", entry.name, "' takes ",
+                   countOf(static_cast<int64_t>(state->numTensors), "buffer"),
+                   ", got ", buffers.size());
+  size_t count = state->arguments.size();
   auto launch = std::make_shared<detail::LaunchState>();
-  launch->queueId = state->queue->getId();
-  TILE_ASSIGN(auto planned, getPlan(*state, *entry, std::move(infos), grid));
-  launch->loaded = planned->loaded;
-  launch->entry = planned->loadedEntry;
-  launch->plan = {planned, &planned->plan};
-  launch->buffers.reserve(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const auto *tensor = std::get_if<DeviceTensor>(&arguments[i]);
-    launch->buffers.push_back(tensor ? tensor->buffer.state : nullptr);
-    if (tensor && entry->parameters[i].role == Parameter::Role::Input)
-      launch->inputElements += tensor->layout.getNumElements();
+  launch->planned = state;
+  launch->buffers.resize(count);
+  std::array<Place, 4> few;
+  std::vector<Place> many(count > few.size() ? count : 0);
+  std::span<Place> places =
+      many.empty() ? std::span(few).first(count) : std::span(many);
+  for (size_t i = 0, next = 0; i < count; ++i) {
+    const auto *view = std::get_if<View>(&state->arguments[i]);
+    if (!view)
+      continue;
+    const auto &buffer = launch->buffers[i] = buffers[next++].state;
+    if (buffer->queueId != state->queueId)
+      return invalid("the buffer of argument ", i,
+                     " belongs to another device");
+    if (buffer->bytes != view->bufferBytes)
+      return invalid(nameArgument(entry, i), ": expected a buffer of ",
+                     countOf(view->bufferBytes, "byte"), ", got ",
+                     buffer->bytes);
+    places[i] = {state->ranges[i], buffer.get(), buffer->getMemory().address,
+                 buffer->isReadOnly};
   }
+  TILE_TRY(checkPlaces(entry, places));
   return Launch(std::move(launch));
 }
 

@@ -17,7 +17,7 @@ static bool planAlike(const ArgumentInfo &a, const ArgumentInfo &b) {
   return left.bufferBytes == right.bufferBytes && left.layout == right.layout;
 }
 
-std::shared_ptr<const PlanCache::Planned>
+std::shared_ptr<const Planned>
 PlanCache::find(const Entry &entry, std::span<const ArgumentInfo> arguments,
                 std::optional<Grid> grid) {
   std::scoped_lock lock(mutex);

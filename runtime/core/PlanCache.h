@@ -8,8 +8,7 @@
 #ifndef TILE_RUNTIME_LIB_PLANCACHE_H
 #define TILE_RUNTIME_LIB_PLANCACHE_H
 
-#include "tile/Runtime/Fork.h"
-#include "tile/Runtime/LaunchPlan.h"
+#include "Driver.h"
 
 #include <deque>
 
@@ -17,19 +16,29 @@ namespace tile::runtime::detail {
 
 struct LoadedProgram;
 
+/// All of a launch that doesn't depend on its buffers.
+struct Planned {
+  uint64_t queueId;
+  const Entry *entry;
+  Grid grid;
+  std::vector<ArgumentInfo> arguments;
+  LaunchPlan plan;
+  /// The program that has its kernels, and the entry there. Unlike `entry`,
+  /// that outlives the executable.
+  std::shared_ptr<LoadedProgram> loaded;
+  const Entry *loadedEntry;
+  /// Of each argument in its buffer.
+  std::vector<ByteRange> ranges = {};
+  size_t numTensors = 0;
+  /// Of all the tensors that it only reads.
+  uint64_t inputElements = 0;
+  /// One for each dispatch, which the queue's lock guards.
+  mutable std::vector<Driver::History> histories = {};
+};
+
 /// For one program on one device. Any thread may use it.
 class PlanCache {
 public:
-  struct Planned {
-    const Entry *entry;
-    Grid grid;
-    std::vector<ArgumentInfo> arguments;
-    LaunchPlan plan;
-    /// The program that has its kernels, and the entry there.
-    std::shared_ptr<LoadedProgram> loaded;
-    const Entry *loadedEntry;
-  };
-
   /// One whose arguments start like these, on the grid if one is given.
   std::shared_ptr<const Planned> find(const Entry &entry,
                                       std::span<const ArgumentInfo> arguments,

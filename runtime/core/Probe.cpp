@@ -142,7 +142,8 @@ Status probeArithmetic(Driver &driver) {
                              {std::ssize(pairs), 1, 1},
                              {{memory.get(), 0, std::ssize(bytes)}}};
   TILE_ASSIGN(auto fence, driver.submit({&command, 1}, /*timed=*/false));
-  TILE_TRY(fence->wait());
+  if (fence)
+    TILE_TRY(fence->wait());
   TILE_TRY(driver.read(*memory, 0, bytes));
 
   auto isRight = [](float got, float right) {

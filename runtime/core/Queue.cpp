@@ -82,8 +82,7 @@ Result<std::shared_ptr<BufferState>> Queue::allocate(int64_t bytes) {
     made = driver->allocate(padded);
   }
   TILE_ASSIGN(std::unique_ptr<Driver::Memory> memory, std::move(made));
-  return std::make_shared<BufferState>(
-      BufferState{id, bytes, std::move(memory)});
+  return std::make_shared<BufferState>(id, bytes, std::move(memory));
 }
 
 Result<std::unique_ptr<Driver::Memory>> Queue::adopt(uint64_t handle,
@@ -118,7 +117,7 @@ Status Queue::write(BufferState &buffer, int64_t offset,
   std::scoped_lock lock(mutex);
   TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
   return bytes.empty() ? Status()
-                       : driver->write(*buffer.memory, offset, bytes);
+                       : driver->write(buffer.getMemory(), offset, bytes);
 }
 
 Status Queue::read(BufferState &buffer, int64_t offset,
@@ -126,11 +125,12 @@ Status Queue::read(BufferState &buffer, int64_t offset,
   TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   TILE_TRY(prepareTransfer(buffer, offset, bytes.size()));
-  if (const auto &paged = buffer.memory->paged) {
+  if (const auto &paged = buffer.getMemory().paged) {
     std::ranges::copy(paged->subspan(offset, bytes.size()), bytes.begin());
     return {};
   }
-  return bytes.empty() ? Status() : driver->read(*buffer.memory, offset, bytes);
+  return bytes.empty() ? Status()
+                       : driver->read(buffer.getMemory(), offset, bytes);
 }
 
 Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
@@ -156,160 +156,133 @@ Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
   return {};
 }
 
-/// Takes a launch's scratch memory from `pool`, and adds it to `held`.
-static Result<std::vector<Driver::Range>>
-acquire(ScratchPool &pool, Driver &driver, const LaunchState &launch,
-        std::vector<std::shared_ptr<const void>> &held) {
-  TILE_ASSIGN(auto buffers, pool.acquire(driver, launch.plan->scratch));
-  std::vector<Driver::Range> ranges;
-  for (std::shared_ptr<Driver::Memory> &buffer : buffers) {
-    ranges.push_back({buffer.get()});
-    held.push_back(std::move(buffer));
-  }
-  return ranges;
-}
-
-static void appendCommands(const LaunchState &launch,
-                           std::span<const Driver::Range> scratch,
-                           Driver::Memory *prints,
-                           std::vector<Driver::Command> &commands) {
-  auto findRange = [&](const PlannedBinding &binding) {
-    Driver::Range range = {prints};
-    if (binding.source == Binding::Source::Parameter)
-      range.memory = launch.buffers[binding.index]->memory.get();
-    else if (binding.source == Binding::Source::Scratch)
-      range = scratch[binding.index];
-    return Driver::Range{range.memory, range.offset + binding.byteOffset,
-                         binding.byteSize};
-  };
-  uint64_t inputElements = launch.inputElements;
-  for (const PlannedStep &step : launch.plan->steps) {
-    for (const PlannedDispatch &dispatch : step.dispatches) {
-      Driver::Command command = {launch.loaded->kernels[dispatch.kernel].get(),
-                                 dispatch.grid,
-                                 {},
-                                 dispatch.scalars,
-                                 std::exchange(inputElements, 0)};
-      command.buffers.reserve(dispatch.bindings.size());
-      for (const PlannedBinding &binding : dispatch.bindings)
-        command.buffers.push_back(findRange(binding));
-      commands.push_back(std::move(command));
-    }
-  }
-}
-
-static bool isPaged(const std::shared_ptr<const LaunchState> &launch) {
-  return std::ranges::any_of(launch->buffers, [](const auto &buffer) {
-    return buffer && buffer->memory->paged;
+static bool isPaged(const LaunchState &launch) {
+  return std::ranges::any_of(launch.buffers, [](const auto &buffer) {
+    return buffer && buffer->getMemory().paged;
   });
 }
 
 Status Queue::checkOwner(const LaunchState &launch) const {
-  if (launch.queueId != id)
+  if (launch.planned->queueId != id)
     return invalid("the launch was recorded for another device");
   return {};
 }
 
-Status
-Queue::checkDetachable(const std::shared_ptr<const LaunchState> &launch) const {
-  TILE_TRY(checkOwner(*launch));
-  if (!launch->entry->prints.empty())
-    return unsupported("'", launch->entry->name,
-                       "' prints, so it must be submitted");
+Status Queue::checkDetachable(const LaunchState &launch) const {
+  TILE_TRY(checkOwner(launch));
+  const Entry &entry = *launch.planned->loadedEntry;
+  if (!entry.prints.empty())
+    return unsupported("'", entry.name, "' prints, so it must be submitted");
   if (isPaged(launch))
     return unsupported("a launch with a paged buffer must be submitted");
   return {};
 }
 
 Result<std::shared_ptr<SubmissionState>>
-Queue::submit(std::span<const std::shared_ptr<const LaunchState>> launches,
-              const SubmitOptions &options) {
+Queue::submit(std::span<const Launch> launches, const SubmitOptions &options) {
   TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
+  auto submission = submitLocked(launches, options);
+  resources.clear();
+  return submission;
+}
+
+Result<std::shared_ptr<SubmissionState>>
+Queue::submitLocked(std::span<const Launch> launches,
+                    const SubmitOptions &options) {
   TILE_TRY(probeOnce());
   retireFinished();
-  for (const std::shared_ptr<const LaunchState> &launch : launches)
-    TILE_TRY(checkOwner(*launch));
+  for (const Launch &launch : launches)
+    TILE_TRY(checkOwner(*launch.state));
   std::optional<void *> stream = driver->getSharedStream();
   Driver::Workspace workspace;
   std::unique_ptr<Driver::Memory> lent;
   if (stream) {
-    for (const std::shared_ptr<const LaunchState> &launch : launches)
-      makeRoom(workspace, launch->plan->scratch);
+    for (const Launch &launch : launches)
+      makeRoom(workspace, launch.getPlan().scratch);
     TILE_ASSIGN(lent, driver->lend(*stream, workspace));
   }
 
-  auto submission = std::make_shared<SubmissionState>();
-  std::vector<Driver::Command> commands;
-  for (const std::shared_ptr<const LaunchState> &launch : launches) {
-    Driver::Memory *prints = nullptr;
-    if (!launch->entry->prints.empty()) {
+  std::vector<PendingPrints> prints;
+  commands.clear();
+  for (const Launch &launch : launches) {
+    const Planned &planned = *launch.state->planned;
+    Driver::Memory *printBuffer = nullptr;
+    if (!planned.loadedEntry->prints.empty()) {
       retireAll();
-      TILE_ASSIGN(auto buffer, createPrintBuffer(*driver, *launch->entry));
-      prints = buffer.get();
-      submission->prints.push_back(
-          {{launch->loaded, launch->entry}, std::move(buffer)});
+      TILE_ASSIGN(auto buffer,
+                  createPrintBuffer(*driver, *planned.loadedEntry));
+      printBuffer = buffer.get();
+      prints.push_back(
+          {{planned.loaded, planned.loadedEntry}, std::move(buffer)});
     }
-    submission->resources.push_back(launch);
-    TILE_ASSIGN(
-        auto ranges,
-        stream ? divide(lent.get(), workspace, launch->plan->scratch)
-               : acquire(scratch, *driver, *launch, submission->resources));
-    appendCommands(*launch, ranges, prints, commands);
+    if (stream)
+      scratchRanges = divide(lent.get(), workspace, planned.plan.scratch);
+    else
+      TILE_TRY(scratch.acquire(*driver, planned.plan.scratch, scratchRanges,
+                               resources));
+    commands.append(*launch.state, scratchRanges, printBuffer, options.stop);
   }
-  for (Driver::Command &command : commands)
-    command.stop = options.stop;
-  bool isStepwise = needsSteps(commands, options);
+  bool isStepwise = needsSteps(commands.get(), options);
   if (isStepwise)
     retireAll();
   Result<std::unique_ptr<Driver::Fence>> fence =
-      isStepwise ? runStepwise(*driver, commands, options)
-                 : driver->submit(commands, options.timed);
+      isStepwise ? runStepwise(*driver, commands.get(), options)
+                 : driver->submit(commands.get(), options.timed);
   if (!fence) {
     scratch.discard();
     return tl::make_unexpected(std::move(fence.error()));
   }
-  submission->fence = std::move(*fence);
-  inFlight.push_back(submission);
+  if (!*fence && prints.empty())
+    return nullptr;
+
+  auto submission = std::make_shared<SubmissionState>();
+  submission->prints = std::move(prints);
+  if (*fence) {
+    for (const Launch &launch : launches)
+      resources.push_back(launch.state);
+    submission->resources.swap(resources);
+    submission->fence = std::move(*fence);
+    inFlight.push_back(submission);
+  }
   return submission;
 }
 
 /// Nothing says when they run, so they have scratch memory of their own.
-Result<RecordedCommands> Queue::recordInto(
-    void *commandBuffer,
-    std::span<const std::shared_ptr<const LaunchState>> launches) {
+Result<RecordedCommands> Queue::recordInto(void *commandBuffer,
+                                           std::span<const Launch> launches) {
   TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   TILE_TRY(probeOnce());
   auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
   ScratchPool own;
-  std::vector<Driver::Command> commands;
-  for (const std::shared_ptr<const LaunchState> &launch : launches) {
-    TILE_TRY(checkDetachable(launch));
-    held->push_back(launch);
-    TILE_ASSIGN(auto ranges, acquire(own, *driver, *launch, *held));
-    appendCommands(*launch, ranges, nullptr, commands);
+  commands.clear();
+  for (const Launch &launch : launches) {
+    TILE_TRY(checkDetachable(*launch.state));
+    held->push_back(launch.state);
+    TILE_TRY(
+        own.acquire(*driver, launch.getPlan().scratch, scratchRanges, *held));
+    commands.append(*launch.state, scratchRanges);
   }
   TILE_ASSIGN(held->emplace_back(),
-              driver->recordInto(commandBuffer, commands));
+              driver->recordInto(commandBuffer, commands.get()));
   return held;
 }
 
-Status Queue::enqueue(const std::shared_ptr<const LaunchState> &launch,
-                      void *stream, uint64_t address) {
-  TILE_TRY(checkDetachable(launch));
+Status Queue::enqueue(const Launch &launch, void *stream, uint64_t address) {
+  TILE_TRY(checkDetachable(*launch.state));
   Driver::Workspace workspace = {.address = address};
-  makeRoom(workspace, launch->plan->scratch);
-  for (const std::shared_ptr<BufferState> &buffer : launch->buffers)
+  makeRoom(workspace, launch.getPlan().scratch);
+  for (const std::shared_ptr<BufferState> &buffer : launch.state->buffers)
     if (buffer)
-      buffer->memory->isExposed = true;
+      buffer->getMemory().isExposed = true;
   TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   TILE_ASSIGN(auto lent, driver->lend(stream, workspace));
-  std::vector<Driver::Command> commands;
-  appendCommands(*launch, divide(lent.get(), workspace, launch->plan->scratch),
-                 nullptr, commands);
-  return driver->enqueue(stream, commands);
+  commands.clear();
+  commands.append(*launch.state,
+                  divide(lent.get(), workspace, launch.getPlan().scratch));
+  return driver->enqueue(stream, commands.get());
 }
 
 void Queue::collectPrints(SubmissionState &submission) {

@@ -3,6 +3,7 @@
 #ifndef TILE_RUNTIME_LIB_QUEUE_H
 #define TILE_RUNTIME_LIB_QUEUE_H
 
+#include "CommandList.h"
 #include "PlanCache.h"
 #include "ScratchPool.h"
 
@@ -15,11 +16,23 @@ namespace tile::runtime::detail {
 // holds may hold the queue. They name it by `Queue::getId` instead.
 
 struct BufferState {
+  BufferState(uint64_t queueId, int64_t bytes,
+              std::unique_ptr<Driver::Memory> fromDriver = nullptr,
+              std::shared_ptr<const void> owner = nullptr)
+      : queueId(queueId), bytes(bytes), fromDriver(std::move(fromDriver)),
+        owner(std::move(owner)) {}
+
+  Driver::Memory &getMemory() { return fromDriver ? *fromDriver : onHost; }
+
   uint64_t queueId;
   int64_t bytes;
-  std::unique_ptr<Driver::Memory> memory;
   bool isReadOnly = false;
-  /// What a caller gave to keep wrapped memory alive.
+
+private:
+  /// Null for memory that is wrapped or paged, which is `onHost`.
+  std::unique_ptr<Driver::Memory> fromDriver;
+  Driver::Memory onHost;
+  /// What a caller gave to keep its memory alive.
   std::shared_ptr<const void> owner;
 };
 
@@ -44,15 +57,9 @@ struct ExecutableState {
 };
 
 struct LaunchState {
-  uint64_t queueId;
-  std::shared_ptr<LoadedProgram> loaded;
-  /// In the program that `loaded` holds.
-  const Entry *entry = nullptr;
+  std::shared_ptr<const Planned> planned;
   /// One per argument; null for a scalar.
   std::vector<std::shared_ptr<BufferState>> buffers;
-  std::shared_ptr<const LaunchPlan> plan;
-  /// Of all the tensors that it only reads.
-  uint64_t inputElements = 0;
 };
 
 /// What one run of a launch printed into, until it is read.
@@ -89,14 +96,12 @@ public:
   /// Loads the kernels that `plan` dispatches, unless they already are.
   Status loadKernels(LoadedProgram &loaded, const LaunchPlan &plan);
 
+  /// Null if the launches have run, and left nothing to report.
   Result<std::shared_ptr<SubmissionState>>
-  submit(std::span<const std::shared_ptr<const LaunchState>> launches,
-         const SubmitOptions &options);
-  Result<RecordedCommands>
-  recordInto(void *commandBuffer,
-             std::span<const std::shared_ptr<const LaunchState>> launches);
-  Status enqueue(const std::shared_ptr<const LaunchState> &launch, void *stream,
-                 uint64_t workspace);
+  submit(std::span<const Launch> launches, const SubmitOptions &options);
+  Result<RecordedCommands> recordInto(void *commandBuffer,
+                                      std::span<const Launch> launches);
+  Status enqueue(const Launch &launch, void *stream, uint64_t workspace);
   Result<SubmissionReport>
   wait(const std::shared_ptr<SubmissionState> &submission);
 
@@ -109,8 +114,9 @@ private:
   Status probeOnce();
   Status checkOwner(const LaunchState &launch) const;
   /// Refuses one that needs the runtime while it runs, or afterwards.
-  Status
-  checkDetachable(const std::shared_ptr<const LaunchState> &launch) const;
+  Status checkDetachable(const LaunchState &launch) const;
+  Result<std::shared_ptr<SubmissionState>>
+  submitLocked(std::span<const Launch> launches, const SubmitOptions &options);
   void retireOldest();
   void retireFinished();
   void retireAll();
@@ -125,6 +131,10 @@ private:
   ForkSafeMutex mutex;
   std::unique_ptr<Driver> driver;
   ScratchPool scratch;
+  /// Of the submission that is being made. They are here to keep their memory.
+  CommandList commands;
+  std::vector<Driver::Range> scratchRanges;
+  std::vector<std::shared_ptr<const void>> resources;
   std::deque<std::shared_ptr<SubmissionState>> inFlight;
   /// The first failed submission whose error no caller has seen.
   std::shared_ptr<SubmissionState> unreported;

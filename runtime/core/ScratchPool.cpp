@@ -37,9 +37,11 @@ Status ScratchPool::grow(Driver &driver, Slot &slot, PlannedScratch request) {
   return {};
 }
 
-Result<std::vector<std::shared_ptr<Driver::Memory>>>
-ScratchPool::acquire(Driver &driver, std::span<const PlannedScratch> requests) {
-  std::vector<std::shared_ptr<Driver::Memory>> buffers;
+Status ScratchPool::acquire(Driver &driver,
+                            std::span<const PlannedScratch> requests,
+                            std::vector<Driver::Range> &ranges,
+                            std::vector<std::shared_ptr<const void>> &held) {
+  ranges.clear();
   std::array<size_t, 2> taken = {};
   for (PlannedScratch request : requests) {
     std::vector<Slot> &kind = slots[request.zeroed];
@@ -49,9 +51,10 @@ ScratchPool::acquire(Driver &driver, std::span<const PlannedScratch> requests) {
     Slot &slot = kind[index];
     if (!slot.memory || slot.bytes < request.bytes)
       TILE_TRY(grow(driver, slot, request));
-    buffers.push_back(slot.memory);
+    ranges.push_back({slot.memory.get()});
+    held.push_back(slot.memory);
   }
-  return buffers;
+  return {};
 }
 
 void ScratchPool::discard() {

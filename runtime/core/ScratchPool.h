@@ -13,9 +13,10 @@ namespace tile::runtime::detail {
 /// the submissions that still hold it.
 class ScratchPool {
 public:
-  /// One buffer per request.
-  Result<std::vector<std::shared_ptr<Driver::Memory>>>
-  acquire(Driver &driver, std::span<const PlannedScratch> requests);
+  /// Sets `ranges` to one buffer per request, and adds those to `held`.
+  Status acquire(Driver &driver, std::span<const PlannedScratch> requests,
+                 std::vector<Driver::Range> &ranges,
+                 std::vector<std::shared_ptr<const void>> &held);
 
   /// For when a launch may have stopped before restoring its zeros.
   void discard();

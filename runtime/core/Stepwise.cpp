@@ -73,7 +73,8 @@ runStepwise(Driver &driver, std::span<Driver::Command> commands,
     };
     command.onProgress = options.onProgress ? &report : nullptr;
     TILE_ASSIGN(auto fence, driver.submit({&command, 1}, options.timed));
-    TILE_ASSIGN(SubmissionReport step, fence->wait());
+    TILE_ASSIGN(SubmissionReport step,
+                fence ? fence->wait() : SubmissionReport());
     all->report.seconds += step.seconds;
     std::ranges::move(step.notes, std::back_inserter(all->report.notes));
     if (options.onProgress)

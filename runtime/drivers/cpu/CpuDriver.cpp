@@ -67,14 +67,15 @@ public:
   Result<std::unique_ptr<Fence>> submit(std::span<const Command> commands,
                                         bool timed) override {
     using Clock = std::chrono::steady_clock;
-    auto fence = std::make_unique<DoneFence>();
     DefaultFloatEnvironment environment;
     Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     for (const Command &command : commands)
       TILE_TRY(dispatch(command));
-    if (timed)
-      fence->report.seconds =
-          std::chrono::duration<double>(Clock::now() - start).count();
+    if (!timed)
+      return nullptr;
+    std::chrono::duration<double> time = Clock::now() - start;
+    auto fence = std::make_unique<DoneFence>();
+    fence->report.seconds = time.count();
     return fence;
   }
 
@@ -96,7 +97,9 @@ private:
           (*command.onProgress)(share);
       };
     call.stop = command.stop;
-    TILE_TRY(pool.run(call, command.grid));
+    History none;
+    TILE_TRY(pool.run(call, command.grid,
+                      command.history ? *command.history : none));
     if (call.stop.stop_requested())
       return fail(ErrorCode::DeviceFailure, "the submission was stopped");
     return {};

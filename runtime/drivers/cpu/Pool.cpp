@@ -5,6 +5,7 @@
 #include "tile/Runtime/Support.h"
 #include "llvm/Support/Compiler.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <latch>
@@ -16,6 +17,12 @@
 #include <thread>
 
 namespace tile::runtime::cpu {
+
+using Clock = std::chrono::steady_clock;
+using std::chrono::nanoseconds;
+
+/// One thread does this much work in about the time that it takes to share it.
+static constexpr nanoseconds kBrief = std::chrono::microseconds(5);
 
 /// TBB's threads start one another, and end the process if they can't. So this
 /// first tries whether the process's limits leave room for as many.
@@ -75,7 +82,6 @@ struct Pool::Arena {
   /// TBB would start each when it first had work for it, perhaps long after the
   /// trial. So they all get a task now, which waits for the others.
   void startThreads() {
-    using Clock = std::chrono::steady_clock;
     Clock::time_point limit = Clock::now() + std::chrono::milliseconds(20);
     int count = tasks.max_concurrency();
     std::atomic<int> arrived = 0;
@@ -122,9 +128,12 @@ Status Pool::reserve(size_t threads, int64_t bytes) {
 LLVM_NO_SANITIZE("function")
 static void runRange(const Call &call, const Grid &grid, void *memory,
                      int64_t begin, int64_t end) {
-  int64_t x = begin % grid[0];
-  int64_t y = begin / grid[0] % grid[1];
-  int64_t z = begin / grid[0] / grid[1];
+  int64_t x = begin, y = 0, z = 0;
+  if (begin >= grid[0]) {
+    x = begin % grid[0];
+    y = begin / grid[0] % grid[1];
+    z = begin / grid[0] / grid[1];
+  }
   for (int64_t id = begin; id < end && !call.stop.stop_requested(); ++id) {
     call.kernel(call.buffers, call.scalars, memory, x, y, z);
     if (call.afterEach)
@@ -139,15 +148,41 @@ static void runRange(const Call &call, const Grid &grid, void *memory,
   }
 }
 
-void Pool::spread(const Call &call, const Grid &grid, int64_t workgroups) {
+/// Runs the first workgroups for about `kBrief`, and gives how many, and their
+/// time. A look at the clock costs as much as several that do nothing, so it
+/// only looks when the time should be up at the pace so far.
+static std::pair<int64_t, nanoseconds> runBriefly(const Call &call,
+                                                  const Grid &grid,
+                                                  void *memory,
+                                                  int64_t workgroups) {
+  Clock::time_point start = Clock::now();
+  nanoseconds time = {};
+  int64_t done = 0;
+  for (int64_t next = 1; done < workgroups && time < kBrief;) {
+    runRange(call, grid, memory, done, next);
+    done = next;
+    time = std::max<nanoseconds>(Clock::now() - start, nanoseconds(1));
+    next = std::min(std::max(done * kBrief / time, done + 1), workgroups);
+  }
+  return {done, time};
+}
+
+nanoseconds Pool::spread(const Call &call, const Grid &grid, int64_t begin,
+                         int64_t end) {
   if (!arena)
     arena = std::make_unique<Arena>(workspaces.size());
   using Range = tbb::blocked_range<int64_t>;
+  std::atomic<nanoseconds::rep> time = 0;
   // TSan can't see into libtbb, so it is told where the work forks and joins.
   auto runShare = [&](const Range &range) {
     TsanHappensAfter(&call);
     Workspace &own = workspaces[tbb::this_task_arena::current_thread_index()];
+    // Past `kBrief`, the time no longer matters.
+    bool isTimed = time.load(std::memory_order_relaxed) < kBrief.count();
+    Clock::time_point start = isTimed ? Clock::now() : Clock::time_point();
     runRange(call, grid, own.memory->address, range.begin(), range.end());
+    if (isTimed)
+      time += nanoseconds(Clock::now() - start).count();
     TsanHappensBefore(&grid);
   };
   TsanHappensBefore(&call);
@@ -157,13 +192,14 @@ void Pool::spread(const Call &call, const Grid &grid, int64_t workgroups) {
     using Context = tbb::task_group_context;
     Context context(Context::isolated, Context::fp_settings);
     // A thread goes through its range in order, and idle ones steal the end.
-    tbb::parallel_for(Range(0, workgroups), runShare, tbb::auto_partitioner(),
+    tbb::parallel_for(Range(begin, end), runShare, tbb::auto_partitioner(),
                       context);
   });
   TsanHappensAfter(&grid);
+  return nanoseconds(time);
 }
 
-Status Pool::run(const Call &call, const Grid &grid) {
+Status Pool::run(const Call &call, const Grid &grid, Driver::History &history) {
   int64_t workgroups = 0;
   if (__builtin_mul_overflow(grid[0], grid[1], &workgroups) ||
       __builtin_mul_overflow(workgroups, grid[2], &workgroups))
@@ -171,18 +207,28 @@ Status Pool::run(const Call &call, const Grid &grid) {
                        " is above the limit of 2^63 - 1 workgroups");
   size_t threads = workgroups == 1 || isTbbInherited() ? 1 : workspaces.size();
   TILE_TRY(reserve(threads, call.workgroupMemoryBytes));
+  void *memory = workspaces[0].memory->address;
   if (threads == 1) {
-    runRange(call, grid, workspaces[0].memory->address, 0, workgroups);
+    runRange(call, grid, memory, 0, workgroups);
     return {};
   }
-  if (!arena)
+
+  // A workgroup can't be shared once it has started, so a grid that may have
+  // long ones goes to all threads at once.
+  int64_t done = 0;
+  nanoseconds time = {};
+  if (history.wasBrief)
+    std::tie(done, time) = runBriefly(call, grid, memory, workgroups);
+  if (done < workgroups && !arena)
     TILE_TRY(checkThreadsCanStart(threads));
   try {
-    spread(call, grid, workgroups);
+    if (done < workgroups)
+      time += spread(call, grid, done, workgroups);
   } catch (const std::exception &error) {
     return fail(ErrorCode::DeviceFailure,
                 concat("the thread pool failed: ", error.what()));
   }
+  history.wasBrief = time < kBrief;
   return {};
 }
 

@@ -5,6 +5,8 @@
 
 #include "Driver.h"
 
+#include <chrono>
+
 namespace tile::runtime::cpu {
 
 /// A kernel with its arguments.
@@ -32,8 +34,9 @@ public:
   ~Pool();
 
   /// Returns when every workgroup has run. The calling thread must be in the
-  /// default floating-point environment.
-  Status run(const Call &call, const Grid &grid);
+  /// default floating-point environment. If the grid was brief before, the
+  /// caller starts on it alone, and shares what is left after a moment.
+  Status run(const Call &call, const Grid &grid, Driver::History &history);
 
 private:
   struct Arena;
@@ -43,7 +46,10 @@ private:
   };
 
   Status reserve(size_t threads, int64_t bytes);
-  void spread(const Call &call, const Grid &grid, int64_t workgroups);
+  /// Gives the time that the threads spent in workgroups, added up, or for a
+  /// grid that isn't brief, enough of it to show that.
+  std::chrono::nanoseconds spread(const Call &call, const Grid &grid,
+                                  int64_t begin, int64_t end);
 
   /// One for each thread, the caller's first.
   std::vector<Workspace> workspaces;

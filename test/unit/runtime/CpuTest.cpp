@@ -152,6 +152,21 @@ TEST(CpuPool, StartsNoThreadForOneWorkgroup) {
   EXPECT_LE(countThreads(), before);
 }
 
+TEST(CpuPool, SharesABriefGridThatHasGrownLong) {
+  Device device = open(3);
+  std::array<int32_t, 5> words = {};
+  Argument tensor =
+      DeviceTensor{must(device.wrap(std::as_writable_bytes(std::span(words)))),
+                   Layout::dense(ElementType::I32, {5})};
+  Launch launch = must(must(device.load(makeKernel("dawdle")))
+                           .record("f", {&tensor, 1}, {3, 1, 1}));
+  for (int run = 0; run < 100; ++run)
+    must(device.submit(launch));
+  words[0] = 1 << 20;
+  must(device.submit(launch));
+  EXPECT_EQ(words, (std::array{1 << 20, 2, 101, 101, 101}));
+}
+
 TEST(CpuPool, NamesItsLimits) {
   Device device = open(2);
   constexpr int64_t most = std::numeric_limits<int32_t>::max();
@@ -200,6 +215,20 @@ TEST(CpuPool, IgnoresAndKeepsTheCallersFloatEnvironment) {
       EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), FE_INVALID);
     }).join();
   }
+}
+
+/// On x86-64 this leaves the x87 alone, as most programs do.
+TEST(CpuPool, IgnoresAndKeepsTheCallersFlushModes) {
+  for (uint64_t modes : {uint64_t{0}, kFlushModes})
+    std::jthread([&] {
+      Device device = open(1);
+      std::fesetenv(FE_DFL_ENV);
+      setControl(getControl() | modes);
+      uint64_t control = getControl();
+      expectEveryThreadToBeSound(device);
+      EXPECT_EQ(getControl(), control);
+      EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
+    }).join();
 }
 
 TEST(CpuObject, MayCallTheCLibrary) {

@@ -42,6 +42,30 @@ TEST_P(HostMemory, IsReadAndWrittenInPlace) {
   submit(must(bind(wrapReadOnly({}), wrap({}))));
 }
 
+TEST_P(HostMemory, IsCheckedAndBoundToAPlan) {
+  View view = must(View::of(getLayout(2)));
+  PlannedLaunch planned = must(executable->plan("f", {view, Scalar{}, view}));
+  // It keeps what it needs.
+  executable.reset();
+  std::array<int32_t, 5> words = {1, 2};
+  auto at = [&](size_t first, size_t count = 2) {
+    return wrap(std::span(words).subspan(first, count)).buffer;
+  };
+  submit(must(planned.bind(std::array{at(0), at(2)})));
+  submit(must(planned.bind(std::array{at(2), at(0)})));
+  EXPECT_EQ(words, (std::array{25, 29, 9, 11, 0}));
+
+  EXPECT_TRUE(fails(planned.bind(std::array{at(0)}), "takes 2 buffers, got 1"));
+  EXPECT_TRUE(fails(planned.bind(std::array{at(0), at(2, 1)}),
+                    "expected a buffer of 8 bytes, got 4"));
+  EXPECT_TRUE(fails(planned.bind(std::array{at(0), at(1)}), "overlaps"));
+  Buffer fixed = wrapReadOnly(std::span(words).last(2)).buffer;
+  EXPECT_TRUE(fails(planned.bind(std::array{at(0), fixed}), "read-only"));
+  Buffer foreign = must(must(Device::open("cpu")).allocate(8));
+  EXPECT_TRUE(
+      fails(planned.bind(std::array{at(0), foreign}), "another device"));
+}
+
 TEST_P(HostMemory, NeedsNoPadding) {
   size_t page = getpagesize();
   auto *pages =

@@ -64,6 +64,20 @@ KERNEL(meet) {
                ((uintptr_t)memory % 64 == 0) << 4 | keepsSpecials() << 5;
 }
 
+// Each counts its runs, from word 2 on. If word 0 isn't 0, the first takes that
+// many trips, and the others wait for each other in word 1.
+KERNEL(dawdle) {
+  int32_t *out = buffers[0];
+  ++out[2 + x];
+  for (volatile int32_t trip = 0; x == 0 && trip < out[0]; ++trip) {
+  }
+  if (x == 0 || out[0] == 0)
+    return;
+  __atomic_fetch_add(out + 1, 1, __ATOMIC_ACQ_REL);
+  while (__atomic_load_n(out + 1, __ATOMIC_ACQUIRE) < scalars[0] - 1) {
+  }
+}
+
 const int notAFunction = 1;
 
 #ifdef TILE_UNRESOLVED

@@ -23,6 +23,7 @@ namespace detail {
 struct BufferState;
 struct ExecutableState;
 struct LaunchState;
+struct Planned;
 struct SubmissionState;
 class Queue;
 } // namespace detail
@@ -39,6 +40,7 @@ public:
 private:
   friend class Device;
   friend class Executable;
+  friend class PlannedLaunch;
   explicit Buffer(std::shared_ptr<detail::BufferState> state)
       : state(std::move(state)) {}
   std::shared_ptr<detail::BufferState> state;
@@ -63,11 +65,28 @@ public:
   int64_t getWorkspaceBytes() const;
 
 private:
-  friend class Device;
-  friend class Executable;
+  friend class PlannedLaunch;
+  friend class detail::Queue;
   explicit Launch(std::shared_ptr<const detail::LaunchState> state)
       : state(std::move(state)) {}
   std::shared_ptr<const detail::LaunchState> state;
+};
+
+/// A launch but for its buffers: an entry, planned for certain layouts and
+/// scalars, with its kernels loaded.
+class PlannedLaunch {
+public:
+  const LaunchPlan &getPlan() const;
+
+  /// Takes a buffer for each tensor argument, of the size that was planned for.
+  /// It checks only what depends on the buffers, and never waits.
+  Result<Launch> bind(std::span<const Buffer> buffers) const;
+
+private:
+  friend class Executable;
+  explicit PlannedLaunch(std::shared_ptr<const detail::Planned> state)
+      : state(std::move(state)) {}
+  std::shared_ptr<const detail::Planned> state;
 };
 
 /// Compiles one entry of an outline's source, with `CompileRequest::only`. It
@@ -84,12 +103,17 @@ public:
   Result<std::vector<Layout>>
   inferResults(std::string_view entry, std::span<const Argument> inputs) const;
 
-  /// Records a launch. `arguments` end with the results.
+  /// Records a launch, which is to `plan` and `bind` it. `arguments` end with
+  /// the results.
   Result<Launch> record(std::string_view entry,
                         std::span<const Argument> arguments,
                         Grid grid = {1, 1, 1}) const;
-  /// Plans and loads the kernels ahead, as `record` would for such arguments.
-  /// It needs no memory on the device. The plan of an outline numbers the
+  /// Plans and loads the kernels for such arguments. It needs no memory on the
+  /// device.
+  Result<PlannedLaunch> plan(std::string_view entry,
+                             std::vector<ArgumentInfo> arguments,
+                             Grid grid = {1, 1, 1}) const;
+  /// The same, but it gives only the plan. That of an outline numbers the
   /// kernels of another program.
   Result<std::shared_ptr<const LaunchPlan>>
   prepare(std::string_view entry, std::vector<ArgumentInfo> arguments,
@@ -137,6 +161,7 @@ private:
              std::shared_ptr<detail::SubmissionState> state)
       : queue(std::move(queue)), state(std::move(state)) {}
   std::shared_ptr<detail::Queue> queue;
+  /// Null if it has run, and left nothing to report.
   std::shared_ptr<detail::SubmissionState> state;
 };
 
@@ -294,8 +319,6 @@ public:
   ScratchStatistics getScratchStatistics() const;
 
 private:
-  static std::vector<std::shared_ptr<const detail::LaunchState>>
-  getStates(std::span<const Launch> launches);
   friend Device makeDevice(std::shared_ptr<detail::Queue> queue);
   explicit Device(std::shared_ptr<detail::Queue> queue)
       : queue(std::move(queue)) {}
