@@ -1,6 +1,7 @@
-//===- Arrays.cpp - Between DLPack's arrays and the runtime's -------------===//
+//===- Arrays.cpp - Between Python's arrays and the runtime's -------------===//
 
 #include "Arrays.h"
+#include "NumPyApi.h"
 #include "tile/Runtime/Support.h"
 
 #include <cstring>
@@ -32,64 +33,141 @@ static nb::dlpack::dtype toDlpack(DataType type) {
           static_cast<uint8_t>(8 * getByteWidth(type.element)), 1};
 }
 
+[[noreturn]] static void refuseType() {
+  throw nb::type_error("expected an array of booleans, integers, or floats of "
+                       "16 to 64 bits");
+}
+
+[[noreturn]] static void refuseArray(bool isWritten) {
+  throw nb::type_error(
+      isWritten
+          ? "expected a writable array of numbers, as the kernel writes it"
+          : "expected an array of numbers in native byte order");
+}
+
+static size_t checkRank(size_t rank) {
+  if (rank > kMaxRank)
+    raise(invalid("expected a rank of at most ", kMaxRank, ", got ", rank)
+              .value());
+  return rank;
+}
+
 static DataType fromDlpack(nb::dlpack::dtype dtype) {
   using enum ElementType;
   for (bool isUnsigned : {false, true})
     for (ElementType element : {F32, F64, F16, BF16, I64, I32, I16, I8, I1})
       if (toDlpack({element, isUnsigned}) == dtype)
         return {element, isUnsigned};
-  throw nb::type_error("expected an array of booleans, integers, or floats of "
-                       "16 to 64 bits");
+  refuseType();
 }
 
 Borrowed::Borrowed(nb::handle source, bool isWritten) {
-  nb::ndarray<> writable;
-  if (isWritten ? !nb::try_cast(source, writable, /*convert=*/false)
-                : !nb::try_cast(source, array, /*convert=*/false))
-    throw nb::type_error(
-        isWritten
-            ? "expected a writable array of numbers, as the kernel writes it"
-            : "expected an array of numbers in native byte order");
-  if (isWritten)
-    array = nb::ndarray<nb::ro>(writable);
-  if (!isOnHost() && array.device_type() != nb::device::cuda::value &&
-      array.device_type() != nb::device::cuda_managed::value)
-    throw nb::type_error("expected an array in host or CUDA memory");
-  DataType type = fromDlpack(array.dtype());
-  isUnsigned = type.isUnsigned;
-  layout = {type.element,
-            0,
-            {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-            {array.stride_ptr(), array.stride_ptr() + array.ndim()}};
-  // CuPy divides a stride in bytes as unsigned, which drops a negative one's
-  // top bits.
-  int64_t width = getByteWidth(layout.type);
-  for (int64_t &stride : layout.strides)
-    stride =
-        static_cast<int64_t>(static_cast<uint64_t>(stride) * width) / width;
+  if (numpy::isArray(source))
+    readNumPy(source, isWritten);
+  else
+    readDlpack(source, isWritten);
 }
 
-DeviceTensor Borrowed::bind(const Device &device) {
-  auto address = reinterpret_cast<uintptr_t>(array.data());
-  int64_t width = getByteWidth(layout.type);
-  if (!isOnHost() && device.getInfo().target != "cuda")
+void Borrowed::readNumPy(nb::handle source, bool isWritten) {
+  numpy::Fields fields = numpy::getFields(source);
+  if (!fields.type)
+    refuseType();
+  if (isWritten && !(fields.isWritable && fields.isNative))
+    refuseArray(isWritten);
+  owner = nb::borrow(source);
+  if (!isWritten && !(fields.isAligned && fields.isNative)) {
+    owner =
+        source.attr("astype")(source.attr("dtype").attr("newbyteorder")("="));
+    // A subclass may give anything.
+    if (!numpy::isArray(owner))
+      refuseArray(isWritten);
+    fields = numpy::getFields(owner);
+    if (!fields.type || !fields.isNative)
+      refuseArray(isWritten);
+  }
+  data = fields.data;
+  shape.type = *fields.type;
+  shape.rank = checkRank(fields.sizes.size());
+  int64_t width = getByteWidth(shape.type.element);
+  for (size_t d = 0; d < shape.rank; ++d) {
+    shape.sizes[d] = fields.sizes[d];
+    shape.strides[d] = fields.byteStrides[d] / width;
+    if (!fields.isAligned && fields.sizes[d] > 1 &&
+        fields.byteStrides[d] % width != 0)
+      refuseArray(isWritten);
+  }
+}
+
+void Borrowed::readDlpack(nb::handle source, bool isWritten) {
+  using Array = nb::ndarray<nb::ro>;
+  auto array = std::make_unique<Array>();
+  nb::ndarray<> writable;
+  if (isWritten ? !nb::try_cast(source, writable, /*convert=*/false)
+                : !nb::try_cast(source, *array, /*convert=*/false))
+    refuseArray(isWritten);
+  if (isWritten)
+    *array = Array(writable);
+  int memory = array->device_type();
+  onHost = memory == nb::device::cpu::value ||
+           memory == nb::device::cuda_host::value;
+  if (!onHost && memory != nb::device::cuda::value &&
+      memory != nb::device::cuda_managed::value)
+    throw nb::type_error("expected an array in host or CUDA memory");
+  data = static_cast<std::byte *>(const_cast<void *>(array->data()));
+  shape.type = fromDlpack(array->dtype());
+  shape.rank = checkRank(array->ndim());
+  int64_t width = getByteWidth(shape.type.element);
+  for (size_t d = 0; d < shape.rank; ++d) {
+    shape.sizes[d] = array->shape_ptr()[d];
+    // CuPy divides a stride in bytes as unsigned, which drops a negative one's
+    // top bits.
+    shape.strides[d] =
+        static_cast<int64_t>(static_cast<uint64_t>(array->stride(d)) * width) /
+        width;
+  }
+  owner = nb::capsule(array.release(), [](void *held) noexcept {
+    delete static_cast<Array *>(held);
+  });
+}
+
+unsigned Borrowed::getMisalignment() const {
+  int64_t multiple = onHost ? getByteWidth(shape.type.element) : 16;
+  return reinterpret_cast<uintptr_t>(data) & (multiple - 1);
+}
+
+bool Borrowed::isCopiedTo(const Device &device) const {
+  return onHost && (!device.getInfo().usesHostMemory || getMisalignment() != 0);
+}
+
+View Borrowed::locate(const Device &device) const {
+  if (!onHost && device.getInfo().target != "cuda")
     raise(invalid("an array in CUDA memory can't be used on ",
                   device.getInfo().id)
               .value());
-  if (!isOnHost() || (device.getInfo().usesHostMemory && address % width == 0))
-    return take(device.adoptTensor(address, layout));
-
-  Layout placed = layout;
-  for (size_t d = 0; d < layout.sizes.size() && array.size() > 0; ++d)
-    placed.offset -=
+  Layout layout = shape.toLayout();
+  if (!isCopiedTo(device)) {
+    DeviceTensor tensor = take(device.adoptTensor(
+        reinterpret_cast<uintptr_t>(data), std::move(layout)));
+    return {std::move(tensor.layout), tensor.buffer.getSize()};
+  }
+  for (size_t d = 0; d < shape.rank && layout.getNumElements() > 0; ++d)
+    layout.offset -=
         std::min<int64_t>(layout.strides[d], 0) * (layout.sizes[d] - 1);
-  auto *first = static_cast<std::byte *>(const_cast<void *>(array.data()));
-  copied = {first - placed.offset * width,
-            static_cast<size_t>(take(getByteRange(placed)).end)};
-  DeviceTensor tensor = take(device.allocate(std::move(placed)));
-  take(device.write(tensor.buffer, 0, copied));
-  copy = tensor;
-  return tensor;
+  return take(View::of(std::move(layout)));
+}
+
+Buffer Borrowed::bind(const Device &device, const View &view) {
+  std::span memory(data - view.layout.offset * getByteWidth(view.layout.type),
+                   static_cast<size_t>(view.bufferBytes));
+  if (!onHost)
+    return take(device.adopt(reinterpret_cast<uintptr_t>(memory.data()),
+                             view.bufferBytes));
+  if (!isCopiedTo(device))
+    return take(device.wrap(memory));
+  copied = memory;
+  copy = {take(device.allocate(view.bufferBytes)), view.layout};
+  take(device.write(copy->buffer, 0, copied));
+  return copy->buffer;
 }
 
 /// Calls `visit` with the offset in bytes of each element.
@@ -121,14 +199,15 @@ void Borrowed::update(const Device &device,
              other->copied.data() < host.data() + host.size() &&
              host.data() < other->copied.data() + other->copied.size();
     };
-    if (array->layout.isDense() && std::ranges::none_of(arrays, overlaps)) {
+    if (array->copy->layout.isDense() &&
+        std::ranges::none_of(arrays, overlaps)) {
       take(device.read(array->copy->buffer, 0, host));
       continue;
     }
     Changes own = {array, std::vector<std::byte>(host.size()),
                    std::vector<bool>(host.size())};
     take(device.read(array->copy->buffer, 0, own.after));
-    int64_t width = getByteWidth(array->layout.type);
+    int64_t width = getByteWidth(array->shape.type.element);
     forEachElement(array->copy->layout, [&](int64_t offset) {
       if (std::memcmp(&host[offset], &own.after[offset], width) == 0)
         return;
@@ -151,9 +230,9 @@ void Borrowed::update(const Device &device,
         array->copied[i] = after[i];
 }
 
-Output::Output(const Device &device, const DeviceTensor &tensor, Shown shown,
-               bool isForHost)
-    : shown(std::move(shown)) {
+Output::Output(const Device &device, const DeviceTensor &tensor,
+               const Shape &shown, bool isForHost)
+    : shown(shown) {
   if (isForHost && !device.getInfo().usesHostMemory) {
     HostView view = take(device.view(tensor));
     data = view.bytes.data();
@@ -169,25 +248,23 @@ Output::Output(const Device &device, const DeviceTensor &tensor, Shown shown,
 }
 
 nb::object Output::give(bool asNumPy) && {
-  const auto &[layout, isUnsigned] = shown;
   using Owner = std::shared_ptr<const void>;
   nb::capsule capsule(new Owner(std::move(owner)), [](void *held) noexcept {
     delete static_cast<Owner *>(held);
   });
-  std::array<size_t, kMaxRank> shape = {};
-  std::ranges::copy(layout.sizes, shape.begin());
   // NumPy takes a null pointer for no array, even if that has no elements.
   static std::max_align_t nothing;
-  nb::ndarray<> array(
-      data ? const_cast<void *>(data) : &nothing, layout.sizes.size(),
-      shape.data(), capsule, layout.strides.data(),
-      toDlpack({layout.type, isUnsigned}),
-      cudaOrdinal ? nb::device::cuda::value : nb::device::cpu::value,
-      cudaOrdinal.value_or(0));
-  if (asNumPy && layout.type == ElementType::BF16)
-    throw nb::type_error("NumPy has no type for a result of bf16");
-  return asNumPy ? nb::object(nb::ndarray<nb::numpy>(array).cast())
-                 : nb::object(nb::ndarray<nb::array_api>(array).cast());
+  void *start = data ? const_cast<void *>(data) : &nothing;
+  if (asNumPy)
+    return numpy::makeArray(shown, start, std::move(capsule));
+  std::array<size_t, kMaxRank> sizes = {};
+  std::ranges::copy(shown.sizes, sizes.begin());
+  return nb::ndarray<nb::array_api>(start, shown.rank, sizes.data(), capsule,
+                                    shown.strides.data(), toDlpack(shown.type),
+                                    cudaOrdinal ? nb::device::cuda::value
+                                                : nb::device::cpu::value,
+                                    cudaOrdinal.value_or(0))
+      .cast();
 }
 
 } // namespace tile::python

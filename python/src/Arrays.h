@@ -1,8 +1,9 @@
-//===- Arrays.h - Between DLPack's arrays and the runtime's -----*- C++ -*-===//
+//===- Arrays.h - Between Python's arrays and the runtime's -----*- C++ -*-===//
 
 #ifndef TILE_PYTHON_ARRAYS_H
 #define TILE_PYTHON_ARRAYS_H
 
+#include "Shape.h"
 #include "tile/Runtime/Device.h"
 #include "tile/Runtime/TensorIO.h"
 
@@ -35,49 +36,57 @@ T take(runtime::Result<T> result) {
     return std::move(*result);
 }
 
-/// A caller's array, which it keeps alive.
-struct Borrowed {
+/// A caller's array, which it keeps alive. It is made, copied and destroyed
+/// with the GIL.
+class Borrowed {
+public:
   /// `source` is a NumPy array or a DLPack capsule.
   Borrowed(nb::handle source, bool isWritten);
 
-  nb::ndarray<nb::ro> array;
-  runtime::Layout layout;
-  bool isUnsigned = false;
+  const Shape &getShape() const { return shape; }
+  const nb::object &getOwner() const { return owner; }
+  bool isOnHost() const { return onHost; }
+  /// All that `locate` takes from the address.
+  unsigned getMisalignment() const;
 
-  bool isOnHost() const {
-    return array.device_type() == nb::device::cpu::value ||
-           array.device_type() == nb::device::cuda_host::value;
-  }
-  /// The array itself, or a copy if the device can't use it where it is.
-  runtime::DeviceTensor bind(const runtime::Device &device);
+  /// Where its elements will lie in the buffer that `bind` gives.
+  runtime::View locate(const runtime::Device &device) const;
+  /// The array itself, or a copy if the device can't use it where it is. `view`
+  /// is what `locate` gave for an array like this, with its axes in any order.
+  runtime::Buffer bind(const runtime::Device &device,
+                       const runtime::View &view);
   /// Brings back what a kernel wrote to such copies. Views of one array may
   /// interleave or overlap, so only the elements that changed are written.
   static void update(const runtime::Device &device,
                      std::span<const Borrowed *const> arrays);
 
 private:
+  void readNumPy(nb::handle source, bool isWritten);
+  void readDlpack(nb::handle source, bool isWritten);
+  bool isCopiedTo(const runtime::Device &device) const;
+
+  nb::object owner;
+  /// Of the element at index zero.
+  std::byte *data = nullptr;
+  Shape shape;
+  bool onHost = true;
   /// From its lowest element to its highest. Empty unless it was copied.
   std::span<std::byte> copied;
   std::optional<runtime::DeviceTensor> copy;
 };
 
-/// How a result's dense memory looks to the caller, with its axes in any order.
-struct Shown {
-  runtime::Layout layout;
-  bool isUnsigned = false;
-};
-
 /// A result in Tile's memory that the caller can reach, on the host or in CUDA.
 struct Output {
-  /// It downloads the tensor if it must, which must then be dense.
+  /// It downloads the tensor if it must, which must then be dense. `shown` is
+  /// how its memory looks to the caller, with the axes in any order.
   Output(const runtime::Device &device, const runtime::DeviceTensor &tensor,
-         Shown shown, bool isForHost);
+         const Shape &shown, bool isForHost);
 
   /// A NumPy array, or else an object with `__dlpack__`.
   nb::object give(bool asNumPy) &&;
 
 private:
-  Shown shown;
+  Shape shown;
   const void *data = nullptr;
   std::shared_ptr<const void> owner;
   std::optional<int> cudaOrdinal;

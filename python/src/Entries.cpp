@@ -78,11 +78,11 @@ Launch LoadedEntry::record(std::span<const Argument> arguments,
   return take(executable.record(entry->name, arguments, grid));
 }
 
-void LoadedEntry::prepare(std::vector<ArgumentInfo> inputs) const {
+PlannedLaunch LoadedEntry::plan(std::vector<ArgumentInfo> &arguments) const {
   for (Layout &layout : take(runtime::inferResults(
-           executable.getProgram(), *entry, device.getInfo(), inputs)))
-    inputs.emplace_back(take(View::of(std::move(layout))));
-  take(executable.prepare(entry->name, std::move(inputs)));
+           executable.getProgram(), *entry, device.getInfo(), arguments)))
+    arguments.emplace_back(take(View::of(std::move(layout))));
+  return take(executable.plan(entry->name, arguments));
 }
 
 std::vector<size_t> LoadedEntry::getWritten() const {
@@ -124,35 +124,54 @@ nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
                                 countOf(count, "argument"), ", got ",
                                 arguments.size())
                              .c_str());
-  std::vector<std::variant<runtime::Scalar, Borrowed>> given;
-  for (size_t i = 0; i < count; ++i)
-    if (parameters[i].role == Scalar)
-      given.emplace_back(toScalar(arguments[i], parameters[i].type, i));
-    else
-      given.emplace_back(Borrowed(arguments[i], parameters[i].role == InOut));
+  std::vector<Argument> bound(count, runtime::Scalar());
+  std::vector<Borrowed> arrays;
+  arrays.reserve(count);
+  std::vector<const Borrowed *> written;
+  for (size_t i = 0; i < count; ++i) {
+    if (parameters[i].role == Scalar) {
+      bound[i] = toScalar(arguments[i], parameters[i].type, i);
+      continue;
+    }
+    arrays.emplace_back(arguments[i], parameters[i].role == InOut);
+    if (parameters[i].role == InOut)
+      written.push_back(&arrays.back());
+  }
 
+  std::vector<ResultType> types;
+  {
+    WithoutGil release;
+    auto array = arrays.begin();
+    for (size_t i = 0; i < count; ++i) {
+      if (parameters[i].role == Scalar)
+        continue;
+      View view = array->locate(device);
+      bound[i] = DeviceTensor{array++->bind(device, view), view.layout};
+    }
+    for (const Layout &layout : inferResults(bound))
+      types.push_back(
+          {take(View::of(layout)), Shape::of(layout, /*isUnsigned=*/false)});
+  }
   Call call(device, library, asNumPy);
+  std::vector<Call::Result> made;
+  made.reserve(types.size());
+  for (const ResultType &type : types)
+    made.push_back(call.makeResult(type));
   Printout printout;
   {
     WithoutGil release;
-    std::vector<Argument> bound;
-    for (auto &argument : given) {
-      auto *array = std::get_if<Borrowed>(&argument);
-      bound.push_back(array ? Argument(call.bind(*array))
-                            : std::get<runtime::Scalar>(argument));
-    }
-    for (const Layout &layout : inferResults(bound))
-      bound.emplace_back(call.addResult(layout, {layout}));
-    printout =
-        call.run(record(bound, grid), !entry->prints.empty(), quick.get());
-    std::vector<const Borrowed *> written;
-    for (size_t place : getWritten())
-      written.push_back(&std::get<Borrowed>(given[place]));
+    for (Call::Result &result : made)
+      bound.emplace_back(
+          DeviceTensor{call.bind(result), result.type->dense.layout});
+    printout = call.run(record(bound, grid), arrays, made,
+                        !entry->prints.empty(), quick.get());
     Borrowed::update(device, written);
+    // Freeing a buffer may wait for its device.
+    bound.clear();
   }
   nb::list results, lines;
-  for (size_t i = count; i < parameters.size(); ++i)
-    results.append(call.giveResult(i - count));
+  for (Call::Result &result : made)
+    results.append(call.give(result));
   for (const PrintedLine &line : printout.lines)
     lines.append(take(formatPrintedLine(line)));
   if (printout.droppedLines > 0)

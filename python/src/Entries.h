@@ -39,12 +39,13 @@ public:
   inferResults(std::span<const runtime::Argument> inputs) const;
   runtime::Launch record(std::span<const runtime::Argument> arguments,
                          runtime::Grid grid = {1, 1, 1}) const;
-  /// Loads the kernels for such inputs, with no memory on the device.
-  void prepare(std::vector<runtime::ArgumentInfo> inputs) const;
+  /// Loads the kernels for such inputs, with no memory on the device. It adds
+  /// the results to `arguments`.
+  runtime::PlannedLaunch
+  plan(std::vector<runtime::ArgumentInfo> &arguments) const;
 
   /// The places of the arguments that it writes.
   std::vector<size_t> getWritten() const;
-  QuickPlan &getQuickPlan() const { return *quick; }
   const runtime::Device &getDevice() const { return device; }
 
 private:

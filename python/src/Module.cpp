@@ -1,8 +1,10 @@
 //===- Module.cpp - The extension behind the package ----------------------===//
 
 #include "Commands.h"
+#include "NumPyApi.h"
 #include "Resident.h"
 
+#include <bit>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -23,6 +25,43 @@ static int runCommand(const std::vector<nb::bytes> &arguments) {
   return command(static_cast<int>(arguments.size()), argv.data());
 }
 
+/// Sets Python's error as nanobind would, from the exception that is in flight.
+static void translateException() {
+  try {
+    nb::cpp_function([error = std::current_exception()] {
+      std::rethrow_exception(error);
+    })();
+  } catch (nb::python_error &error) {
+    error.restore();
+  }
+}
+
+/// `Device.reduce`. A call through nanobind would cost more than a small
+/// kernel.
+static PyObject *reduce(PyObject *self, PyObject *const *arguments,
+                        Py_ssize_t count) {
+  try {
+    if (count != 10 || !nb::inst_ready(self))
+      throw nb::type_error("expected an open device and 10 arguments");
+    return nb::inst_ptr<Reducer>(self)
+        ->reduce({.kind = arguments[0],
+                  .array = arguments[1],
+                  .axis = arguments[2],
+                  .keepdims = arguments[3],
+                  .rounding = arguments[4],
+                  .flushToZero = arguments[5],
+                  .exact = arguments[6],
+                  .skipNaN = arguments[7],
+                  .library = arguments[8],
+                  .asNumPy = arguments[9]})
+        .release()
+        .ptr();
+  } catch (const std::exception &) {
+    translateException();
+    return nullptr;
+  }
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_core, module) {
   module.attr("version") = getVersion();
@@ -35,6 +74,7 @@ NB_MODULE(_core, module) {
   Py_AtExit(finishWork);
   module.def("count_compilations",
              [] { return getCompiler().getStatistics().compilations; });
+  module.def("load_numpy", numpy::load);
   module.def("tile_compile", runCommand<tools::compileMain>);
   module.def("tile_opt", runCommand<tools::optMain>);
   module.def("tile_run", runCommand<tools::runMain>);
@@ -43,14 +83,15 @@ NB_MODULE(_core, module) {
   entry.def("call", &LoadedEntry::call, nb::arg(), nb::arg(), nb::arg().none(),
             nb::arg());
   entry.def_prop_ro("written", &LoadedEntry::getWritten);
-  nb::class_<Reducer> device(module, "Device");
+  static PyMethodDef methods[] = {
+      {"reduce", std::bit_cast<PyCFunction>(&reduce), METH_FASTCALL, nullptr},
+      {}};
+  PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
+  nb::class_<Reducer> device(module, "Device", nb::type_slots(slots));
   device
       .def(nb::init<const std::string &, std::optional<int64_t>>(), "name"_a,
            "threads"_a = nb::none(), nb::call_guard<WithoutGil>())
       .def("load", &Reducer::load, "source"_a, "entry"_a = "",
-           "schedule"_a = "auto", "tuning"_a = "", "lazy"_a = false)
-      .def("reduce", &Reducer::reduce, nb::arg(), nb::arg(), nb::arg().none(),
-           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg().none(), nb::arg());
+           "schedule"_a = "auto", "tuning"_a = "", "lazy"_a = false);
   bindResident(module, device, entry);
 }

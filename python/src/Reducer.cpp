@@ -4,11 +4,58 @@
 #include "tile/Runtime/Support.h"
 
 #include <bit>
+#include <nanobind/stl/string_view.h>
 #include <numeric>
 
 using namespace tile::runtime;
 
 namespace tile::python {
+
+/// All that a call of `reduce` depends on, but for the array's memory.
+struct Reducer::Request {
+  std::string_view kind, rounding;
+  /// A bit for each of the caller's axes that is reduced.
+  unsigned axes;
+  unsigned misalignment;
+  bool hasAxis, keepdims, flushToZero, exact, skipNaN, isOnHost;
+  Shape shape;
+
+  bool operator==(const Request &) const = default;
+
+  /// From 0 to 255. What it leaves out seldom varies in a program.
+  size_t hash() const {
+    uint64_t bits = 0;
+    auto mix = [&](uint64_t value) {
+      bits = (std::rotl(bits, 32) ^ value) * 0x9e3779b97f4a7c15;
+    };
+    uint64_t letters = 0;
+    for (std::string_view name : {kind, rounding})
+      for (char letter : name)
+        letters = std::rotl(letters, 7) + letter;
+    mix(letters);
+    mix(axes | misalignment << 8 | keepdims << 12 | flushToZero << 13 |
+        exact << 14 | skipNaN << 15 |
+        static_cast<unsigned>(shape.type.element) << 16);
+    for (size_t d = 0; d < shape.rank; ++d) {
+      mix(shape.sizes[d]);
+      mix(shape.strides[d]);
+    }
+    return bits >> 56;
+  }
+};
+
+/// What is worked out for a request, so that a repeat only binds its memory.
+struct Reducer::Recipe {
+  /// It has the request's strings.
+  NumPyReduction reduction;
+  Request request;
+  View input;
+  ResultType result;
+  PlannedLaunch launch;
+  /// Whether it is certain to end before anyone could interrupt it.
+  bool isSmall;
+  mutable QuickPlan quick = nullptr;
+};
 
 Reducer::Reducer(const std::string &id, std::optional<int64_t> threads)
     : device(take(Device::open(id, {.threads = threads}))) {}
@@ -107,64 +154,97 @@ static Layout restoreOrder(const Layout &result, std::span<const size_t> order,
   return restored;
 }
 
-nb::object Reducer::reduce(std::string_view kind, nb::handle source,
-                           nb::handle axis, bool keepdims,
-                           std::optional<std::string_view> rounding,
-                           bool flushToZero, bool exact, bool skipNaN,
-                           nb::handle library, bool asNumPy) {
-  Borrowed x(source, /*isWritten=*/false);
-  size_t rank = x.layout.sizes.size();
-  if (rank > kMaxRank)
-    raise(invalid("expected a rank of at most ", kMaxRank, ", got ", rank)
-              .value());
-  unsigned given = parseAxes(axis, static_cast<int64_t>(rank));
-  bool isArg = kind.starts_with("arg");
-  if (isArg && !axis.is_none() && rank > 0 && std::popcount(given) != 1)
-    raise(invalid(kind, " takes one axis, or None").value());
+std::shared_ptr<const Reducer::Recipe> Reducer::prepare(const Request &request,
+                                                        const Borrowed &x) {
+  const Shape &shape = request.shape;
+  size_t rank = shape.rank;
+  bool isArg = request.kind.starts_with("arg");
+  if (isArg && request.hasAxis && rank > 0 && std::popcount(request.axes) != 1)
+    raise(invalid(request.kind, " takes one axis, or None").value());
 
   // In the order of memory, a transposed array gets the tuned kernels. A flat
   // index depends on the order.
+  View input = x.locate(device);
   std::array<size_t, kMaxRank> order = {};
   std::iota(order.begin(), order.end(), 0);
-  if (!x.layout.isDense() && !(isArg && axis.is_none())) {
-    Layout before = x.layout;
+  if (!input.layout.isDense() && !(isArg && !request.hasAxis))
     std::ranges::sort(std::span(order).first(rank), {}, [&](size_t d) {
-      int64_t stride = std::abs(before.strides[d]);
+      int64_t stride = std::abs(shape.strides[d]);
       return std::tuple(stride != 0, -stride, d);
     });
-    for (size_t d = 0; d < rank; ++d) {
-      x.layout.sizes[d] = before.sizes[order[d]];
-      x.layout.strides[d] = before.strides[order[d]];
-    }
-  }
   unsigned axes = 0;
-  for (size_t d = 0; d < rank; ++d)
-    axes |= (given >> order[d] & 1) << d;
+  for (size_t d = 0; d < rank; ++d) {
+    input.layout.sizes[d] = shape.sizes[order[d]];
+    input.layout.strides[d] = shape.strides[order[d]];
+    axes |= (request.axes >> order[d] & 1) << d;
+  }
 
-  NumPyReduction reduction{.kind = std::string(kind),
-                           .type = {x.layout.type, x.isUnsigned},
+  NumPyReduction reduction{.kind = std::string(request.kind),
+                           .type = shape.type,
                            .shape = std::vector<int64_t>(rank, kDynamic),
-                           .rounding = std::string(rounding.value_or("")),
-                           .flushToZero = flushToZero,
-                           .exact = exact,
-                           .skipNan = skipNaN};
-  Call call(device, library, asNumPy);
+                           .rounding = std::string(request.rounding),
+                           .flushToZero = request.flushToZero,
+                           .exact = request.exact,
+                           .skipNan = request.skipNaN};
+  std::vector<ArgumentInfo> arguments = {input};
+  PlannedLaunch launch = find(reduction, axes).plan(arguments);
+  View &dense = std::get<View>(arguments[1]);
+  Shape shown =
+      Shape::of(restoreOrder(dense.layout, std::span(order).first(rank),
+                             request.kind == "softmax" ? 0 : request.axes,
+                             request.keepdims),
+                reduction.getResultType().isUnsigned);
+  bool isSmall =
+      !device.getInfo().isSoftware && input.layout.getNumElements() < 1 << 22;
+  auto recipe = std::make_shared<Recipe>(
+      std::move(reduction), request, std::move(input),
+      ResultType{std::move(dense), shown}, std::move(launch), isSmall);
+  recipe->request.kind = recipe->reduction.kind;
+  recipe->request.rounding = recipe->reduction.rounding;
+  return recipe;
+}
+
+static bool isTrue(nb::handle flag) {
+  return flag.is(Py_True) ||
+         (!flag.is(Py_False) && static_cast<bool>(nb::bool_(flag)));
+}
+
+nb::object Reducer::reduce(const Arguments &given) {
+  Borrowed x(given.array, /*isWritten=*/false);
+  nb::object rounding;
+  if (!given.rounding.is_none())
+    rounding = nb::str(given.rounding);
+  Request request = {
+      .kind = nb::cast<std::string_view>(given.kind),
+      .rounding = rounding ? nb::cast<std::string_view>(rounding) : "",
+      .axes = parseAxes(given.axis, static_cast<int64_t>(x.getShape().rank)),
+      .misalignment = x.getMisalignment(),
+      .hasAxis = !given.axis.is_none(),
+      .keepdims = isTrue(given.keepdims),
+      .flushToZero = isTrue(given.flushToZero),
+      .exact = isTrue(given.exact),
+      .skipNaN = isTrue(given.skipNaN),
+      .isOnHost = x.isOnHost(),
+      .shape = x.getShape()};
+  std::shared_ptr<const Recipe> &known = recipes[request.hash()];
+  std::shared_ptr<const Recipe> recipe = known;
+  if (!recipe || recipe->request != request) {
+    {
+      WithoutGil release;
+      recipe = prepare(request, x);
+    }
+    known = recipe;
+  }
+
+  Call call(device, given.library, isTrue(given.asNumPy));
+  Call::Result result = call.makeResult(recipe->result);
   {
     WithoutGil release;
-    std::vector<Argument> arguments;
-    arguments.reserve(2);
-    arguments.emplace_back(call.bind(x));
-    const LoadedEntry &entry = find(reduction, axes);
-    Layout dense = std::move(entry.inferResults(arguments)[0]);
-    Shown shown = {restoreOrder(dense, std::span(order).first(rank),
-                                kind == "softmax" ? 0 : given, keepdims),
-                   reduction.getResultType().isUnsigned};
-    arguments.emplace_back(call.addResult(std::move(dense), std::move(shown)));
-    bool isSmall = !device.getInfo().isSoftware && x.array.size() < 1 << 22;
-    call.run(entry.record(arguments), /*prints=*/false,
-             isSmall ? nullptr : &entry.getQuickPlan());
+    std::array buffers = {x.bind(device, recipe->input), call.bind(result)};
+    call.run(take(recipe->launch.bind(buffers)), {&x, 1}, {&result, 1},
+             /*prints=*/false, recipe->isSmall ? nullptr : &recipe->quick);
   }
-  return call.giveResult(0);
+  return call.give(result);
 }
 
 } // namespace tile::python

@@ -22,18 +22,29 @@ public:
   LoadedEntry load(const nb::bytes &source, const std::string &entry,
                    const std::string &schedule, const std::string &tuning,
                    bool isLazy) const;
-  /// `library` and `asNumPy` are as for `Call`.
-  nb::object reduce(std::string_view kind, nb::handle source, nb::handle axis,
-                    bool keepdims, std::optional<std::string_view> rounding,
-                    bool flushToZero, bool exact, bool skipNaN,
-                    nb::handle library, bool asNumPy);
+
+  /// As the caller gave them. The flags may be any objects, and `rounding` is
+  /// None or is taken as a string. `library` and `asNumPy` are as for `Call`.
+  struct Arguments {
+    nb::handle kind, array, axis, keepdims, rounding, flushToZero, exact,
+        skipNaN, library, asNumPy;
+  };
+  nb::object reduce(const Arguments &given);
 
 private:
+  struct Request;
+  struct Recipe;
+
   const LoadedEntry &find(const NumPyReduction &reduction, unsigned axes);
+  std::shared_ptr<const Recipe> prepare(const Request &request,
+                                        const Borrowed &x);
 
   runtime::Device device;
   runtime::ForkSafeMutex mutex;
   std::map<std::string, LoadedEntry> entries;
+  /// By their requests' hashes. A new one replaces what is in its place. The
+  /// GIL guards them.
+  std::array<std::shared_ptr<const Recipe>, 256> recipes;
 };
 
 } // namespace tile::python

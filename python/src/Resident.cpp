@@ -107,7 +107,8 @@ static nb::object share(const Tensor &tensor) {
   if (!info.usesHostMemory && info.target != "cuda")
     raise(unsupported(info.id, " has no addresses").value());
   return Output(tensor.device, tensor.value,
-                {tensor.value.layout, tensor.isUnsigned}, info.usesHostMemory)
+                Shape::of(tensor.value.layout, tensor.isUnsigned),
+                info.usesHostMemory)
       .give(/*asNumPy=*/false);
 }
 
@@ -132,8 +133,9 @@ static Recorded record(const LoadedEntry &entry,
 
 static void prepare(const LoadedEntry &entry, std::string_view type,
                     Extents shape) {
-  entry.prepare({take(
-      View::of(Layout::dense(parseType(type).element, std::move(shape))))});
+  std::vector<ArgumentInfo> arguments = {
+      take(View::of(Layout::dense(parseType(type).element, std::move(shape))))};
+  entry.plan(arguments);
 }
 
 static nb::list listDispatches(const Recorded &recorded) {

@@ -27,6 +27,8 @@ struct Job {
   std::stop_source stop;
   std::promise<void> promise;
   std::future<void> end = promise.get_future();
+  /// Only an abandoned job has any, and that is destroyed with the GIL.
+  std::vector<nb::object> kept = {};
 
   bool endsWithin(std::chrono::milliseconds time) const {
     return end.wait_for(time) == std::future_status::ready;
@@ -72,7 +74,8 @@ WithoutGil::~WithoutGil() {
   }
 }
 
-void runInterruptibly(std::function<void(std::stop_token)> work) {
+void runInterruptibly(std::function<void(std::stop_token)> work,
+                      const ListObjects &keep) {
   // Only the main thread handles signals.
   if (gettid() != getpid())
     return work({});
@@ -89,8 +92,11 @@ void runInterruptibly(std::function<void(std::stop_token)> work) {
     if (PyErr_CheckSignals() == 0)
       continue;
     job->stop.request_stop();
-    if (!job->endsWithin(200ms))
+    if (!job->endsWithin(200ms)) {
+      if (keep)
+        job->kept = keep();
       getAbandoned().push_back(std::move(job));
+    }
     throw nb::python_error();
   }
   job->end.get();

@@ -12,6 +12,7 @@
 #include <nanobind/nanobind.h>
 #include <optional>
 #include <stop_token>
+#include <vector>
 
 namespace tile::python {
 
@@ -28,19 +29,24 @@ private:
   PyThreadState *state;
 };
 
+/// It is called with the GIL.
+using ListObjects = std::function<std::vector<nanobind::object>()>;
+
 /// Runs `work`, which may be long, for a thread that is `WithoutGil`. If a
 /// signal's handler raises meanwhile, as Ctrl-C's does, this asks it to stop
 /// and throws. Work that can't stop goes on behind, so it must own all that it
-/// uses.
-void runInterruptibly(std::function<void(std::stop_token)> work);
+/// uses, but for Python's objects: those that `keep` gives are held for it.
+void runInterruptibly(std::function<void(std::stop_token)> work,
+                      const ListObjects &keep);
 
 /// The same, for work that gives a value.
 template <typename Work>
-auto computeInterruptibly(Work work) {
+auto computeInterruptibly(Work work, const ListObjects &keep = nullptr) {
   auto result =
       std::make_shared<std::optional<decltype(work(std::stop_token()))>>();
   runInterruptibly([result, work = std::move(work)](
-                       const std::stop_token &stop) { *result = work(stop); });
+                       const std::stop_token &stop) { *result = work(stop); },
+                   keep);
   return std::move(**result);
 }
 

@@ -15,38 +15,45 @@ CUDA_MEMORY = (2, 13)
 LEGACY_STREAM = 1
 
 
-_devices: dict[str, _core.Device] = {}
+class _Devices(dict[str, _core.Device]):
+    def __missing__(self, name: str) -> _core.Device:
+        return self.setdefault(name, _core.Device(str(name)))
+
+
+# By name. Looking one up opens it, if it isn't open.
+devices = _Devices()
+# Those that `is_numpy` has accepted, as this is quicker to ask.
+numpy_types: set[type] = set()
 
 
 def open_device(name: str) -> _core.Device:
-    return _devices.get(name) or _devices.setdefault(name, _core.Device(str(name)))
+    return devices[name]
 
 
 def forget_device(device: _core.Device) -> None:
     """After a failure, as it may be lost. The next call opens it again."""
-    for name, known in list(_devices.items()):
+    for name, known in list(devices.items()):
         if known is device:
-            _devices.pop(name, None)
+            devices.pop(name, None)
 
 
-def derives_from_ndarray(kind: type) -> bool:
+def _derives_from_ndarray(kind: type) -> bool:
+    """False for a NumPy whose C API is too new, which leaves it to DLPack."""
     bases = {(base.__module__, base.__name__) for base in kind.__mro__}
     if bases & {("numpy.ma", "MaskedArray"), ("numpy.ma.core", "MaskedArray")}:
         raise TypeError("a masked array would lose its mask")
-    return ("numpy", "ndarray") in bases
+    if ("numpy", "ndarray") in bases and _core.load_numpy():
+        numpy_types.add(kind)
+    return kind in numpy_types
 
 
-is_numpy: Callable[[type], bool] = cache(derives_from_ndarray)
+is_numpy: Callable[[type], bool] = cache(_derives_from_ndarray)
 
 
-def to_readable(x: Any) -> Any:
-    """Copies what NumPy takes for an array, but DLPack can't describe."""
-    if is_numpy(type(x)):
-        if x.dtype.isnative and x.flags.aligned:
-            return x
-        return x.astype(x.dtype.newbyteorder("="))
+def to_array(x: Any) -> Any:
+    """Converts what NumPy takes for an array, but isn't one."""
     if isinstance(x, list | tuple | Number) or is_from(x, "numpy", "generic"):
-        return to_readable(import_module("numpy").asarray(x))
+        return import_module("numpy").asarray(x)
     return x
 
 

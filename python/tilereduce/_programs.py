@@ -11,7 +11,7 @@ from tilereduce._arrays import (
     forget_device,
     is_numpy,
     open_device,
-    to_readable,
+    to_array,
 )
 
 
@@ -39,7 +39,7 @@ class Program:
         if not 1 <= len(extents) <= 3:
             raise ValueError(f"expected a grid of 1 to 3 extents, got {len(extents)}")
         arguments = tuple(
-            x if place in self._written or isinstance(x, Number) else to_readable(x)
+            x if place in self._written or isinstance(x, Number) else to_array(x)
             for place, x in enumerate(arguments)
         )
         foreign = {

@@ -9,10 +9,11 @@ from typing import Literal, TypeVar
 
 from tilereduce._arrays import (
     Foreign,
+    devices,
     forget_device,
     is_numpy,
-    open_device,
-    to_readable,
+    numpy_types,
+    to_array,
 )
 from tilereduce._core import DeviceFailure
 
@@ -32,19 +33,21 @@ def _reduce(
     exact: bool = False,
     skip_nan: bool = False,
 ) -> Array:
-    x = to_readable(x)
-    array = None if is_numpy(type(x)) else Foreign(x)
-    target = array.open(device) if array else open_device(device or "cpu")
+    array = None
+    if type(x) not in numpy_types:
+        x = to_array(x)
+        array = None if is_numpy(type(x)) else Foreign(x)
+    target = array.open(device) if array else devices[device or "cpu"]
     try:
         result: Array = target.reduce(
             kind,
             array.export() if array else x,
             axis,
-            bool(keepdims),
-            None if rounding_mode is None else str(rounding_mode),
-            bool(flush_to_zero),
-            bool(exact),
-            bool(skip_nan),
+            keepdims,
+            rounding_mode,
+            flush_to_zero,
+            exact,
+            skip_nan,
             array.library if array else None,
             array is None,
         )

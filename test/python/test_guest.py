@@ -158,6 +158,13 @@ class Guest(unittest.TestCase):
         )
         self.interrupt(f"tilereduce.compile({many})")
 
+    def test_a_numpy_with_a_newer_abi_goes_through_dlpack(self):
+        self.run_script("""
+            tilereduce._core.load_numpy = lambda: False
+            sums = tilereduce.sum(x.reshape(2, -1), 1)
+            assert type(sums) is np.ndarray and sums.tolist() == [1 << 21] * 2
+        """)
+
     def test_writes_to_views_of_one_array_all_land(self):
         for device in ["cpu", "cuda-sim", "vulkan", "webgpu"]:
             with self.subTest(device):

@@ -88,6 +88,23 @@ class Reductions(unittest.TestCase):
         self.check("sum", misaligned[::-1])
         self.check("sum", DATA[::-1, 1:].T, 1, device="cuda-sim")
 
+    def test_a_repeated_layout_reads_the_new_array(self):
+        """There are more layouts than are remembered, and results of all sizes."""
+        x = np.random.default_rng(3).integers(-9, 10, (3, 2000)).astype("f4")
+        for length in [*range(1, 2000, 7)] * 2:
+            for start in 0, 1:
+                self.check("sum", x[:, start : start + length], 0)
+        first = tilereduce.sum(x[0])
+        first += tilereduce.sum(x[1])
+        self.assertEqual(first, x[:2].sum())
+
+    def test_arguments_alone_tell_calls_apart(self):
+        x = np.int64([[-1, 2], [3, 4]])
+        for _ in range(2):
+            for view in x, x.T, x[::-1], x.view("u8"), x.view("q"):
+                for axis, keepdims in (None, False), (0, False), (0, True), (1, False):
+                    self.check("max", view, axis, keepdims=keepdims)
+
     def test_modes(self):
         x = np.float32([1, 2**-30])
         self.assertEqual(tilereduce.sum(x, rounding_mode="upward"), 1 + 2**-23)
@@ -108,6 +125,7 @@ class Reductions(unittest.TestCase):
         for error, text, x, options in [
             (TypeError, "got dict", {}, {}),
             (TypeError, "floats of 16 to 64 bits", np.ones(2, "c8"), {}),
+            (TypeError, "floats of 16 to 64 bits", np.array(["a"]), {}),
             (TypeError, "masked", np.ma.array([1]).view(Masked), {}),
             (ValueError, "unknown rounding", DATA, {"rounding_mode": 1}),
             (TypeError, "masked", np.ma.array([1, 2], mask=[0, 1]), {}),
@@ -182,6 +200,8 @@ class Programs(unittest.TestCase):
             (TypeError, "takes 2 arguments, got 1", [1]),
             (TypeError, "expected a scalar i32", [np.int32([1]), 1.5]),
             (TypeError, "writable", [np.broadcast_to(np.int32(1), 3), 1]),
+            (TypeError, "writable", [np.ones(2, ">i4"), 1]),
+            (TypeError, "writable", [np.ones(2, "i1, i4")["f1"], 1]),
             (ValueError, "doesn't fit", [np.int32([1]), 2**32]),
             (ValueError, "got a tensor of 1xf32", [np.float32([1]), 1]),
         ]:
