@@ -11,6 +11,10 @@ from harness.libraries import Variant
 STATIC, DYNAMIC, PYTHON, CEILING = "static", "dynamic", "python", "ceiling"
 PLAIN, TENFOLD, SERIAL, FIRST = "plain", "tenfold", "serial", "first-call"
 OPTIONAL = (DYNAMIC, PYTHON, PLAIN, TENFOLD, SERIAL, FIRST)
+# It comes with `FIRST`.
+SECOND = "second-process"
+# A peer's further entrants start with its name.
+NUMPY_FUNCTION, JAX_FIRST = "numpy function", f"jax {FIRST}"
 
 # A schedule that leaves more than this to each thread can't win, and one launch of
 # it could take seconds.
@@ -76,7 +80,11 @@ def list_entrants(
 ) -> list[Entrant]:
     own = [e for d in devices for role, e in _list_own(case, d) if role not in skipped]
     racing = [name for name in peers if case.group in PEERS[name].groups]
-    return own + [Entrant(name, PEERS[name].module, None, case) for name in racing]
+    others = [Entrant(name, PEERS[name].module, None, case) for name in racing]
+    if case.group == "latency" and "numpy" in racing:
+        variant = Variant(is_function=True)
+        others.append(Entrant(NUMPY_FUNCTION, "numpy", None, case, variant))
+    return own + others
 
 
 def list_sweep(case: Case, devices: Sequence[Device]) -> list[Entrant]:

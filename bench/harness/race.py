@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
@@ -11,11 +12,11 @@ from typing import TextIO
 from harness.cases import EVERYDAY, Case
 from harness.data import Dataset, make_dataset
 from harness.devices import Device
-from harness.entrants import FIRST, Entrant
-from harness.libraries import Setup, Variant
-from harness.method import MOST_COPIES, count_copies
+from harness.entrants import FIRST, JAX_FIRST, SECOND, Entrant
+from harness.libraries import Setup
+from harness.method import LEAST_ROUNDS, MOST_COPIES, count_copies
 from harness.outcomes import Json, Outcome, Status
-from harness.processes import OUT_OF_TIME, Deadline, Worker
+from harness.processes import Deadline, Worker
 
 # A buffer that is smaller than a huge page only lies in one if it comes from a heap
 # that grows in large steps. Keeping what is freed spares a new result its page faults.
@@ -25,6 +26,7 @@ ENVIRONMENT = {
     "TILEREDUCE_CACHE": "",
     # A pool of compilers would still be starting during the first timings.
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    "JAX_ENABLE_COMPILATION_CACHE": "false",
     # It would otherwise take most of the GPU's memory.
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
@@ -73,7 +75,10 @@ class Race:
         worker = self._workers.get((module, ""))
         return worker.opened if worker else None
 
-    def _make_worker(self, module: str, device: Device | None, **more: str) -> Worker:
+    def _make_worker(
+        self, module: str, device: Device | None, cache: str | None = None
+    ) -> Worker:
+        """With `cache`, which is Tile's folder for programs, it is for one call."""
         options, first = self._options, self._devices[0]
         if device:
             # A user's CUDA arrays are PyTorch's.
@@ -89,7 +94,11 @@ class Race:
             python = options.warp_python if module == "warp" else options.python
         cache_bytes = (device or first).cache_bytes
         setup = Setup(name, options.size, options.threads, cache_bytes, options.native)
-        environment = self._environment | (device.environment if device else {}) | more
+        environment = self._environment | (device.environment if device else {})
+        if cache is not None:
+            # One copy of the data will do.
+            setup = replace(setup, cache_bytes=0)
+            environment |= {"TILEREDUCE_CACHE": cache}
         return Worker(module, setup, python, environment, self._log, options.patience)
 
     def _get_worker(self, entrant: Entrant) -> Worker:
@@ -156,7 +165,8 @@ class Race:
                 worker.close()
         for worker in set(workers.values()):
             worker.ask(deadline, "clear")
-        return runs | self._time_first_calls(field, deadline)
+        has_jax = runs.get("jax", {}).get("status") == Status.OK
+        return runs | self._time_first_calls(field, has_jax, deadline)
 
     def _describe(self, entrant: Entrant, field: Field) -> Json:
         device, data = entrant.device or self._devices[0], field.get_data(entrant.case)
@@ -166,27 +176,35 @@ class Race:
             "in_cache": count_copies(device.cache_bytes, size) == MOST_COPIES,
         }
 
-    def _time_first_calls(self, field: Field, deadline: Deadline) -> Json:
-        """In a new process, and in a second one that has the first one's caches."""
+    def _time_first_calls(
+        self, field: Field, has_jax: bool, deadline: Deadline
+    ) -> Json:
+        """Each is in a new process. Tile's second has the first one's cache."""
+        case, options = field.case, self._options
+        if case.group not in EVERYDAY or FIRST in options.skip or options.sweep:
+            return {}
         runs: Json = {}
-        if field.case.group not in EVERYDAY or FIRST in self._options.skip:
-            return runs
-        data = field.get_data(field.case)
-        for device in self._devices:
-            if field.case.type == "f64" and "f64" not in device.info["features"]:
-                continue
-            name, seconds, outcome = f"{device.name} {FIRST}", [], OUT_OF_TIME
-            with TemporaryDirectory() as cache:
-                for _ in range(2):
-                    worker = self._make_worker("python", device, TILEREDUCE_CACHE=cache)
-                    with closing(worker):
-                        worker.start()
-                        outcome = worker.ask(deadline, "prepare", name, data, Variant())
-                        if outcome.is_ok:
-                            outcome = worker.ask(deadline, "choose", name, 1)
-                    if not outcome.is_ok:
-                        break
-                    seconds.append(outcome.facts["first_call_seconds"])
-            whole = Outcome(Status.OK, facts={"by_process": seconds})
-            runs[name] = (whole if outcome.is_ok else outcome).to_json()
+
+        def ask(name: str, module: str, device: Device | None, cache: str) -> None:
+            run = runs.setdefault(name, Outcome(Status.OK).to_json())
+            if run["status"] != Status.OK:
+                return
+            with closing(self._make_worker(module, device, cache)) as worker:
+                worker.start()
+                outcome = worker.ask(deadline, "time_first_call", field.get_data(case))
+            if outcome.is_ok:
+                run.setdefault("seconds", []).append(outcome.facts["seconds"])
+            else:
+                runs[name] = outcome.to_json()
+
+        # Processes are slow to start, so there are only the rounds that a verdict needs.
+        for _ in range(min(options.rounds, LEAST_ROUNDS) if has_jax else 1):
+            for device in self._devices:
+                if case.type == "f64" and "f64" not in device.info["features"]:
+                    continue
+                with TemporaryDirectory() as cache:
+                    for role in FIRST, SECOND:
+                        ask(f"{device.name} {role}", "python", device, cache)
+            if has_jax:
+                ask(JAX_FIRST, "jax", None, "")
         return runs

@@ -8,9 +8,12 @@ from harness.entrants import (
     CEILING,
     DYNAMIC,
     FIRST,
+    JAX_FIRST,
+    NUMPY_FUNCTION,
     PEERS,
     PLAIN,
     PYTHON,
+    SECOND,
     SERIAL,
     STATIC,
     TENFOLD,
@@ -90,10 +93,16 @@ def _tenfold_row(f: Figures) -> Row:
 
 
 def _first_call_row(f: Figures) -> Row:
-    seconds = f.get_run(FIRST).get("by_process", [])
-    titles = "First call, s", "In a second process, s"
-    times = {title: f"{one:.2f}" for title, one in zip(titles, seconds, strict=False)}
-    return {"Case": f"`{f.case['name']}`"} | times if times else {}
+    if not f.get_seconds(FIRST):
+        return {}
+    return {
+        "Case": f"`{f.case['name']}`",
+        "First call, ms": _median(f.get_seconds(FIRST), 1e3, 0),
+        "In a second process, ms": _median(f.get_seconds(SECOND), 1e3, 0),
+        "`jax.jit`, ms": _median(f.get_seconds(JAX_FIRST), 1e3, 0),
+        "First, over `jax.jit`": _spread(f.time_over(JAX_FIRST, FIRST)),
+        "Second, over `jax.jit`": _spread(f.time_over(JAX_FIRST, SECOND)),
+    }
 
 
 def _list_lengths(cases: list[Figures]) -> list[Row]:
@@ -140,7 +149,8 @@ def _report_device(
         )
     for f in cases:
         if f.case["group"] == "latency":
-            titles = {f.own: "Tile"} | {peer: PEERS[peer].title for peer in f.peers}
+            titles = {f.own: "Tile", NUMPY_FUNCTION: "`numpy.sum`"}
+            titles |= {peer: PEERS[peer].title for peer in f.peers}
             times = {
                 f"{t}, µs": _median(f.get_seconds(w), 1e6) for w, t in titles.items()
             }

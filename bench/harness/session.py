@@ -70,7 +70,7 @@ def _list_problems(results: Json) -> Iterator[Json]:
         if case["is_chosen"] and "runs" not in case:
             yield {"what": case["name"], "status": Status.NOT_RUN.value, "reason": ""}
         for name, run in case.get("runs", {}).items():
-            if name in results["peers"]:
+            if name.split()[0] in results["peers"]:
                 is_problem = run["status"] == Status.NOT_RUN
             else:
                 is_problem = not (
@@ -84,8 +84,8 @@ def _list_peer_faults(results: Json) -> Iterator[Json]:
     """They aren't Tile's, so they leave the run's verdict as it is."""
     for case in results["cases"]:
         for name, run in case.get("runs", {}).items():
-            is_present = results["peers"].get(name, {}).get("status") == Status.OK
-            if is_present and run["status"] == Status.FAILED:
+            peer = results["peers"].get(name.split()[0], {})
+            if peer.get("status") == Status.OK and run["status"] == Status.FAILED:
                 yield {
                     "Case": f"`{case['name']}`",
                     "Peer": name,

@@ -4,8 +4,17 @@ import statistics
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
-from harness.cases import select_cases
-from harness.entrants import DYNAMIC, PLAIN, STATIC, TENFOLD
+from harness.cases import EVERYDAY, select_cases
+from harness.entrants import (
+    DYNAMIC,
+    FIRST,
+    JAX_FIRST,
+    NUMPY_FUNCTION,
+    PLAIN,
+    SECOND,
+    STATIC,
+    TENFOLD,
+)
 from harness.figures import Figures, Rounds, list_figures
 from harness.method import Spread
 from harness.outcomes import Json
@@ -50,6 +59,10 @@ def _growth(figures: Figures) -> Rounds:
     return figures.time_over(STATIC, TENFOLD)
 
 
+def _over_jit(who: str) -> Figure:
+    return lambda figures: figures.time_over(JAX_FIRST, who)
+
+
 best = Figures.over_best_peer
 DIRECTED = ("toward-zero-ftz", "toward-zero", "downward", "upward")
 READ_VIEWS = tuple(
@@ -92,7 +105,16 @@ CPU = [
     Target("Speed over the best peer's, each view", ("views",), best, 0.95),
     Target("The same, geometric mean, `any` aside", READ_VIEWS, best, 2, is_mean=True),
     Target("Share of the ceiling, each of those", READ_VIEWS, Figures.share, 0.7),
-    Target("Speed of a warm call over NumPy's", ("warm-call",), _over("numpy"), 1),
+    Target(
+        "Speed of a warm call over `numpy.sum`'s",
+        ("warm-call",),
+        _over(NUMPY_FUNCTION),
+        1,
+    ),
+    Target(
+        "Time of each first call over `jax.jit`'s", EVERYDAY, _over_jit(FIRST), most=3
+    ),
+    Target("The same, in a second process", EVERYDAY, _over_jit(SECOND), most=0.5),
 ]
 GPU = {
     "cuda": [

@@ -5,6 +5,7 @@ Each request is a method's name and its arguments, and each answer an `Outcome`.
 
 import gc
 import sys
+import time
 import traceback
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -50,6 +51,15 @@ class Server:
             raise ArithmeticError(next(iter(wrong.values())))
         self._calls[entrant] = {k: call for k, call in calls.items() if k not in wrong}
         return {"wrong_calls": wrong} if wrong else {}
+
+    def time_first_call(self, data: Dataset) -> dict[str, Any]:
+        """For a new process. The library is imported, and has its data."""
+        (call,) = self._library.get_calls(data, Variant()).values()
+        start = time.perf_counter()
+        call.time_batch(0, 1)
+        seconds = time.perf_counter() - start
+        data.check(call.run() or [], call.slack)
+        return {"seconds": seconds}
 
     def choose(self, entrant: str, samples: int) -> dict[str, Any]:
         """Takes the fastest call, which needs the machine to itself."""

@@ -83,13 +83,17 @@ class Harness(unittest.TestCase):
         self.assertEqual(list(results["devices"]), ["cpu"])
         own = {"cpu ceiling", "cpu static", "cpu dynamic"}
         peers = {"numpy", "torch-eager", "torch-compile", "jax"}
+        firsts = {"cpu first-call", "cpu second-process", "jax first-call"}
         self.assertEqual(self.list_timed("tiny"), own | peers)
-        self.assertEqual(self.list_timed("rms-norm"), own | peers | {"cpu python"})
+        self.assertEqual(
+            self.list_timed("rms-norm"), own | peers | {"cpu python"} | firsts
+        )
         self.assertIn("warp", self.list_timed("tiles-8x64"))
         self.assertIn("cpu plain", self.list_timed("exact-cancelling"))
         runs = self.cases["sliced-columns"]["runs"]
         self.assertEqual(len(runs["jax"]["seconds"]), 5)
-        self.assertEqual(len(runs["cpu first-call"]["by_process"]), 2)
+        self.assertEqual([len(runs[name]["seconds"]) for name in firsts], [5] * 3)
+        self.assertIn("first call over `jax.jit`'s", self.report)
         # Each row's 256 bytes start 16 into a cache line, and so touch five.
         self.assertEqual(runs["cpu python"]["bytes"], 2048 * 5 * 64 + 64 * 4)
 

@@ -143,6 +143,24 @@ class Verdicts(unittest.TestCase):
             verdicts = [t["verdict"] for t in self.judge((ones, [9] * 5), lacking)]
             self.assertEqual(verdicts, ["unknown", "unknown"])
 
+    def test_latency_is_held_against_numpy_sum_and_jit(self):
+        times = {"cpu python": 2, "numpy": 1, "numpy function": 3}
+        times |= {"cpu first-call": 25, "cpu second-process": 6, "jax first-call": 10}
+        runs = {who: {"status": "ok", "seconds": [t] * 5} for who, t in times.items()}
+        case = {"name": "warm-call", "group": "latency", "is_large": False}
+        results = {
+            "devices": {"cpu": {"target": "cpu"}},
+            "peers": {"numpy": {}, "jax": {}},
+            "cases": [case | {"runs": runs}],
+        }
+        self.assertEqual(
+            [
+                (t["measured"]["median"], t["verdict"])
+                for t in judge_targets(results)[-3:]
+            ],
+            [(1.5, "met"), (2.5, "met"), (0.6, "missed")],
+        )
+
 
 class Processes(unittest.TestCase):
     def setUp(self):
@@ -185,6 +203,9 @@ class Processes(unittest.TestCase):
         )
         self.assertEqual(server.choose("a", 1), {"call": "slow"})
         del calls["slow"], calls["slower"]
+        self.assertIs(
+            answer(server, "time_first_call", (self.data,)).status, Status.FAILED
+        )
         self.assertIs(answer(server, "prepare", arguments).status, Status.FAILED)
 
 
@@ -224,7 +245,11 @@ $__internal_0_$__cuda_sm3x_div_rn_noftz_f32_slowpath:
 
 class Conclusions(unittest.TestCase):
     def test_only_tiles_faults_fail_a_run(self):
-        for entrant, verdict in [("jax", "passed"), ("cpu static", "failed")]:
+        for entrant, verdict in [
+            ("jax", "passed"),
+            ("jax first-call", "passed"),
+            ("cpu static", "failed"),
+        ]:
             runs = {entrant: {"status": "failed", "reason": "wrong result"}}
             results = {
                 "setup": {"is_sweep": False},

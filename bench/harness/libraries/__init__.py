@@ -38,8 +38,11 @@ class Setup:
 
 @dataclass(frozen=True)
 class Variant:
-    """Which of Tile's programs for a case to take. Peers ignore it."""
+    """Which of a library's ways to compute a case to take."""
 
+    # For NumPy: its function, such as `numpy.sum`, and not the array's method.
+    is_function: bool = False
+    # The rest are for Tile.
     is_dynamic: bool = False
     is_serial: bool = False
     schedule: str = "auto"

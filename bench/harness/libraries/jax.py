@@ -72,6 +72,9 @@ class Library:
             for _ in range(self._setup.count_copies(data))
         ]
 
+        # Or else its first call would wait for the copies.
+        jax.block_until_ready([call.args for call in calls])
+
         def run() -> list[Array]:
             return [
                 np.asarray(r).astype("float64") for r in jax.tree.leaves(calls[0]())

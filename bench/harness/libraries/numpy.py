@@ -27,7 +27,7 @@ def get_typed(flat: Array, type: str) -> Array:
         raise AbsentError(f"bf16 needs ml_dtypes: {error}") from error
 
 
-def _get_functions(case: Case) -> dict[str, Function]:
+def _get_functions(case: Case, variant: Variant) -> dict[str, Function]:
     axis, kind = case.axis, case.kind
 
     def logsumexp(x: Array) -> Array:
@@ -54,6 +54,8 @@ def _get_functions(case: Case) -> dict[str, Function]:
     }
     if kind in formulas:
         return {kind: formulas[kind]}
+    if variant.is_function:
+        return {f"numpy.{kind}": partial(getattr(np, kind), axis=axis)}
     call = partial(getattr(np.ndarray, kind), axis=axis, keepdims=case.keepdims)
     if (kind, case.type) == ("sum", "bf16"):
         # By default it would round each partial sum to 8 bits.
@@ -86,7 +88,7 @@ class Library:
             copies.append([case.view(data.arrange(x)), *others])
         ways = {
             name: [partial(function, *inputs) for inputs in copies]
-            for name, function in _get_functions(case).items()
+            for name, function in _get_functions(case, variant).items()
         }
         if (
             case.group == "main"

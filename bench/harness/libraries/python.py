@@ -1,6 +1,5 @@
 """Tile as a user calls it: on NumPy's arrays, or on a GPU on PyTorch's."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -53,15 +52,6 @@ class Library:
             raise UnsupportedError("PyTorch has no reversed views")
         else:
             call = self._torch.bind(data, function, self._torch.place(data))
-        run = call.run
-
-        def run_first() -> Any:
-            start = time.perf_counter()
-            call.time_batch(0, 1)
-            call.facts["first_call_seconds"] = time.perf_counter() - start
-            return run()
-
-        call.run = run_first
         return {data.case.kind: call}
 
     def _place(self, data: Dataset) -> list[Array]:
