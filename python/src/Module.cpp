@@ -4,7 +4,6 @@
 #include "NumPyApi.h"
 #include "Resident.h"
 
-#include <bit>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -84,7 +83,9 @@ NB_MODULE(_core, module) {
             nb::arg());
   entry.def_prop_ro("written", &LoadedEntry::getWritten);
   static PyMethodDef methods[] = {
-      {"reduce", std::bit_cast<PyCFunction>(&reduce), METH_FASTCALL, nullptr},
+      {"reduce",
+       reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(reduce)),
+       METH_FASTCALL, nullptr},
       {}};
   PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   nb::class_<Reducer> device(module, "Device", nb::type_slots(slots));

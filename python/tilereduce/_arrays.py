@@ -15,19 +15,14 @@ CUDA_MEMORY = (2, 13)
 LEGACY_STREAM = 1
 
 
-class _Devices(dict[str, _core.Device]):
-    def __missing__(self, name: str) -> _core.Device:
-        return self.setdefault(name, _core.Device(str(name)))
-
-
-# By name. Looking one up opens it, if it isn't open.
-devices = _Devices()
+# Those that are open, by name.
+devices: dict[str, _core.Device] = {}
 # Those that `is_numpy` has accepted, as this is quicker to ask.
 numpy_types: set[type] = set()
 
 
 def open_device(name: str) -> _core.Device:
-    return devices[name]
+    return devices.get(name) or devices.setdefault(name, _core.Device(str(name)))
 
 
 def forget_device(device: _core.Device) -> None:

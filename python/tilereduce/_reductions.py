@@ -13,6 +13,7 @@ from tilereduce._arrays import (
     forget_device,
     is_numpy,
     numpy_types,
+    open_device,
     to_array,
 )
 from tilereduce._core import DeviceFailure
@@ -33,22 +34,28 @@ def _reduce(
     exact: bool = False,
     skip_nan: bool = False,
 ) -> Array:
-    array = None
+    array = library = None
+    given = x
     if type(x) not in numpy_types:
-        x = to_array(x)
-        array = None if is_numpy(type(x)) else Foreign(x)
-    target = array.open(device) if array else devices[device or "cpu"]
+        given = to_array(x)
+        array = None if is_numpy(type(given)) else Foreign(given)
+    if array:
+        target = array.open(device)
+        given, library = array.export(), array.library
+    else:
+        # Each call of a Python function shows in a small reduction's time.
+        target = devices.get(device or "cpu") or open_device(device or "cpu")
     try:
         result: Array = target.reduce(
             kind,
-            array.export() if array else x,
+            given,
             axis,
             keepdims,
             rounding_mode,
             flush_to_zero,
             exact,
             skip_nan,
-            array.library if array else None,
+            library,
             array is None,
         )
     except DeviceFailure:

@@ -9,7 +9,8 @@
 namespace tile::runtime {
 
 /// Rounds to nearest, keeps subnormals and masks traps while it lives, and
-/// then puts back the caller's modes and flags. It may not clear the flags.
+/// then puts back the caller's modes and flags. Meanwhile, the flags that the
+/// caller raised may still be up.
 class DefaultFloatEnvironment {
 public:
   DefaultFloatEnvironment() {
