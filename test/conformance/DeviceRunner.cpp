@@ -41,6 +41,8 @@ private:
   /// What the launcher was last given, and what came of it.
   std::optional<std::pair<Description, Result<DeviceInfo>>> disguised;
   std::optional<std::pair<std::string, Result<Program>>> loaded, outline;
+  /// The outline's programs, by their variants.
+  std::map<std::vector<int64_t>, Program> compiled;
 };
 } // namespace
 
@@ -52,19 +54,20 @@ Result<DeviceInfo> DeviceRunner::disguise(Description description) {
   return disguised->second;
 }
 
-/// A static function is mostly there for one launch, so only its variants are
-/// compiled. Empty for any other case, which has them all.
+/// A function's cases take few of its variants, so only those are compiled.
+/// Empty for a case that has them all.
 std::vector<int64_t> DeviceRunner::chooseVariants(const Case &test,
                                                   const Tensors &inputs,
                                                   Ledger &ledger) {
-  llvm::StringRef source = test.program;
-  if (source.contains('?') || source.contains("tile.kernel") ||
+  if (llvm::StringRef(test.program).contains("tile.kernel") ||
       !test.attribute.empty() || test.description == Description::Portable ||
       test.description == Description::PortableBaseline)
     return {};
-  if (std::string key = test.getBuildKey(); !outline || outline->first != key)
+  if (std::string key = test.getBuildKey(); !outline || outline->first != key) {
     outline.emplace(std::move(key),
                     toolchain.getProgram(test, info, ledger, {-1}));
+    compiled.clear();
+  }
   if (!outline->second)
     return {};
   return findVariants(*outline->second, *disguised->second, test, inputs)
@@ -75,10 +78,12 @@ const Result<Program> &
 DeviceRunner::load(const Case &test, const Tensors &inputs, Ledger &ledger) {
   std::vector<int64_t> only = chooseVariants(test, inputs, ledger);
   auto build = [&]() -> Result<Program> {
-    TILE_ASSIGN(Program program,
-                toolchain.getProgram(test, info, ledger, only));
-    TILE_TRY(launcher->load(program));
-    return program;
+    if (only.empty() || !compiled.contains(only)) {
+      TILE_ASSIGN(compiled[only],
+                  toolchain.getProgram(test, info, ledger, only));
+    }
+    TILE_TRY(launcher->load(compiled[only]));
+    return compiled[only];
   };
   if (std::string key = concat(test.getBuildKey(), '\n', join(only, " "));
       !loaded || loaded->first != key)

@@ -219,7 +219,7 @@ TEST(CpuPool, IgnoresAndKeepsTheCallersFloatEnvironment) {
 
 /// On x86-64 this leaves the x87 alone, as most programs do.
 TEST(CpuPool, IgnoresAndKeepsTheCallersFlushModes) {
-  for (uint64_t modes : {uint64_t{0}, kFlushModes})
+  for (uint64_t modes : {uint64_t{0}, kOddModes})
     std::jthread([&] {
       Device device = open(1);
       std::fesetenv(FE_DFL_ENV);
