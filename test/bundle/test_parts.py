@@ -240,7 +240,7 @@ $__internal_0_$__cuda_sm3x_div_rn_noftz_f32_slowpath:
         ]
         lines += ["s_cbranch_scc1 BB1", "buffer_load_dword v0", "s_endpgm"]
         listing = "\n".join(s if s[-1] == ":" else f"\t{s} ; 0123abcd" for s in lines)
-        self.assertEqual(amd.count_per_word(listing), 3 / 4)
+        self.assertEqual(amd.count_per_word(listing), 1 / 4)
 
 
 class Conclusions(unittest.TestCase):

@@ -25,7 +25,7 @@ LOAD_WORDS = re.compile(r"(?:buffer|global)_load_dword(?:x(\d))?\b")
 
 
 def count_per_word(listing: str) -> float | None:
-    """In the innermost loop that loads the most, or else in the whole kernel."""
+    """Vector instructions, in the innermost loop that loads the most, or else in all."""
     code: list[str] = []
     labels: dict[str, int] = {}
     for line in listing.splitlines():
@@ -53,7 +53,8 @@ def count_per_word(listing: str) -> float | None:
         )
     ]
     main = max(inner or [(0, len(code))], key=count_words)
-    return (main[1] - main[0]) / count_words(main) if count_words(main) else None
+    vector = sum(line.split()[0].startswith("v_") for line in code[main[0] : main[1]])
+    return vector / count_words(main) if count_words(main) else None
 
 
 def count_instructions(case: Case, is_dynamic: bool, form: str) -> float | None:

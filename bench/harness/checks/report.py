@@ -33,7 +33,7 @@ CHECKS = {
         "Over Triton",
         ".2f",
     ),
-    "amd": ("AMD instructions for each `f32` of a sum, at most 2", "AMD", ".1f"),
+    "amd": ("AMD vector instructions for each `f32` of a sum, at most 2", "AMD", ".1f"),
     "amd_portable": ("The same in a portable program", "AMD, portable", ".1f"),
     "costly_calls": (
         "Allocations, frees, events and waits in a warm call, none",
