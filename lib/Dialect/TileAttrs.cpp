@@ -111,7 +111,8 @@ FailureOr<TargetAttr> TargetAttr::lookup(Operation *op) {
 
 LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  DenseI64ArrayAttr threads,
-                                 DenseI64ArrayAttr strides) {
+                                 DenseI64ArrayAttr strides,
+                                 DenseI64ArrayAttr widths) {
   if (threads.size() != strides.size())
     return emitError() << "expected " << threads.size() << " strides, got "
                        << strides.size();
@@ -119,6 +120,9 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (!llvm::all_of(threads.asArrayRef(), isPositive) ||
       !llvm::all_of(strides.asArrayRef(), isPositive))
     return emitError() << "expected positive thread counts and strides";
+  if (widths && (widths.size() != threads.size() ||
+                 !llvm::all_of(widths.asArrayRef(), isPositive)))
+    return emitError() << "expected " << threads.size() << " positive widths";
   return success();
 }
 

@@ -96,6 +96,24 @@ Val KernelRanges::evaluate(Value value) {
   return range && isSame(range->low, range->high) ? range->low : Val();
 }
 
+Val KernelRanges::isMultiple(Value value, int64_t factor) {
+  if (Val known = multiples.lookup({value, factor}))
+    return known;
+  auto holds = [&](Value operand) { return isMultiple(operand, factor); };
+  Operation *op = value.getDefiningOp();
+  Val result = host.boolean(false);
+  if (Val exact = evaluate(value))
+    result = (exact >= 0) & eq(max(exact, 0) % factor, 0);
+  else if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+    result = holds(loop.getLowerBound()) & holds(loop.getStep());
+  else if (isa_and_present<arith::MulIOp>(op))
+    result = holds(op->getOperand(0)) | holds(op->getOperand(1));
+  else if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MinSIOp,
+                           arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(op))
+    result = holds(op->getOperand(0)) & holds(op->getOperand(1));
+  return multiples[{value, factor}] = result;
+}
+
 Val KernelRanges::countLoopTrips(Region &region) {
   Val total = host.index(0);
   for (Operation &op : region.getOps()) {
@@ -158,4 +176,19 @@ Val KernelRanges::fitsWords() {
   Val fits = host.boolean(true);
   source.walk([&](Operation *op) { fits = fits & fitsWords(op); });
   return fits;
+}
+
+Val KernelRanges::takesWords() {
+  Val largest = combinePairwise<Val>(grid, max);
+  for (BlockArgument argument : source.getArguments()) {
+    if (argument.getType().isIndex()) {
+      Val value = evaluate(argument);
+      largest = max(largest, max(value, 0 - max(value, -kMaxCount32 - 1)));
+    } else if (auto found = tensors.find(argument); found != tensors.end()) {
+      for (Val count : llvm::concat<const Val>(found->second.sizes,
+                                               ArrayRef(found->second.span)))
+        largest = max(largest, count);
+    }
+  }
+  return largest <= kMaxCount32;
 }

@@ -17,10 +17,14 @@ public:
 
   /// The integer itself, if it is the same in every workgroup, or null.
   Val evaluate(Value value);
+  /// Whether an `index` is surely a multiple of `factor`.
+  Val isMultiple(Value value, int64_t factor);
   /// A bound on the trips that a thread makes in `region`, or null.
   Val countLoopTrips(Region &region);
   /// Whether 32 bits give every op on `index` the result that 64 would.
   Val fitsWords();
+  /// Whether 32 bits hold the arguments, their extents and the grid.
+  Val takesWords();
 
 private:
   /// Of a scalar, or of all of a tile's elements.
@@ -38,6 +42,7 @@ private:
   std::array<Val, 3> grid;
   const DenseMap<Value, Tensor> &tensors;
   DenseMap<Value, std::optional<Range>> ranges;
+  DenseMap<std::pair<Value, int64_t>, Val> multiples;
 };
 
 } // namespace tile

@@ -1,6 +1,6 @@
 //===- PlanKernels.cpp - A launch plan for a hand-written kernel ----------===//
 
-#include "Emit/KernelRanges.h"
+#include "Emit/Rectangles.h"
 #include "Emit/WidenIndices.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -63,16 +63,26 @@ void orderAccesses(Block &body) {
     if (isLoad(op) || isStore(op))
       accesses.push_back(op);
   });
+  // Where the accesses since the latest barrier start. One within a region only
+  // counts there.
+  DenseMap<Block *, size_t> unordered;
   for (auto [position, op] : llvm::enumerate(accesses)) {
+    size_t first = 0;
+    for (Operation *around = op; around != body.getParentOp();
+         around = around->getParentOp())
+      first = std::max(first, unordered.lookup(around->getBlock()));
+    // The trip before reaches it, unless its own block has had a barrier.
+    bool followsTrip = op->getParentOfType<LoopLikeOpInterface>() &&
+                       !unordered.contains(op->getBlock());
     Operation *outermost = body.findAncestorOpInBlock(*op);
     for (auto [otherPosition, other] : llvm::enumerate(accesses)) {
-      bool mayPrecede = otherPosition < position ||
-                        (op->getParentOfType<LoopLikeOpInterface>() &&
-                         outermost->isAncestor(other));
+      bool mayPrecede = (otherPosition >= first && otherPosition < position) ||
+                        (followsTrip && outermost->isAncestor(other));
       if (mayPrecede && (isStore(op) || isStore(other)) &&
           !(isAddition(op) && isAddition(other))) {
         OpBuilder builder(op);
         BarrierOp::create(builder, op->getLoc());
+        unordered[op->getBlock()] = position;
         break;
       }
     }
@@ -108,12 +118,11 @@ public:
   LogicalResult run();
 
 private:
-  std::pair<Val, Val> locateRectangle(Emitter &e, const Tensor &tensor,
-                                      ValueRange offsets, ShapedType tile);
   Val locateRuns(Emitter &e, const Tensor &tensor, Value indices,
                  ShapedType tile);
-  void flatten(Emitter &e, Operation *op);
-  void addKernel(unsigned indexBits);
+  void flatten(Emitter &e, Operation *op, const Runs *runs);
+  void addKernel(unsigned indexBits, const Runs *runs = nullptr);
+  void addAlignedVariant(KernelRanges &ranges, unsigned indexBits);
 
   KernelOp source;
   PlanBuilder plan;
@@ -123,21 +132,6 @@ private:
 };
 
 } // namespace
-
-/// The indices of a rectangular tile, and which of them are in bounds.
-std::pair<Val, Val> KernelPlanner::locateRectangle(Emitter &e,
-                                                   const Tensor &tensor,
-                                                   ValueRange offsets,
-                                                   ShapedType tile) {
-  Val index = e.splat(tensor.offset, tile);
-  Val mask = e.splat(e.boolean(true), tile);
-  for (auto [axis, offset] : llvm::enumerate(offsets)) {
-    Val coordinate = e.iota(tile.getShape(), axis) + e(offset);
-    mask = mask & lessUnsigned(coordinate, tensor.sizes[axis]);
-    index = index + coordinate * tensor.strides[axis];
-  }
-  return {index, mask};
-}
 
 Val KernelPlanner::locateRuns(Emitter &e, const Tensor &tensor, Value indices,
                               ShapedType tile) {
@@ -153,7 +147,7 @@ Val KernelPlanner::locateRuns(Emitter &e, const Tensor &tensor, Value indices,
 
 /// Makes `op` use a flat buffer instead of one of the source's memrefs, or
 /// the plan's grid.
-void KernelPlanner::flatten(Emitter &e, Operation *op) {
+void KernelPlanner::flatten(Emitter &e, Operation *op, const Runs *runs) {
   auto replace = [&](ValueRange values) {
     op->replaceAllUsesWith(values);
     op->erase();
@@ -162,29 +156,18 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
       .Case([&](memref::DimOp dim) {
         replace(Value(tensors[dim.getSource()].sizes[*dim.getConstantIndex()]));
       })
-      .Case([&](LoadOp load) {
-        const Tensor &tensor = tensors[load.getMemref()];
-        auto [index, mask] =
-            locateRectangle(e, tensor, load.getOffsets(), load.getType());
-        Val tile = e.emit<GatherOp>(load.getType(), tensor.buffer, index, mask);
-        if (load.getPadding())
-          tile = select(mask, tile, e(load.getPadding()));
-        replace(Value(tile));
-      })
-      .Case<StoreOp, AtomicAddOp>([&](auto store) {
-        const Tensor &tensor = tensors[store.getMemref()];
-        auto [index, mask] = locateRectangle(e, tensor, store.getOffsets(),
-                                             store.getValue().getType());
-        ScatterOp::create(e, store.getValue(), tensor.buffer, index, mask,
-                          isAddition(op));
-        replace({});
+      .Case<LoadOp, StoreOp, AtomicAddOp>([&](auto) {
+        Rectangle one = *Rectangle::of(op);
+        replace(toValues(one.flatten(e, tensors[one.memref],
+                                     runs ? runs->getLength(one) : 1,
+                                     /*testsOnce=*/runs)));
       })
       .Case<GatherOp, ScatterOp>([&](auto access) {
         const Tensor &tensor = tensors[access.getMemref()];
         Value tile = isa<GatherOp>(op) ? op->getResult(0) : op->getOperand(0);
         auto type = cast<ShapedType>(tile.getType());
-        Val runs = tensor.sizes[0] / getRunLength(access.getIndices(), type);
-        Val mask = lessUnsigned(e(Value(access.getIndices())), runs);
+        Val count = tensor.sizes[0] / getRunLength(access.getIndices(), type);
+        Val mask = lessUnsigned(e(Value(access.getIndices())), count);
         access.getMaskMutable().assign(
             access.getMask() ? mask & e(Value(access.getMask())) : mask);
         access.getIndicesMutable().assign(
@@ -207,7 +190,7 @@ void KernelPlanner::flatten(Emitter &e, Operation *op) {
       });
 }
 
-void KernelPlanner::addKernel(unsigned indexBits) {
+void KernelPlanner::addKernel(unsigned indexBits, const Runs *runs) {
   KernelOp kernel = plan.addDispatch(grid, [&](Emitter &e) {
     IRMapping mapping;
     for (Operation &op : source.getBody()->without_terminator())
@@ -224,11 +207,36 @@ void KernelPlanner::addKernel(unsigned indexBits) {
                llvm::any_of(op->getOperands(), [&](Value value) {
                  return tensors.contains(value);
                }))
-        flatten(e, op);
+        flatten(e, op, runs);
     });
   });
   kernel.setWorkgroupSize(source.getWorkgroupSize());
   kernel.setIndexBits(indexBits);
+}
+
+/// For the usual launch, whose tiles can be loaded 16 bytes at a time. Its
+/// indices are as narrow as the source allows.
+void KernelPlanner::addAlignedVariant(KernelRanges &ranges,
+                                      unsigned indexBits) {
+  TargetAttr target = plan.getTarget();
+  // A thread's own vectors, or its own stretch, make it needless.
+  if (target.getVectorBytes() != 0 || target.getTuning().isSerial())
+    return;
+  Runs runs(source);
+  Val guard = runs.areAligned(tensors, ranges, host);
+  if (guard.is(0))
+    return;
+  Val fits =
+      source.getIndexBits() == 32 ? host.boolean(true) : ranges.fitsWords();
+  if (indexBits == 32 || (!fits.is(0) && source.getIndexBits() != 64 &&
+                          target.getTuning().getIndexBits() == 32)) {
+    indexBits = 32;
+    guard = guard & fits & ranges.takesWords();
+  }
+  if (!guard.is(0))
+    plan.addVariant("kernel", guard,
+                    {"it is written by hand, and its tiles are aligned", {}},
+                    [&] { addKernel(indexBits, &runs); });
 }
 
 LogicalResult KernelPlanner::run() {
@@ -273,6 +281,7 @@ LogicalResult KernelPlanner::run() {
                  ? host.boolean(true)
                  : ranges.fitsWords();
   plan.addStep("kernel", [&] {
+    addAlignedVariant(ranges, indexBits);
     if (!fits.is(0))
       plan.addVariant("kernel", fits, {"it is written by hand", {}},
                       [&] { addKernel(indexBits); });

@@ -61,6 +61,13 @@ public:
   virtual TypedAttr getEmptyResult() const { return {}; }
   /// A state of one integer that no merge changes, if there is one.
   virtual IntegerAttr getSettled() const { return {}; }
+  /// Whether an element that comes again, later, changes nothing.
+  virtual bool ignoresRepeats() const { return false; }
+  /// Whether it is the cheaper form that `Reduction::isDraft` allows.
+  virtual bool isDraft() const { return false; }
+  /// Makes a draft's state the kind's own, and gives where that is right. Null
+  /// for any other.
+  virtual Val prove(State &state) const { return {}; }
   /// Whether error grows with the length of a chain of merges.
   virtual bool needsLevels() const { return false; }
   /// Whether each merge takes dozens of integer instructions.

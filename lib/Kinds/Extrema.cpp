@@ -33,6 +33,9 @@ auto getChooser(bool seeksLargest, bool isUnsigned) {
 }
 
 class Ranking : public Combiner {
+public:
+  bool ignoresRepeats() const override { return true; }
+
 protected:
   Ranking(const Reduction &reduction, TargetAttr target)
       : r(reduction), leastBits(getLeastBits(target)) {}

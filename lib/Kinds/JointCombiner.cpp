@@ -32,13 +32,12 @@ public:
   }
 
   SmallVector<TypedAttr> getNeutral() const override { return neutral; }
-  bool needsLevels() const override {
-    return llvm::any_of(
-        members, [](const Member &one) { return one.combiner->needsLevels(); });
-  }
-  bool isDoneOnBits() const override {
-    return llvm::any_of(members, [](const Member &one) {
-      return one.combiner->isDoneOnBits();
+  bool needsLevels() const override { return any(&Combiner::needsLevels); }
+  bool isDoneOnBits() const override { return any(&Combiner::isDoneOnBits); }
+  bool isDraft() const override { return any(&Combiner::isDraft); }
+  bool ignoresRepeats() const override {
+    return llvm::all_of(members, [](const Member &one) {
+      return one.combiner->ignoresRepeats();
     });
   }
   bool hasPositions() const override { return bool(positionType); }
@@ -73,6 +72,16 @@ public:
       return one.combiner->reduce(one.of(state), axes, keepdims);
     });
   }
+  Val prove(State &state) const override {
+    Val all;
+    state = join([&](const Member &one) {
+      State own = one.of(state);
+      if (Val holds = one.combiner->prove(own))
+        all = all ? all & holds : holds;
+      return own;
+    });
+    return all;
+  }
   Vals finish(const State &state) const override {
     return join(
         [&](const Member &one) { return one.combiner->finish(one.of(state)); });
@@ -93,6 +102,10 @@ private:
     }
   };
 
+  bool any(bool (Combiner::*holds)() const) const {
+    return llvm::any_of(
+        members, [&](const Member &one) { return (*one.combiner.*holds)(); });
+  }
   Vals join(function_ref<Vals(const Member &)> getPart) const {
     Vals all;
     for (const Member &member : members)

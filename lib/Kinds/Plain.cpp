@@ -33,6 +33,9 @@ public:
 
   SmallVector<TypedAttr> getNeutral() const override { return {neutral}; }
   IntegerAttr getSettled() const override { return settled; }
+  bool ignoresRepeats() const override {
+    return settled || r.kind == Kind::Min || r.kind == Kind::Max;
+  }
   State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
     Type type = neutral.getType();
     return {r.isUnsigned ? elements[0].zext(type) : elements[0].sext(type)};

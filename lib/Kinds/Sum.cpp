@@ -68,6 +68,12 @@ static Val rejoinTiny(Val ordinary, Val tiny) {
   return select(x.magnitude < 2 * kScale * x.normal, small, large);
 }
 
+/// Whether an element can be subnormal in the accumulator.
+static bool mayBeTiny(const Reduction &r) {
+  return !r.elementType.isF16() &&
+         getComputeType(r.elementType) == getComputeType(r.resultType);
+}
+
 namespace {
 
 class FloatSum : public RoundingCombiner<AddFOp> {
@@ -113,8 +119,34 @@ public:
   }
 
 private:
-  bool hasTinyTerms =
-      !r.elementType.isF16() && getComputeType(r.elementType) == type;
+  bool hasTinyTerms = mayBeTiny(r);
+};
+
+/// The device's own sum, and the `or` of its terms' bits. Each flush loses less
+/// than the smallest normal number. Beside a term with either of the top two
+/// bits of its exponent, which is at least 2^-63 in `f32`, that is far less
+/// than one rounding may.
+class DraftSum final : public FloatSum {
+public:
+  using FloatSum::FloatSum;
+
+  bool isDraft() const override { return true; }
+  SmallVector<TypedAttr> getNeutral() const override {
+    Type word = IntegerType::get(type.getContext(), FloatFormat(type).width);
+    return {FloatAttr::get(type, -0.0), IntegerAttr::get(word, 0)};
+  }
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
+    Val term = extendFloat(elements[0], type);
+    return {term, getBits(term)};
+  }
+  State merge(const State &a, const State &b) const override {
+    return {a[0].getEmitter().emit<arith::AddFOp>(a[0], b[0]), a[1] | b[1]};
+  }
+  Val prove(State &state) const override {
+    Val seen = clearSign(state[1]);
+    state = separateTiny(state[0]);
+    return eq(seen, 0) | (seen >= int64_t{1} << (seen.getWidth() - 3));
+  }
 };
 
 } // namespace
@@ -128,8 +160,10 @@ tile::makeCombiner<Kind::Sum>(const Reduction &r, TargetAttr target, unsigned) {
     return getDigitCombiner(r);
   if (r.elementType.isInteger())
     return getIntegerCombiner(r, target, 0, operator+);
-  if (r.rounding == Rounding::ToNearestEven && !r.flushToZero &&
-      target.mayFlush())
-    return std::make_unique<TinySum>(r, target);
-  return std::make_unique<FloatSum>(r, target);
+  if (r.rounding != Rounding::ToNearestEven || r.flushToZero ||
+      !target.mayFlush())
+    return std::make_unique<FloatSum>(r, target);
+  if (r.isDraft && mayBeTiny(r))
+    return std::make_unique<DraftSum>(r, target);
+  return std::make_unique<TinySum>(r, target);
 }

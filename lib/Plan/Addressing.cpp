@@ -5,20 +5,45 @@
 using namespace mlir;
 using namespace tile;
 
-Vals Axes::locate(Val index) const {
-  Vals distances(strides.size(), index.like(0));
-  for (size_t axis : llvm::reverse(llvm::seq(sizes.size()))) {
-    Val coordinate = index;
-    if (axis > 0) {
-      // An empty axis is never indexed, but must not divide by zero.
-      Val size = max(sizes[axis], 1);
-      index = coordinate / size;
-      coordinate = coordinate - index * size;
-    }
-    for (auto [distance, list] : llvm::zip_equal(distances, strides))
-      distance = distance + coordinate * list[axis];
+Vals Axes::split(Val index) const {
+  Vals coordinates(sizes.size(), index);
+  for (size_t axis = sizes.size(); axis > 1; --axis) {
+    // An empty axis is never indexed, but must not divide by zero.
+    Val size = max(sizes[axis - 1], 1), own = coordinates[axis - 1];
+    coordinates[axis - 2] = own / size;
+    coordinates[axis - 1] = own - coordinates[axis - 2] * size;
   }
+  return coordinates;
+}
+
+Vals Axes::add(ArrayRef<Val> a, ArrayRef<Val> b) const {
+  Vals sum;
+  for (auto [x, y] : llvm::zip_equal(a, b))
+    sum.push_back(x + y);
+  for (size_t axis = sizes.size(); axis > 1; --axis) {
+    Val &own = sum[axis - 1], &outer = sum[axis - 2];
+    Val carries = own >= sizes[axis - 1];
+    own = select(carries, own - sizes[axis - 1], own);
+    outer = select(carries, outer + 1, outer);
+  }
+  return sum;
+}
+
+Vals Axes::locate(ArrayRef<Val> coordinates, Val zero) const {
+  Vals distances(strides.size(), zero);
+  for (size_t axis : llvm::reverse(llvm::seq(sizes.size())))
+    for (auto [distance, list] : llvm::zip_equal(distances, strides))
+      distance = distance + coordinates[axis] * list[axis];
   return distances;
+}
+
+Axis Axes::takeInner(Emitter &e) {
+  if (sizes.empty())
+    return {e.index(1), Vals(strides.size(), e.index(0))};
+  Axis axis{sizes.pop_back_val(), {}};
+  for (Vals &list : strides)
+    axis.strides.push_back(list.pop_back_val());
+  return axis;
 }
 
 namespace {
@@ -62,10 +87,9 @@ InnerRun::InnerRun(const Problem &problem) {
                  });
 }
 
-/// A GPU's general kernel has no use for an order, and keeps its static
-/// extents.
+/// A GPU's general kernel has no use for an order, and keeps static extents.
 static Arranged arrangeFor(Problem problem, ScheduleAttr s, Arrangement how) {
-  if (s.getStrided() && (how.sorts || s.getStep() != 0))
+  if (s.getStrided() && how.sorts)
     return arrange(std::move(problem), how);
   problem.isStrided = s.getStrided();
   return {std::move(problem)};

@@ -7,6 +7,12 @@
 
 namespace tile {
 
+struct Axis {
+  Val size;
+  /// One per tensor.
+  Vals strides;
+};
+
 /// Axes that one flat, row-major index runs over.
 struct Axes {
   Vals sizes;
@@ -14,7 +20,13 @@ struct Axes {
   SmallVector<Vals, 1> strides;
 
   /// How far from each tensor's start the flat index is.
-  Vals locate(Val index) const;
+  Vals locate(Val index) const { return locate(split(index), index.like(0)); }
+  Vals locate(ArrayRef<Val> coordinates, Val zero) const;
+  /// The coordinates of a flat index, and of the sum of two.
+  Vals split(Val index) const;
+  Vals add(ArrayRef<Val> a, ArrayRef<Val> b) const;
+  /// Removes the innermost, and gives it. Without any, that has one element.
+  Axis takeInner(Emitter &e);
 };
 
 struct Addressing : Arranged {

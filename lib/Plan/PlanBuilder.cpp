@@ -304,7 +304,10 @@ KernelOp PlanBuilder::addDispatch(std::array<Val, 3> grid,
 KernelOp
 PlanBuilder::addDispatch(Val workgroups,
                          function_ref<void(Emitter &, Val)> buildBody) {
-  Val height = max(ceilDiv(workgroups, target.getMaxGrid()), 1);
+  // No tensor is large enough to overflow a line of 2^31.
+  Val height = target.getMaxGrid() >= kMaxCount32
+                   ? e.index(1)
+                   : max(ceilDiv(workgroups, target.getMaxGrid()), 1);
   Val width = ceilDiv(workgroups, height);
   return addDispatch({width, height, e.index(1)}, [&](Emitter &inner) {
     Val id = inner.emit<BlockIdOp>(GridDim::X);

@@ -178,6 +178,15 @@ Val Problem::isDense() const {
   return all;
 }
 
+std::unique_ptr<Combiner> Problem::getDraft(const Stage &stage,
+                                            unsigned indexBits) const {
+  SmallVector<Reduction, 1> reductions = stage.reductions;
+  for (Reduction &reduction : reductions)
+    reduction.isDraft = true;
+  auto draft = Combiner::getJoint(reductions, getTarget(), indexBits);
+  return draft->isDraft() ? std::move(draft) : nullptr;
+}
+
 int64_t
 Problem::getMost(unsigned indexBits,
                  function_ref<int64_t(const Combiner &)> measure) const {

@@ -72,6 +72,9 @@ struct Problem {
                                         unsigned indexBits) const {
     return Combiner::getJoint(stage.reductions, getTarget(), indexBits);
   }
+  /// The same as a draft, if its kinds have one.
+  std::unique_ptr<Combiner> getDraft(const Stage &stage,
+                                     unsigned indexBits) const;
   /// The most that `measure` gives for any stage's combiner.
   int64_t getMost(unsigned indexBits,
                   function_ref<int64_t(const Combiner &)> measure) const;

@@ -30,6 +30,7 @@ static SmallVector<Parameter> getParameters(ScheduleAttr s) {
           {"searches", s.getSearches()},
           {"direct", s.getDirect()},
           {"stops", s.getStops()},
+          {"drafts", s.getDrafts()},
           {"staged", s.getStaged(), 0, 1 << 14},
           {"capacity", s.getCapacity(), 0, 1 << 20},
           {"edge_loads", s.getEdgeLoads(), 1, 16},
@@ -61,6 +62,11 @@ Geometry::Geometry(const Problem &given, ScheduleAttr schedule,
   formulas.define("length", problem.length);
   formulas.define("run", InnerRun(problem).length);
   formulas.define("multiprocessors", plan.query(Query::Multiprocessors));
+  for (auto [name, axes] :
+       {std::pair{"across_stride", kept}, {"along_stride", reduced}}) {
+    Val stride = axes.takeInner(e).strides[0];
+    formulas.define(name, max(stride, 0 - stride));
+  }
   expect(positionBits >= 8 && positionBits <= indexBits,
          "'index_bits' from 8 to the target's " + Twine(indexBits));
 }
@@ -100,8 +106,15 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
             "'parts' only in a split, as the target lacks device_ordering");
   g->expect(s.getPieces() ? s.getStrided() : s.getPieceBytes() == 0,
             "'piece_bytes' only with 'pieces', and that only with 'strided'");
-  g->expect(s.getStep() == 0 || (s.getStrided() && !s.getPieces()),
-            "'step' only with 'strided', and without 'pieces'");
+  g->expect(s.getStep() == 0 || s.getStrided(), "'step' only with 'strided'");
+  // Only the first piece is tested, and the others may start anywhere.
+  g->expect(s.getStep() == 0 || !s.getPieces() ||
+                (s.getPeels() && llvm::count_if(g->problem.inputs,
+                                                [&](const Tensor &input) {
+                                                  return g->problem.hasRuns(
+                                                      input);
+                                                }) == 1),
+            "'pieces' with 'step' only if it 'peels' one input");
   g->expect(
       !s.getStops() ||
           (problem.canStop() && !s.getParts().empty() && !s.getPieces()),

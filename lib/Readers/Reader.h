@@ -44,7 +44,7 @@ public:
   explicit Reader(const ReaderTask &task)
       : e(task.e), problem(task.geometry.problem), s(task.geometry.schedule),
         stage(task.stage), combiner(task.combiner), group(task.group),
-        geometry(task.geometry), held(task.held) {}
+        held(task.held), geometry(task.geometry) {}
   virtual ~Reader() = default;
 
   /// Gives `sink` the states of whole lines.
@@ -90,10 +90,10 @@ protected:
   const Stage &stage;
   const Combiner &combiner;
   Val group;
+  const DenseMap<Value, Val> &held;
 
 private:
   const Geometry &geometry;
-  const DenseMap<Value, Val> &held;
 };
 
 template <typename R>

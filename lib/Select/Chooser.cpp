@@ -11,7 +11,7 @@ constexpr int64_t kWorkOfFunction = 24, kWorkOfLooseFunction = 64,
 ScheduleAttr Draft::get(MLIRContext *context) const {
   return ScheduleAttr::get(
       context, mapping, reader, strided, step, threads, lanes, vector, unroll,
-      repeats, streams, peels, chunked, searches, direct, stops, staged,
+      repeats, streams, peels, chunked, searches, direct, stops, drafts, staged,
       capacity, edgeLoads, mergeLoads, loadAhead, storeAhead, maxLength,
       indexBits, pieces, pieceBytes, Formulas::print(strip),
       Formulas::print(strips), Formulas::print(folds),

@@ -16,12 +16,15 @@ namespace tile {
 /// The parameters of a `#tile.schedule`, while they are worked out.
 struct Draft {
   ScheduleAttr get(MLIRContext *context) const;
-  bool isGeneral() const { return strided && step == 0; }
+  bool isGeneral() const {
+    return strided && step == 0 && reader != ReaderKind::Stretches &&
+           reader != ReaderKind::Columns;
+  }
 
   Mapping mapping = Mapping::Thread;
   ReaderKind reader = ReaderKind::Rows;
   bool strided = false, peels = false, chunked = false, searches = false,
-       direct = false, stops = false, pieces = false;
+       direct = false, stops = false, drafts = false, pieces = false;
   int64_t threads = 1, lanes = 1, vector = 1, unroll = 1, repeats = 1,
           streams = 1, edgeLoads = 1, mergeLoads = 1;
   int64_t step = 0, staged = 0, capacity = 0, loadAhead = 0, storeAhead = 0,

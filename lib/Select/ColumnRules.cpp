@@ -8,6 +8,10 @@ using namespace tile;
 /// Columns are read as one stream if they are this narrow, and long enough to
 /// pay for sorting the states out afterwards.
 constexpr int64_t kMaxNarrowBytes = 512, kMinNarrowBatches = 2;
+/// A view's columns may be narrow, and then this many lie side by side.
+constexpr int64_t kNarrowTileThreads = 16;
+/// Shorter columns would leave much of a batch of rows masked.
+constexpr int64_t kMaxShortColumn = 15;
 /// Elements this small take too many loads to be read one by one.
 constexpr int64_t kMaxStagedElementBytes = 2;
 
@@ -22,11 +26,24 @@ Draft ThreadRules::spread(Draft draft) const {
   return draft;
 }
 
+/// The loads in flight come from several columns, a row at a time.
+void ThreadRules::offerShortColumns(Family &family, Draft draft) {
+  if (forced || length.getConstant() || tuning.isSerial())
+    return;
+  draft.reader = ReaderKind::Columns;
+  std::swap(draft.unroll, draft.repeats);
+  draft.maxLength = kMaxShortColumn;
+  offer(family, draft, fillsDevice(draft), explain("are short, and many"));
+}
+
 /// Several lanes share each column.
 void ThreadRules::offerColumnTiles(Family &family, Draft draft) {
   draft.reader = ReaderKind::Columns;
-  Val width = run / draft.vector;
+  Val width = quote(draft, "run") / draft.vector;
   int64_t across = kColumnThreads;
+  if (draft.strided && !width.getConstant())
+    offerShared(family, draft, threads / kNarrowTileThreads,
+                width <= kNarrowTileThreads);
   // A tile as wide as the tensor reads it as one flat stream.
   if (width.getConstant() > 0 && (width <= across).is(1))
     across = *width.getConstant();
@@ -85,6 +102,7 @@ void ThreadRules::offerColumns(bool isWhole) {
   // A static, whole width has tiles that fit it, and one that is whole at
   // launch needs no staging.
   bool isOdd = !isWhole && inner.isRegular;
+  offerShortColumns(aligned, vectors);
   offerThread(aligned, spread(vectors));
   if (isOdd)
     offerNarrowColumns(others);
@@ -93,6 +111,7 @@ void ThreadRules::offerColumns(bool isWhole) {
     return;
   if (isOdd && tuning.getStaging() && elementBytes <= kMaxStagedElementBytes)
     offerStagedColumns(others);
+  offerShortColumns(others, elements);
   offerThread(others, spread(elements));
   offerColumnTiles(others, elements);
 }

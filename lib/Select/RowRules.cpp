@@ -12,12 +12,19 @@ namespace {
 struct RowTier {
   int64_t maxBytes, lanes;
 };
-constexpr RowTier kSubgroupTiers[] = {{256, 4}, {1024, 8}, {12288, 32}};
+constexpr RowTier kSubgroupTiers[] = {
+    {128, 2}, {256, 4}, {1024, 8}, {12288, 32}};
 /// Past this, a subgroup only takes a row if there are enough rows.
 constexpr int64_t kMaxScarceRowBytes = 4096;
+/// With wide indices, finding a row costs a thread more, so it reads more.
+constexpr int64_t kMaxWideSubgroupBytes = 48 << 10;
 /// The first and last workgroups of staged rows may load by the element, so
 /// there should be others. Longer rows than these lanes take have few edges.
 constexpr int64_t kMinStagedGroups = 4, kMaxStagedLanes = 8;
+/// A smaller workgroup gives each thread a whole row of what is staged.
+constexpr int64_t kMinStagingThreads = 64, kStagedUnroll = 8;
+/// Threads whose rows are a multiple of this apart share too few banks.
+constexpr int64_t kConflictBytes = 32;
 /// Rows are read together if there are this many, and a thread's pack of them
 /// is at most this many loads.
 constexpr int64_t kMinRowsToPack = 512, kMaxLoadsPerPack = 7;
@@ -37,7 +44,7 @@ void ThreadRules::offerThreadRows(Family &family, Draft draft) {
   draft = fit(draft, Mapping::Thread, 1);
   draft.maxLength = forced ? 0 : serialBytes / elementBytes;
   Val suits = always;
-  if (!forced && serialBytes > kMaxThreadRowBytes)
+  if (!forced && tuning.isSerial())
     suits = (bytes <= kMaxThreadRowBytes) |
             (fillsDevice(draft) &
              (quote(draft, "batches") <= kMaxBatchesPerThread));
@@ -58,6 +65,8 @@ void ThreadRules::offerSharedRows(Family &family, const Draft &draft,
         (lanes >= maxLanes || (draft.strided && !length.getConstant())))
       continue;
     Draft tier = fit(draft, Mapping::Subgroup, std::min(lanes, maxLanes));
+    if (draft.strided && draft.indexBits != 32 && isLast)
+      maxBytes = kMaxWideSubgroupBytes;
     tier.maxLength = isLast && forced ? 0 : maxBytes / elementBytes;
     Val suits = !isLast || forced
                     ? always
@@ -84,32 +93,50 @@ void ThreadRules::offerPackedRows(int64_t elements) {
          {e.index(rows), length}});
 }
 
+void ThreadRules::offerStagedRows(Family &family, Draft draft, Val condition) {
+  draft.mapping = draft.lanes == 1 ? Mapping::Thread : Mapping::Subgroup;
+  int64_t room =
+      (countStagedVectors(makeDraft(draft.vector)) - 1) * draft.vector;
+  offer(family, draft, condition & (lines * length >= kMinStagedGroups * room),
+        {"rows of {} bytes are short enough to be read together",
+         {length * elementBytes}});
+}
+
 void ThreadRules::offerStagedRows(Family &family) {
   Draft draft = makeDraft(getVector());
   draft.reader = ReaderKind::StagedRows;
   draft.staged = countStagedVectors(draft);
   draft.unroll = 1;
   draft.chunked = false;
-  int64_t room = (draft.staged - 1) * draft.vector;
-  if (int64_t elements = length.getConstant().value_or(0)) {
-    int64_t kept = threads;
-    while (kept * elements > room && kept > kColumnThreads &&
-           threads / kept < kMaxStagedLanes)
-      kept /= 2;
-    draft.lanes = threads / kept;
-    // Passes of equal size, with as many rows a thread as a few of them need.
-    int64_t rows = std::max<int64_t>(room / (kept * elements), 1);
-    int64_t passes = llvm::divideCeil(rows, kMaxRepeats);
-    draft.repeats = rows / passes;
-    draft.staged = std::min<int64_t>(
-        draft.staged,
-        1 + llvm::divideCeil(passes * kept * draft.repeats * elements,
-                             draft.vector));
+  int64_t fewest = std::min(threads, kMinStagingThreads);
+  int64_t elements = length.getConstant().value_or(0);
+  if (elements == 0) {
+    // The shortest rows share their loop's cost, several to a thread.
+    draft.threads = fewest;
+    Draft shortest = draft;
+    shortest.repeats = threads / fewest;
+    if (shortest.repeats > 1)
+      offerStagedRows(family, shortest, always);
+    draft.unroll = kStagedUnroll;
+    return offerStagedRows(family, draft,
+                           length * elementBytes % kConflictBytes > 0);
   }
-  draft.mapping = draft.lanes == 1 ? Mapping::Thread : Mapping::Subgroup;
-  offer(family, draft, lines * length >= kMinStagedGroups * room,
-        {"rows of {} bytes are short enough to be read together",
-         {length * elementBytes}});
+  int64_t room = (draft.staged - 1) * draft.vector, kept = threads;
+  while (kept * elements > room && kept > kColumnThreads &&
+         threads / kept < kMaxStagedLanes)
+    kept /= 2;
+  if (kept >= fewest)
+    draft.threads = kept;
+  draft.lanes = draft.threads / kept;
+  // Passes of equal size, with as many rows a thread as a few of them need.
+  int64_t rows = std::max<int64_t>(room / (kept * elements), 1);
+  int64_t passes = llvm::divideCeil(rows, kMaxRepeats);
+  draft.repeats = rows / passes;
+  draft.staged = std::min<int64_t>(
+      draft.staged,
+      1 + llvm::divideCeil(passes * kept * draft.repeats * elements,
+                           draft.vector));
+  offerStagedRows(family, draft, always);
 }
 
 void ThreadRules::offerRows(bool isWhole) {
@@ -175,9 +202,13 @@ void ThreadRules::offerHeldRows(Family &family, Draft draft) {
     return offerTier(lanes,
                      std::min<int64_t>(llvm::divideCeil(units, lanes), most));
   }
-  // Masked loads cost as many instructions as others, so a row fills at least a
-  // quarter of its tier.
-  for (int64_t lanes = 4; lanes < maxLanes; lanes *= 4)
+  // Masked loads cost as many instructions as others. So a row fills half of
+  // its tier, or a quarter in the rarer layouts.
+  bool isUsual = draft.vector > 1 && !draft.peels;
+  if (isUsual)
+    offerTier(1, std::max<int64_t>(usual / 2, 1));
+  for (int64_t lanes = isUsual ? 1 : 4; lanes < maxLanes;
+       lanes *= isUsual ? 2 : 4)
     offerTier(lanes, usual);
   offerTier(maxLanes, most);
 }
@@ -193,6 +224,8 @@ void ThreadRules::offerChainedRows(bool isWhole) {
   };
   Val bytes = length * elementBytes;
   Draft vectors = makeDraft(getVector());
+  if (Family aligned; !run.getConstant() && inner.isRegular && !vectors.chunked)
+    offerHeldRows(aligned, vectors);
   vectors.peels =
       inner.isRegular && !isWhole && !(bytes <= kMaxThreadRowBytes).is(1);
   offerAll(vectors);

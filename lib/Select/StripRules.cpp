@@ -12,6 +12,9 @@ namespace {
 constexpr int64_t kGroupBytes = 256 << 10;
 /// Strips are split until there are this many workgroups.
 constexpr int64_t kEnoughGroups = 256;
+/// Each part that is skipped still takes a ticket. The parts of an `any` can
+/// follow the cores, as its result is the same in any order.
+constexpr int64_t kStoppingPartsPerCore = 8;
 /// A part reads at least this many times the bytes of its partial results.
 constexpr int64_t kMinReadPerPartial = 64;
 /// Fewer leave the core waiting, and more outrun its prefetchers.
@@ -57,7 +60,7 @@ private:
   Draft makeDraft(ReaderKind reader);
   void sizeRows(Draft &draft) const;
   void offer(Draft draft, Val condition, Message reason);
-  void offerColumns(Val condition);
+  void offerColumns(Val condition, int64_t indexBits = 32);
   bool offerShortRows();
   void offerRows();
 
@@ -173,6 +176,8 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
     pays =
         (groups < kEnoughChainedStrips) & (stripBytes >= kMinSplitChainBytes);
   draft.stops = mayStop && !(parts <= 1).is(1);
+  if (draft.stops)
+    parts = min(parts, multiprocessors * kStoppingPartsPerCore);
   Val splits = forced == Mapping::Split ? always : pays & (parts > 1);
   if (splits.is(1) || (problem.isChain() && !splits.is(0))) {
     Draft split = draft;
@@ -205,12 +210,12 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
   add(draft, *g);
 }
 
-void StripRules::offerColumns(Val condition) {
+void StripRules::offerColumns(Val condition, int64_t indexBits) {
   Draft draft = makeDraft(ReaderKind::StripColumns);
   // Each row merges positions, so they shouldn't be wider than they must.
   if (!draft.isGeneral() && !length.getConstant() &&
       getStateBytes(32) < getStateBytes(64))
-    draft.indexBits = 32;
+    draft.indexBits = indexBits;
   int64_t stateBytes = getStateBytes(draft.indexBits);
   draft.capacity =
       std::max(kStripBytes / stateBytes, kFoldedBytes / elementBytes);
@@ -290,6 +295,9 @@ void StripRules::offerRows() {
 /// In strided operands, vectors go along whichever inner axis has the nearer
 /// elements.
 void StripRules::choose() {
+  if (inner.isKept && !length.getConstant() &&
+      getStateBytes(16) < getStateBytes(32))
+    offerColumns(always, /*indexBits=*/16);
   inner.isKept ? offerColumns(always) : offerRows();
   isStrided = true;
   bool hasSteps =

@@ -1,7 +1,6 @@
 //===- ThreadRules.cpp - Which schedules suit a GPU -----------------------===//
 
 #include "Select/ThreadRules.h"
-#include "Plan/Pieces.h"
 #include "Support/Bits.h"
 
 using namespace mlir;
@@ -11,8 +10,7 @@ constexpr int64_t kSectorBytes = 32;
 constexpr int64_t kMaxLoadsInFlight = 16;
 /// No device has more, which settles the guards of large static shapes.
 constexpr int64_t kMaxMultiprocessors = 1024;
-/// Below this a ticket costs more than the batches that it would share out.
-constexpr int64_t kMinBatchesToSplit = 8, kMinBatchesPerPart = 2;
+constexpr int64_t kMinBatchesPerPart = 2;
 /// A lane merges its partial results in one chain, which a float sum limits.
 constexpr int64_t kMaxPartsPerLane = 1000;
 /// A line of up to this many elements isn't worth a second thread.
@@ -29,11 +27,15 @@ constexpr int64_t kMinLinesToRepeat = 1 << 16;
 constexpr int64_t kMaxMergedValues = 16, kMaxEdgeLoads = 4;
 /// Only a workgroup that hasn't started can be skipped.
 constexpr int64_t kWavesToStop = 32;
+/// The elements of a thread that pay for the barriers of testing a draft.
+constexpr int64_t kMinDrafted = 16, kMinSerialDrafted = 256;
 /// A split seldom has more parts.
 constexpr int64_t kUsualMaxParts = 1024;
 
-ThreadRules::ThreadRules(const Problem &problem, Choices &choices)
+ThreadRules::ThreadRules(const Problem &problem, Choices &choices,
+                         bool hasPieces)
     : Chooser(problem, choices), tuning(target.getTuning()),
+      hasPieces(hasPieces),
       threads(
           std::min<int64_t>(tuning.getWorkgroupSize(),
                             llvm::bit_floor(target.getMaxWorkgroupSize()))) {
@@ -64,7 +66,7 @@ Draft ThreadRules::makeDraft(int64_t vector) const {
   int64_t loads =
       isHeavy ? 1
               : std::min(bytes / (vector * elementBytes), kMaxLoadsInFlight);
-  return {.chunked = tuning.getSerialBytes() > kMaxThreadRowBytes,
+  return {.chunked = tuning.isSerial(),
           .threads = threads,
           .vector = vector,
           .unroll = std::max<int64_t>(
@@ -82,6 +84,11 @@ Draft ThreadRules::fit(Draft draft, Mapping mapping, int64_t lanes) {
   if (!elements || draft.reader == ReaderKind::StagedColumns ||
       draft.reader == ReaderKind::NarrowColumns)
     return draft;
+  if (draft.reader == ReaderKind::Stretches) {
+    draft.unroll = std::clamp<int64_t>(
+        llvm::divideCeil(*elements, kColumnThreads), 1, draft.unroll);
+    return draft;
+  }
   int64_t units = draft.reader == ReaderKind::Columns
                       ? *elements
                       : *elements / draft.vector;
@@ -111,6 +118,23 @@ Val ThreadRules::fillsDevice(const Draft &draft, bool isNegated) const {
   if (!(groups <= least).is(1) && !(groups > least * kMaxMultiprocessors).is(1))
     least = multiprocessors * least;
   return isNegated ? groups <= least : groups > least;
+}
+
+Val ThreadRules::isWorthDrafting(const Draft &draft) const {
+  const Stage &stage = problem.stages[0];
+  int64_t least = (tuning.isSerial() ? kMinSerialDrafted : kMinDrafted) *
+                  (draft.reader == ReaderKind::NarrowColumns ? 1 : draft.lanes);
+  if (draft.reader == ReaderKind::Columns)
+    least /= std::min<int64_t>(draft.vector * draft.repeats, 4);
+  if (problem.isChain() || !stage.destinations.empty() || draft.isGeneral() ||
+      draft.reader == ReaderKind::StagedRows ||
+      draft.reader == ReaderKind::PackedRows || !problem.getDraft(stage, 64) ||
+      (draft.maxLength != 0 && draft.maxLength < least))
+    return e.boolean(false);
+  // Only there does one kernel take both the shortest lines and long ones.
+  bool isDecided =
+      length.getConstant() || (tuning.isSerial() && draft.lanes == 1);
+  return isDecided ? length >= least : always;
 }
 
 /// The whole device waits while the parts are merged, so that has as much in
@@ -155,8 +179,8 @@ void ThreadRules::offer(Family &family, Draft draft, Val condition,
   std::unique_ptr<Geometry> g = measure(draft);
   if (!g)
     return;
-  draft.when = condition;
-  if (draft.mapping == Mapping::Split)
+  draft.when = family.condition ? family.condition & condition : condition;
+  if (draft.parts)
     share(draft, *g);
   draft.why = forced ? Message{"it was asked for", {}} : std::move(reason);
   std::string &why = draft.why.text;
@@ -169,10 +193,18 @@ void ThreadRules::offer(Family &family, Draft draft, Val condition,
   if (draft.reader == ReaderKind::NarrowColumns)
     why += "; the columns are narrow, and read as one stream";
   if (draft.strided)
-    why += draft.isGeneral()
-               ? "; general kernel, for strided, misaligned or huge operands"
-               : "; a view, with a step of 1";
-  family.isSettled = add(draft, *g) && draft.when.is(1) &&
+    why += draft.isGeneral() ? "; general kernel, for operands with no locality"
+           : draft.step == 1 ? "; a view, with a step of 1"
+                             : "; a view, read by the element";
+  Val drafts = isWorthDrafting(draft);
+  draft.drafts = drafts.is(1);
+  if (!drafts.getConstant()) {
+    Draft longer = draft;
+    longer.drafts = true;
+    longer.when = draft.when & drafts;
+    add(longer, *g);
+  }
+  family.isSettled = add(draft, *g) && condition.is(1) &&
                      (draft.maxLength == 0 || length.getConstant());
 }
 
@@ -203,6 +235,16 @@ void ThreadRules::offerSplit(Family &family, Draft draft, int64_t lanes,
 
 void ThreadRules::offerShared(Family &family, const Draft &draft, int64_t lanes,
                               Val condition) {
+  // A split into one part is a block, and views have few kernels, as each is
+  // compiled ahead in case it is needed.
+  if (draft.strided && !problem.isChain()) {
+    Draft both = fit(draft, Mapping::Split, lanes);
+    if ((quote(both, "batches") < kMinBatchesToSplit).is(1))
+      both = fit(draft, Mapping::Block, lanes);
+    else if (target.has(Native::DeviceOrdering))
+      both.mapping = Mapping::Block;
+    return offer(family, both, condition, explain("go to whole workgroups"));
+  }
   offerSplit(family, draft, lanes, condition);
   offer(family, fit(draft, Mapping::Block, lanes), condition,
         explain("need no more than a workgroup each"));
@@ -227,48 +269,6 @@ void ThreadRules::offerBulky() {
   offerShared(family, elements, threads, always);
 }
 
-/// There are few, as each is compiled ahead in case it is needed. Where a
-/// thread takes a long row alone, vectors gain little.
-void ThreadRules::offerViews() {
-  if (forced || isBulky || isHeavy ||
-      tuning.getSerialBytes() > kMaxThreadRowBytes)
-    return;
-  Family family;
-  Draft draft = makeDraft(getVector());
-  draft.strided = true;
-  draft.step = 1;
-  if (inner.isKept) {
-    offerThread(family, spread(draft));
-    return offerColumnTiles(family, draft);
-  }
-  if ((run * elementBytes <= kMaxThreadRowBytes).is(1))
-    return;
-  draft.peels = inner.isRegular;
-  offerSharedRows(family, draft, draft);
-}
-
-void ThreadRules::offerGeneral(bool hasPieces) {
-  Family family;
-  Draft draft = makeDraft(1);
-  draft.strided = true;
-  draft.indexBits = 0;
-  draft.pieces = hasPieces;
-  draft.pieceBytes = hasPieces ? tuning.getPieceBytes() : 0;
-  draft.unroll = std::min<int64_t>(draft.unroll, 4);
-  offerThread(family, draft);
-  Message reason{"{} lines of {} elements", {lines, length}};
-  if (forced == Mapping::Subgroup)
-    offer(family, fit(draft, Mapping::Subgroup, 32), always, reason);
-  // A split into one part is a block, so it serves for every length unless the
-  // shape says that a ticket is never needed.
-  if (forced || (length < threads * draft.unroll * kMinBatchesToSplit).is(1))
-    offer(family, fit(draft, Mapping::Block, threads), always, reason);
-  // Splitting a chain takes a dispatch for each stage.
-  if (problem.isChain() && !hasPieces)
-    offerShared(family, draft, threads, always);
-  offer(family, fit(draft, Mapping::Split, threads), always, reason);
-}
-
 void ThreadRules::offerTuned() {
   bool isWhole = (run % getVector()).is(0);
   if (isBulky || isHeavy)
@@ -283,16 +283,5 @@ void ThreadRules::offerTuned() {
 
 void tile::chooseThreads(const Problem &problem, Choices &choices) {
   ThreadRules(problem, choices).offerTuned();
-  for (bool isAcross : {false, true}) {
-    Problem view = arrange(problem, {isAcross}).problem;
-    if (InnerRun(view).isKept == isAcross)
-      ThreadRules(view, choices).offerViews();
-  }
-  int64_t askedBytes = problem.getTarget().getTuning().getPieceBytes();
-  if (!Pieces::mayBeNeeded(problem, askedBytes))
-    return ThreadRules(problem, choices).offerGeneral(/*hasPieces=*/false);
-  choices.isComplete = false;
-  Pieces pieces(problem, askedBytes);
-  Piece first = pieces.cut(problem.plan->getEmitter().index(0));
-  ThreadRules(first.problem, choices).offerGeneral(/*hasPieces=*/true);
+  ThreadRules::offerStrided(problem, choices);
 }

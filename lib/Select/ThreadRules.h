@@ -9,10 +9,10 @@
 #define TILE_LIB_SELECT_THREADRULES_H
 
 #include "Select/Chooser.h"
+#include "Support/Limits.h"
 
 namespace tile {
 
-constexpr int64_t kVectorBytes = 16;
 /// Longer loops are split, which keeps them under every device's limit.
 constexpr int64_t kMaxBatchesPerThread = 1 << 14;
 /// The threads side by side in a tile whose lanes lie across them.
@@ -20,21 +20,25 @@ constexpr int64_t kColumnThreads = 32;
 /// On a GPU, threads that read more than this in a row no longer coalesce.
 constexpr int64_t kMaxThreadRowBytes = 64;
 constexpr int64_t kMaxRepeats = 8;
+/// Below this a ticket costs more than the batches that it would share out.
+constexpr int64_t kMinBatchesToSplit = 8;
 
 class ThreadRules : Chooser {
 public:
-  ThreadRules(const Problem &problem, Choices &choices);
+  /// With `hasPieces`, the problem is the first piece.
+  ThreadRules(const Problem &problem, Choices &choices, bool hasPieces = false);
   /// The schedules for dense operands.
   void offerTuned();
-  /// Those for views whose innermost axis, in this problem, is contiguous.
-  void offerViews();
-  /// Those for any operands.
-  void offerGeneral(bool hasPieces);
+
+  /// Those for views, and last those for any operands.
+  static void offerStrided(const Problem &whole, Choices &choices);
 
 private:
   /// Schedules that need the same of their operands. Once one of them is sure
   /// to be taken, the rest are dropped.
   struct Family {
+    /// If set, the launches that they are all meant for.
+    Val condition = {};
     bool isSettled = false;
   };
 
@@ -49,6 +53,7 @@ private:
   /// A fact of the draft's geometry.
   Val quote(const Draft &draft, StringRef name) const;
   Val fillsDevice(const Draft &draft, bool isNegated = false) const;
+  Val isWorthDrafting(const Draft &draft) const;
   void share(Draft &draft, const Geometry &g) const;
   void offer(Family &family, Draft draft, Val condition, Message reason);
   void offerThread(Family &family, Draft draft);
@@ -63,18 +68,29 @@ private:
   void offerSharedRows(Family &family, const Draft &draft,
                        const Draft &longRows);
   void offerPackedRows(int64_t elements);
+  void offerStagedRows(Family &family, Draft draft, Val condition);
   void offerStagedRows(Family &family);
   void offerRows(bool isWhole);
   void offerHeldRows(Family &family, Draft draft);
   void offerChainedRows(bool isWhole);
 
   // In ColumnRules.cpp.
+  void offerShortColumns(Family &family, Draft draft);
   void offerColumnTiles(Family &family, Draft draft);
   void offerNarrowColumns(Family &family);
   void offerStagedColumns(Family &family);
   void offerColumns(bool isWhole);
 
+  // In ViewRules.cpp.
+  Draft makeStrided(int64_t vector) const;
+  void offerVectorViews();
+  void offerColumnViews(Draft draft, Val condition);
+  void offerElementColumns();
+  void offerStretches();
+  void offerGeneral();
+
   TuningAttr tuning;
+  bool hasPieces;
   int64_t threads, indexBits = 0;
 };
 

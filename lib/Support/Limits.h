@@ -17,6 +17,8 @@ constexpr int64_t kLevelLength = 1000;
 constexpr int64_t kMaxBatches = kLevelLength * kLevelLength * kLevelLength;
 
 constexpr int64_t kCacheLineBytes = 64;
+/// A GPU thread's widest load or store.
+constexpr int64_t kVectorBytes = 16;
 constexpr int64_t kMaxTileElements = 1 << 20;
 /// The longest tile that stays one vector. The scheduler writes none longer.
 constexpr int64_t kMaxVectorLanes = 256;

@@ -1,7 +1,16 @@
 // RUN: tile-opt %s --tile-attach-target --tile-plan-kernels -split-input-file -verify-diagnostics | FileCheck %s
 
+// In aligned memrefs it moves runs, and a whole tile needs no mask.
+// CHECK-LABEL: tile.kernel private @tile_copy_kernel(
+// CHECK-SAME: index_bits = 32
+// CHECK: scf.if
+// CHECK: tile.gather %{{[^ ]*}} : memref<?xf32>, tensor<4x2xindex> -> tensor<4x2x4xf32>
+// CHECK: else
+// CHECK: tile.gather %{{.*}} mask %{{.*}} -> tensor<4x2x4xf32>
+// CHECK: tile.scatter {{.*}} tensor<4x2x4xf32>
+
 // The store may overwrite what another thread has yet to load.
-// CHECK-LABEL: tile.kernel private @tile_copy_kernel
+// CHECK-LABEL: tile.kernel private @tile_copy_kernel_1
 // CHECK-NOT: tile.barrier
 // CHECK: %[[TILE:.*]] = tile.gather %{{.*}} mask %[[MASK:.*]] : memref<?xf32>
 // CHECK: %[[PADDED:.*]] = arith.select %[[MASK]], %[[TILE]]
@@ -14,6 +23,26 @@ tile.kernel @copy(%from: memref<?x?xf32>, %to: memref<?x?xf32>, %padding: f32) {
   %c0 = arith.constant 0 : index
   %t = tile.load %from[%c0, %c0] padding %padding : memref<?x?xf32> -> tensor<4x8xf32>
   tile.store %t, %to[%c0, %c0] : tensor<4x8xf32>, memref<?x?xf32>
+  tile.return
+}
+
+// -----
+
+// One barrier orders the store before both loads.
+// CHECK-LABEL: tile.kernel private @tile_reload_kernel
+// CHECK: tile.scatter
+// CHECK: tile.barrier
+// CHECK: tile.gather
+// CHECK-NOT: tile.barrier
+// CHECK: tile.gather
+tile.kernel @reload(%x: memref<?xi32>, %y: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %t = tile.iota : tensor<7xi32>
+  tile.store %t, %x[%c0] : tensor<7xi32>, memref<?xi32>
+  %a = tile.load %x[%c0] : memref<?xi32> -> tensor<7xi32>
+  %b = tile.load %y[%c0] : memref<?xi32> -> tensor<7xi32>
+  %sum = arith.addi %a, %b : tensor<7xi32>
+  tile.store %sum, %y[%c0] : tensor<7xi32>, memref<?xi32>
   tile.return
 }
 

@@ -91,7 +91,7 @@ func.func @no_ticket(%x: tensor<?x?xf32>) -> tensor<?xf32> {
 }
 
 func.func @unknown_name(%x: tensor<?x?xf32>) -> tensor<?xf32> {
-  // expected-error @+1 {{expected a number or one of batches, groups, lanes, length, lines, multiprocessors, parts, run at 'size < 4'}}
+  // expected-error @+1 {{expected a number or one of across_stride, along_stride, batches, groups, lanes, length, lines, multiprocessors, parts, run at 'size < 4'}}
   %r = tile.fused -> tensor<?xf32> {
     %s = tile.reduce sum %x axis [1] : tensor<?x?xf32> -> tensor<?xf32>
     tile.yield %s : tensor<?xf32>

@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --tile-fuse --tile-select | tile-opt | FileCheck %s
 
-// With the shape and the device known, what is left is the tuned variant, one for a
+// With the shape and the device known, what is left is the tuned variant, two for a
 // transposed view, and the general one behind them.
 module attributes {tile.target = #tile.target<backend = "cuda", arch = 90,
     native = i64|device_ordering|narrow_types, min_subgroup_size = 32,
@@ -11,6 +11,7 @@ module attributes {tile.target = #tile.target<backend = "cuda", arch = 90,
 // CHECK: schedules [
 // CHECK-NEXT: mapping = thread, reader = rows, threads = 256, vector = 4, unroll = 2, repeats = 2, {{.*}} "rows of 32 bytes are short enough
 // CHECK-NEXT: mapping = thread, reader = columns, strided = true, step = 1, threads = 256, vector = 4
+// CHECK-NEXT: mapping = thread, reader = columns, strided = true, threads = 256, {{.*}} when = "across_stride < along_stride"
 // CHECK-NEXT: mapping = thread, reader = rows, strided = true, threads
 // CHECK-NOT: when
 // CHECK-NEXT: ]
@@ -102,6 +103,15 @@ func.func @dynamic_columns(%x: tensor<?x?xf32>) -> tensor<?xf32> {
   return %s : tensor<?xf32>
 }
 
+// This target may flush, so a thread with enough terms drafts their sum.
+// CHECK-LABEL: func.func @drafted
+// CHECK: schedules [
+// CHECK-NEXT: drafts = true
+func.func @drafted(%x: tensor<1000x100000xbf16>) -> tensor<1000xbf16> {
+  %s = tile.reduce sum %x axis [1] : tensor<1000x100000xbf16> -> tensor<1000xbf16>
+  return %s : tensor<1000xbf16>
+}
+
 // A static shape that needs them gets 64-bit indices in the tuned kernel too.
 // CHECK-LABEL: func.func @huge
 // CHECK: mapping = split, reader = rows, threads = 256, lanes = 256, vector = 16
@@ -111,12 +121,16 @@ func.func @huge(%x: tensor<2147483649xi8>) -> tensor<i64> {
   return %s : tensor<i64>
 }
 
+// Those for views have 64-bit indices, and so take 2^31 elements too.
 // CHECK-LABEL: func.func @dynamic_rows
 // CHECK: mapping = thread
-// CHECK-COUNT-3: mapping = subgroup
+// CHECK-COUNT-4: mapping = subgroup
 // CHECK: mapping = split
 // CHECK: mapping = block
 // CHECK: mapping = subgroup, reader = rows, strided = true, step = 1
+// CHECK-NOT: index_bits
+// CHECK: mapping = block, reader = stretches
+// CHECK-NOT: index_bits
 // CHECK: mapping = split, reader = rows, strided = true, threads
 func.func @dynamic_rows(%x: tensor<?x?xf32>) -> tensor<?xf32> {
   %s = tile.reduce sum %x axis [1] : tensor<?x?xf32> -> tensor<?xf32>

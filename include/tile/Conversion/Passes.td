@@ -163,8 +163,10 @@ def PlanKernelsPass : Pass<"tile-plan-kernels", "::mlir::ModuleOp"> {
   let description = [{
     The kernel then takes flat buffers and scalars, as a scheduled one does,
     and its loads and stores are masked gathers and scatters. Every index is
-    checked against its bounds. Where the target's `index` has 32 bits, a second
-    variant computes in `i64`, for launches in which those might not do.
+    checked against its bounds. On a GPU, a variant for aligned memrefs moves 16
+    bytes at a time, and tests a whole tile's bounds once. Where the target's
+    `index` has 32 bits, a last variant computes in `i64`, for launches in which
+    those might not do.
 
     ```
     tile-opt --tile-attach-target --tile-plan-kernels

@@ -12,14 +12,15 @@ def Tile_ReaderKind : I32Enum<"ReaderKind", "which elements a thread takes", [
   I32EnumCase<"Rows", 0, "rows">,
   I32EnumCase<"PackedRows", 1, "packed_rows">,
   I32EnumCase<"StagedRows", 2, "staged_rows">,
-  I32EnumCase<"Columns", 3, "columns">,
-  I32EnumCase<"StagedColumns", 4, "staged_columns">,
-  I32EnumCase<"NarrowColumns", 5, "narrow_columns">,
-  I32EnumCase<"StripColumns", 6, "strip_columns">,
-  I32EnumCase<"StripShortRows", 7, "strip_short_rows">,
-  I32EnumCase<"StripRows", 8, "strip_rows">,
-  I32EnumCase<"StripLayers", 9, "strip_layers">,
-  I32EnumCase<"StripLongRows", 10, "strip_long_rows">]>;
+  I32EnumCase<"Stretches", 3, "stretches">,
+  I32EnumCase<"Columns", 4, "columns">,
+  I32EnumCase<"StagedColumns", 5, "staged_columns">,
+  I32EnumCase<"NarrowColumns", 6, "narrow_columns">,
+  I32EnumCase<"StripColumns", 7, "strip_columns">,
+  I32EnumCase<"StripShortRows", 8, "strip_short_rows">,
+  I32EnumCase<"StripRows", 9, "strip_rows">,
+  I32EnumCase<"StripLayers", 10, "strip_layers">,
+  I32EnumCase<"StripLongRows", 11, "strip_long_rows">]>;
 
 } // cppNamespace
 
@@ -56,7 +57,8 @@ def Tile_ScheduleAttr : AttrDef<Tile_Dialect, "Schedule"> {
     Tile_Flag<"whether each lane takes one stretch of a line">:$chunked,
     Tile_Flag<"whether an arg kind finds the best vector first, and then its element">:$searches,
     Tile_Flag<"whether a strip's last batch stores the results as it goes">:$direct,
-    Tile_Flag<"whether a part is skipped once another has settled the result">:$stops,
+    Tile_Flag<"whether reading ends once the result is settled">:$stops,
+    Tile_Flag<"whether lines are first read a cheaper way, which is right for nearly all data">:$drafts,
     Tile_Number<"0", "the vectors of workgroup memory through which rows go">:$staged,
     Tile_Number<"0", "the states that a strip holds">:$capacity,
     Tile_Number<"1", "the loads of single elements that are in flight outside the main loop">:$edge_loads,

@@ -110,6 +110,10 @@ def Tile_TuningAttr : AttrDef<Tile_Dialect, "Tuning"> {
   let genVerifyDecl = 1;
   let builders = [
     AttrBuilder<(ins), [{ return $_get($_ctxt, 256, 64, 4, 32, true, 64, 0); }]>];
+  let extraClassDeclaration = [{
+    /// Whether a thread does best on a stretch of its own, as on a CPU.
+    bool isSerial() const { return getSerialBytes() > 64; }
+  }];
 }
 
 def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
@@ -213,20 +217,20 @@ def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout",
     Registers are numbered in row-major order. Those past the tile's extent
     hold nothing. Threads at the same place in every dimension hold copies, as
     they do after a reduction, and only the lowest of them stores.
+
+    With `widths`, a thread takes `widths[d]` neighbouring elements in place of
+    each of those. So with `threads = [2]` and `widths = [4]`, thread 0 holds
+    elements 0 to 3 and 8 to 11, which it can load four at a time.
   }];
   let parameters = (ins
     AttrParameter<"::mlir::DenseI64ArrayAttr",
         "the threads along each dimension">:$threads,
     AttrParameter<"::mlir::DenseI64ArrayAttr",
-        "the difference in thread index between neighbours">:$strides);
+        "the difference in thread index between neighbours">:$strides,
+    OptionalParameter<"::mlir::DenseI64ArrayAttr",
+        "the neighbouring elements that a thread takes, by default 1">:$widths);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
-  let builders = [
-    AttrBuilder<(ins "::llvm::ArrayRef<int64_t>":$threads,
-                     "::llvm::ArrayRef<int64_t>":$strides), [{
-      return $_get($_ctxt, mlir::DenseI64ArrayAttr::get($_ctxt, threads),
-                   mlir::DenseI64ArrayAttr::get($_ctxt, strides));
-    }]>];
 }
 
 include "tile/Dialect/ScheduleAttr.td"

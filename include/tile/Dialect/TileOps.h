@@ -48,6 +48,8 @@ struct Reduction {
   mlir::ArrayAttr identities;
   mlir::Region *body = nullptr;
   Exactness exactness = Exactness::None;
+  /// Whether a state that is only right for nearly all data will do.
+  bool isDraft = false;
 };
 
 mlir::LogicalResult verifyInKernel(mlir::Operation *op);

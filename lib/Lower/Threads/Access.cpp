@@ -2,6 +2,7 @@
 
 #include "Lower/Threads/Access.h"
 
+#include "Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tile/Dialect/TileOps.h"
@@ -13,7 +14,6 @@ using namespace tile;
 
 namespace {
 
-constexpr int64_t kMaxAccessBytes = 16;
 /// The runs in a branch are all in registers at once, so a long access takes a
 /// few branches.
 constexpr size_t kRunsPerBranch = 16, kMaxBranches = 8;
@@ -24,8 +24,8 @@ struct Cuts {
       : stored(access.element.isInteger(1)
                    ? access.buffer.getEmitter().getI8Type()
                    : access.element),
-        width(std::gcd(access.runLength,
-                       kMaxAccessBytes / getStorageBytes(stored))),
+        width(
+            std::gcd(access.runLength, kVectorBytes / getStorageBytes(stored))),
         count(access.runLength / width),
         type(width == 1 ? stored : VectorType::get(width, stored)) {}
 

@@ -10,6 +10,7 @@
 #include "Lower/Kernels.h"
 #include "Lower/Threads/Layout.h"
 #include "Support/Bits.h"
+#include "Support/Limits.h"
 #include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -32,6 +33,8 @@ using namespace tile;
 namespace {
 
 constexpr int64_t kDefaultWorkgroupSize = 256, kMaxWorkgroupSize = 1024;
+/// Fewer no longer read whole cache lines.
+constexpr unsigned kMinRowThreads = 32;
 /// Each becomes a value of its own, so this bounds the compile time.
 constexpr int64_t kMaxRegisters = 1024;
 
@@ -59,6 +62,7 @@ public:
   explicit Assigner(TargetAttr target) : target(target) {}
   LogicalResult collect(KernelOp kernel);
   uint64_t getLargestTile() const;
+  uint64_t countWantedThreads() const;
   void solve(int64_t workgroupSize);
   LogicalResult apply();
 
@@ -87,6 +91,8 @@ private:
   SmallVector<Value> tiles;
   /// With the elements that each moves.
   DenseMap<Value, uint64_t> gatherIndices, scatterIndices;
+  /// Whether a reduction crosses its tile's last axis, and the one before.
+  bool reducesRows = false, reducesColumns = false;
   llvm::EquivalenceClasses<Value> classes;
   std::vector<Relation> relations;
   DenseMap<Value, std::optional<Layout>> layouts;
@@ -155,7 +161,12 @@ LogicalResult Assigner::collectOp(Operation *op) {
       .Case([&](ReduceOp reduce) {
         unite(reduce.getInputs());
         unite(reduce.getResults());
-        auto derive = [axes = reduce.getReducedAxes(),
+        SmallVector<bool> axes = reduce.getReducedAxes();
+        if (axes.size() > 1) {
+          reducesRows |= axes.back();
+          reducesColumns |= axes.end()[-2];
+        }
+        auto derive = [axes,
                        keepdims = reduce.getKeepdims()](const Layout &layout) {
           return layout.reduce(axes, keepdims);
         };
@@ -226,6 +237,17 @@ uint64_t Assigner::getLargestTile() const {
   return largest;
 }
 
+/// One for each element of the largest tile. If that is loaded in runs, one
+/// for as many of them as should be in flight.
+uint64_t Assigner::countWantedThreads() const {
+  uint64_t largest = getLargestTile(), wanted = largest;
+  for (auto [indices, elements] : gatherIndices)
+    if (elements == largest && elements > countElements(indices))
+      wanted = std::min(wanted, countElements(indices) * kVectorBytes /
+                                    target.getTuning().getBytesInFlight());
+  return llvm::bit_ceil(wanted);
+}
+
 void Assigner::spread(bool includesYielding) {
   for (bool changed = true; std::exchange(changed, false);) {
     for (const Relation &relation : relations) {
@@ -251,12 +273,18 @@ void Assigner::solve(int64_t workgroupSize) {
     seeds.insert(
         {{gatherIndices.contains(tile) ? 2 : isLargeStore, count}, tile});
   }
+  // Within a subgroup, a row is reduced without barriers.
+  int64_t rowThreads =
+      reducesRows && !reducesColumns
+          ? std::max(target.getMinSubgroupSize(), kMinRowThreads)
+          : workgroupSize;
   for (auto [priority, seed] : seeds) {
     if (priority.first == 0 && !getLayout(seed))
       spread(/*includesYielding=*/true);
     if (getLayout(seed))
       continue;
-    getLayout(seed) = Layout::getCoalesced(getShape(seed), workgroupSize);
+    getLayout(seed) =
+        Layout::getCoalesced(getShape(seed), workgroupSize, rowThreads);
     spread(/*includesYielding=*/false);
   }
 }
@@ -315,7 +343,7 @@ static LogicalResult assignLayouts(KernelOp kernel, TargetAttr target) {
     return failure();
   if (!kernel.getWorkgroupSize()) {
     // Whole subgroups, so that reductions can shuffle.
-    uint64_t wanted = std::max<uint64_t>(llvm::bit_ceil(largest),
+    uint64_t wanted = std::max<uint64_t>(assigner.countWantedThreads(),
                                          target.getMaxSubgroupSize());
     kernel.setWorkgroupSize(std::min<uint64_t>(
         {wanted, kDefaultWorkgroupSize, target.getMaxWorkgroupSize()}));

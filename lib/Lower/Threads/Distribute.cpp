@@ -315,7 +315,8 @@ void Distributor::convert(Operation *op) {
       })
       .Case([&](ReturnOp) { gpu::ReturnOp::create(e); })
       .Case<scf::ForOp, scf::WhileOp>([&](auto) { convertLoop(op); })
-      .Case<scf::YieldOp, scf::ConditionOp, BarrierOp>(
+      .Case([&](BarrierOp) { threads->orderBuffers(); })
+      .Case<scf::YieldOp, scf::ConditionOp>(
           [&](auto) { convertStructured(op); })
       .Default([&](Operation *) { convertElementwise(op); });
 }

@@ -4,14 +4,21 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace tile;
 
-Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t workgroupSize) {
+Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t workgroupSize,
+                            int64_t rowThreads) {
+  int64_t rows = 1;
+  if (shape.size() > 1 && workgroupSize % rowThreads == 0)
+    rows = std::gcd(shape.end()[-2], workgroupSize / rowThreads);
   Layout layout;
   int64_t used = 1;
   for (int64_t extent : llvm::reverse(shape)) {
-    int64_t threads = std::clamp<int64_t>(extent, 1, workgroupSize / used);
+    int64_t threads = std::clamp<int64_t>(
+        extent, 1, workgroupSize / used / std::exchange(rows, 1));
     layout.dims.insert(layout.dims.begin(),
                        {extent, threads, threads > 1 ? used : 1});
     used *= threads;
@@ -22,18 +29,25 @@ Layout Layout::getCoalesced(ArrayRef<int64_t> shape, int64_t workgroupSize) {
 Layout Layout::of(Type type) {
   auto tensor = cast<RankedTensorType>(type);
   auto attribute = cast<LayoutAttr>(tensor.getEncoding());
+  DenseI64ArrayAttr widths = attribute.getWidths();
   Layout layout;
-  for (auto [extent, threads, stride] :
-       llvm::zip_equal(tensor.getShape(), attribute.getThreads().asArrayRef(),
-                       attribute.getStrides().asArrayRef()))
-    layout.dims.push_back({extent, threads, threads > 1 ? stride : 1});
+  for (auto [axis, extent, threads] :
+       llvm::enumerate(tensor.getShape(), attribute.getThreads().asArrayRef()))
+    layout.dims.push_back(threads == 1 ? Dim{extent}
+                                       : Dim{extent, threads,
+                                             attribute.getStrides()[axis],
+                                             widths ? widths[axis] : 1});
   return layout;
 }
 
 LayoutAttr Layout::getAttr(MLIRContext *context) const {
-  return LayoutAttr::get(
-      context, llvm::map_to_vector(dims, [](Dim dim) { return dim.threads; }),
-      llvm::map_to_vector(dims, [](Dim dim) { return dim.stride; }));
+  auto list = [&](int64_t Dim::*member) {
+    return DenseI64ArrayAttr::get(
+        context, llvm::map_to_vector(dims, std::mem_fn(member)));
+  };
+  bool hasWidths = llvm::any_of(dims, [](Dim dim) { return dim.width > 1; });
+  return LayoutAttr::get(context, list(&Dim::threads), list(&Dim::stride),
+                         hasWidths ? list(&Dim::width) : nullptr);
 }
 
 int64_t Layout::getNumElements() const {
@@ -66,8 +80,10 @@ int64_t Layout::getRegister(ArrayRef<int64_t> place) const {
 
 int64_t Layout::findRegister(int64_t index) const {
   SmallVector<int64_t> place(dims.size());
-  for (auto [entry, dim] : llvm::reverse(llvm::zip_equal(place, dims)))
-    entry = std::exchange(index, index / dim.extent) % dim.extent / dim.threads;
+  for (auto [entry, dim] : llvm::reverse(llvm::zip_equal(place, dims))) {
+    int64_t own = std::exchange(index, index / dim.extent) % dim.extent;
+    entry = own / (dim.threads * dim.width) * dim.width + own % dim.width;
+  }
   return getRegister(place);
 }
 
@@ -110,7 +126,8 @@ std::optional<Layout> Layout::reshape(ArrayRef<int64_t> shape) const {
     result.dims.push_back({extent});
   if (getNumRegisters() == 0)
     return result;
-  // A dimension stays if one of the same extent has as many elements before it.
+  // A dimension stays if one has as many elements before it, and a thread's
+  // neighbouring elements are whole slices of that.
   int64_t before = 1, resultBefore = 1;
   Dim *next = result.dims.begin();
   for (Dim dim : dims) {
@@ -120,9 +137,10 @@ std::optional<Layout> Layout::reshape(ArrayRef<int64_t> shape) const {
            ++next)
         resultBefore *= next->extent;
       if (next == result.dims.end() || resultBefore != before ||
-          next->extent != dim.extent)
+          next->threads > 1 || dim.width * next->extent % dim.extent != 0)
         return std::nullopt;
-      *next = dim;
+      *next = {next->extent, dim.threads, dim.stride,
+               dim.width * next->extent / dim.extent};
     }
     before *= dim.extent;
   }

@@ -15,19 +15,25 @@ namespace tile {
 struct Layout {
   struct Dim {
     int64_t extent;
-    /// The stride is 1 if there is one thread, so that equal layouts compare
+    /// The last two are 1 if there is one thread, so that equal layouts compare
     /// so.
-    int64_t threads = 1, stride = 1;
+    int64_t threads = 1, stride = 1, width = 1;
 
     int64_t getNumRegisters() const {
-      return llvm::divideCeil(extent, threads);
+      return llvm::divideCeil(extent, threads * width) * width;
+    }
+    /// The coordinate of a register in the first thread. The others' are
+    /// `width` apart.
+    int64_t getCoordinate(int64_t reg) const {
+      return reg / width * width * threads + reg % width;
     }
     bool operator==(const Dim &) const = default;
   };
 
-  /// Neighbouring threads take neighbouring elements, in row-major order.
+  /// Neighbouring threads take neighbouring elements, in row-major order. If
+  /// that keeps all busy, a row gets no more than `rowThreads` of them.
   static Layout getCoalesced(llvm::ArrayRef<int64_t> shape,
-                             int64_t workgroupSize);
+                             int64_t workgroupSize, int64_t rowThreads);
   /// From a tensor type that has a layout.
   static Layout of(mlir::Type type);
   LayoutAttr getAttr(mlir::MLIRContext *context) const;
@@ -51,7 +57,8 @@ struct Layout {
   Layout unbroadcast(llvm::ArrayRef<int64_t> shape) const;
   /// With the runs of a gather added or removed, to reach the rank of `shape`.
   Layout withRuns(llvm::ArrayRef<int64_t> shape) const;
-  /// There is one if the dimensions that threads run along stay as they are.
+  /// There is one if the dimensions that threads run along stay as they are,
+  /// but for taking in or giving up inner ones that threads hold whole.
   std::optional<Layout> reshape(llvm::ArrayRef<int64_t> shape) const;
 
   bool operator==(const Layout &) const = default;

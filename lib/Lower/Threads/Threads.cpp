@@ -2,9 +2,9 @@
 
 #include "Lower/Threads/Threads.h"
 
-#include "Lower/Threads/Access.h"
 #include "Support/Bits.h"
 #include "Support/Limits.h"
+#include "Support/Walk.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -27,6 +27,8 @@ Threads::Threads(Emitter &e, gpu::GPUFuncOp function, TargetAttr target,
       subgroupSize(workgroupSize % target.getMaxSubgroupSize() == 0
                        ? target.getMinSubgroupSize()
                        : 1),
+      exchangeWords(
+          std::min<int64_t>(kExchangeWords, target.getWorkgroupMemory() / 4)),
       id(e.emit<gpu::ThreadIdOp>(gpu::Dimension::x).sext(e.getI32Type())) {}
 
 Val Threads::getPosition(int64_t stride, int64_t count) {
@@ -37,8 +39,8 @@ Val Threads::getPosition(int64_t stride, int64_t count) {
 
 Val Threads::getCoordinate(const Layout &layout, int64_t reg, size_t axis) {
   Layout::Dim dim = layout.dims[axis];
-  return getPosition(dim.stride, dim.threads) +
-         layout.getPlace(reg)[axis] * dim.threads;
+  return getPosition(dim.stride, dim.threads) * dim.width +
+         dim.getCoordinate(layout.getPlace(reg)[axis]);
 }
 
 Val Threads::getFlatIndex(const Layout &layout, int64_t reg) {
@@ -54,7 +56,8 @@ Val Threads::isInside(const Layout &layout, int64_t reg, ArrayRef<bool> axes) {
   Val inside = e.boolean(true);
   for (auto [axis, dim, entry] :
        llvm::enumerate(layout.dims, layout.getPlace(reg)))
-    if ((axes.empty() || axes[axis]) && (entry + 1) * dim.threads > dim.extent)
+    if ((axes.empty() || axes[axis]) &&
+        dim.getCoordinate(entry) + (dim.threads - 1) * dim.width >= dim.extent)
       inside = inside & (getCoordinate(layout, reg, axis) < dim.extent);
   return inside;
 }
@@ -91,27 +94,54 @@ bool Threads::isInLoop() {
          scope->getParentOfType<LoopLikeOpInterface>();
 }
 
-/// Makes the first `words` free to write.
-void Threads::claim(int64_t words) {
+/// Makes `words` free to write, from `base` on.
+void Threads::claim(int64_t words, int64_t alignment) {
   // Slower threads may still be reading an earlier exchange, or this one's
-  // previous trip.
-  if (memory || isInLoop())
+  // previous trip. Memory that nothing has used needs no waiting.
+  base = llvm::alignTo(memoryWords, alignment);
+  if (isInLoop() || (base > 0 && base + words > exchangeWords)) {
     gpu::BarrierOp::create(e);
-  reserve(words);
+    base = 0;
+  }
+  reserve(base + words);
+}
+
+Access Threads::getStagedAccess(Type element, int64_t runLength, Vals indices,
+                                Vals masks) {
+  for (Val &index : indices)
+    index = index + base * 4 / (runLength * getStorageBytes(element));
+  return {e(memory), element, runLength, std::move(indices), std::move(masks)};
+}
+
+void Threads::orderBuffers() {
+  // A barrier that no access to a buffer follows can do this one's work too.
+  auto isAccess = [&](Operation *op) {
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return isa<MemRefType>(operand.getType()) && operand != memory;
+    });
+  };
+  for (Operation &op : llvm::reverse(
+           llvm::make_range(e.getBlock()->begin(), e.getInsertionPoint()))) {
+    if (containsOp(&op, isAccess))
+      break;
+    if (isa<gpu::BarrierOp, BarrierOp>(op))
+      return void(IRRewriter(&op).replaceOpWithNewOp<BarrierOp>(&op));
+  }
+  BarrierOp::create(e);
 }
 
 // The words of a value lie `pitch` apart, so that neighbouring threads use
 // neighbouring banks.
 void Threads::write(Val value, Val index, int64_t pitch) {
   for (auto [i, word] : llvm::enumerate(toWords(value)))
-    WriteOp::create(e, word, memory, index + i * pitch);
+    WriteOp::create(e, word, memory, index + (base + i * pitch));
 }
 
 Val Threads::read(Type type, Val index, int64_t pitch, bool isUniform) {
   Vals words;
   for (int64_t i = 0; i < getNumWords(type); ++i)
-    words.push_back(
-        e.emit<ReadOp>(e.getI32Type(), memory, index + i * pitch, isUniform));
+    words.push_back(e.emit<ReadOp>(e.getI32Type(), memory,
+                                   index + (base + i * pitch), isUniform));
   return fromWords(words, type);
 }
 
@@ -205,7 +235,7 @@ void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
   int64_t words = 0;
   for (Val value : states[0])
     words += getNumWords(value.getType()) * workgroupSize;
-  size_t perExchange = std::max<int64_t>(kExchangeWords / words, 1);
+  size_t perExchange = std::max<int64_t>(exchangeWords / words, 1);
   // The lowest thread that holds the same states as this one.
   Val slot = getOwner(layout);
   for (auto [dim, goes] :
@@ -252,15 +282,16 @@ void Threads::addStaged(ArrayRef<Val> registers, const Layout &layout) {
   Type type = registers[0].getType();
   int64_t count = layout.getNumElements();
   if (int64_t run = getPackedRun(layout, type); run > 1) {
-    claim(count * getStorageBytes(type) / 4);
+    claim(count * getStorageBytes(type) / 4, run * getStorageBytes(type) / 4);
     Layout runs = layout;
     runs.dims.pop_back();
-    Access access{e(memory), type, run, {}, {}};
+    Vals indices, masks;
     for (int64_t reg = 0; reg < runs.getNumRegisters(); ++reg) {
-      access.indices.push_back(getFlatIndex(runs, reg));
-      access.masks.push_back(isInside(runs, reg));
+      indices.push_back(getFlatIndex(runs, reg));
+      masks.push_back(isInside(runs, reg));
     }
-    access.store(registers, isOwner(layout));
+    getStagedAccess(type, run, indices, masks)
+        .store(registers, isOwner(layout));
   } else {
     claim(count * getNumWords(type));
     e.when(isOwner(layout), [&] {
@@ -289,7 +320,7 @@ Vals Threads::take(ArrayRef<Val> registers, const Layout &from,
     Val index = select(isInside(to, reg), wanted, 0);
     result.push_back(
         getPackedRun(from, type) > 1
-            ? Access{e(memory), type, 1, {index}, {e.boolean(true)}}.load()[0]
+            ? getStagedAccess(type, 1, {index}, {e.boolean(true)}).load()[0]
             : read(type, index, from.getNumElements()));
   }
   return result;
@@ -344,6 +375,7 @@ Val Threads::claimFrom(Value counters, Val index, Val count) {
 
 Val Threads::takeTicket(Value counters, Val index, Val count) {
   // The barriers extend one thread's release and acquire to the workgroup.
+  base = 0;
   reserve(1);
   BarrierOp::create(e);
   e.when(eq(id, 0), [&] {

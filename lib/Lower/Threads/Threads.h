@@ -8,6 +8,7 @@
 #define TILE_LIB_LOWER_THREADS_THREADS_H
 
 #include "Kinds/Combiner.h"
+#include "Lower/Threads/Access.h"
 #include "Lower/Threads/Layout.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -50,6 +51,8 @@ public:
   /// As `tile.ticket` and `tile.claim`.
   Val takeTicket(mlir::Value counters, Val index, Val count);
   Val claimFrom(mlir::Value counters, Val index, Val count);
+  /// As `tile.barrier`.
+  void orderBuffers();
 
   int64_t getMemoryBytes() const { return memoryWords * 4; }
 
@@ -61,7 +64,9 @@ private:
                 int64_t stride, int64_t count, Merge merge);
   bool isInLoop();
   void reserve(int64_t words);
-  void claim(int64_t words);
+  void claim(int64_t words, int64_t alignment = 2);
+  Access getStagedAccess(mlir::Type element, int64_t runLength, Vals indices,
+                         Vals masks);
   void write(Val value, Val index, int64_t pitch);
   Val read(mlir::Type type, Val index, int64_t pitch, bool isUniform = false);
   /// Gives every thread what `produce` gives in the one for which `isSource`.
@@ -73,10 +78,12 @@ private:
   int64_t workgroupSize;
   /// The threads that can shuffle together.
   int64_t subgroupSize;
+  /// The memory within which exchanges are kept apart.
+  int64_t exchangeWords;
   Val id;
-  /// One array of words, which every exchange reuses.
+  /// One array of words, and where in it the latest exchange starts.
   mlir::Value memory;
-  int64_t memoryWords = 0;
+  int64_t memoryWords = 0, base = 0;
   /// The tile that the memory holds, for code in `block`.
   struct Staged {
     llvm::SmallVector<mlir::Value> registers;

@@ -6,15 +6,6 @@
 using namespace mlir;
 using namespace tile;
 
-static StripGeometry::Axis takeInner(Emitter &e, Axes &axes) {
-  if (axes.sizes.empty())
-    return {e.index(1), Vals(axes.strides.size(), e.index(0))};
-  StripGeometry::Axis axis{axes.sizes.pop_back_val(), {}};
-  for (Vals &strides : axes.strides)
-    axis.strides.push_back(strides.pop_back_val());
-  return axis;
-}
-
 StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
                              const Twine &takes, Arrangement how)
     : Geometry(given, s,
@@ -22,7 +13,7 @@ StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
                "strip strips parts " +
                    takes,
                how, /*unit=*/1),
-      across(takeInner(e, kept)), along(takeInner(e, reduced)),
+      across(kept.takeInner(e)), along(reduced.takeInner(e)),
       layers(plan.product(reduced.sizes)), batchesPerLayer(e.index(1)),
       folds(e.index(1)) {
   expect(problem.getTarget().getVectorBytes() != 0,
@@ -36,9 +27,6 @@ StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
   formulas.define("across", across.size);
   formulas.define("along", along.size);
   formulas.define("layers", layers);
-  formulas.define("across_stride",
-                  max(across.strides[0], 0 - across.strides[0]));
-  formulas.define("along_stride", max(along.strides[0], 0 - along.strides[0]));
 }
 
 void StripGeometry::cutStrips(int64_t unit) {
@@ -225,8 +213,14 @@ Reader::Totals StripReader::read(Val part) {
   allocate(levels);
   getStrip(totals).clear(width * g.folds);
   accumulate(begin, end, levels, totals, [&](const Totals &sum, Val batch) {
-    readBatch(batch, [&](Val place, const State &state) {
-      getStrip(sum).merge(place, state);
+    Val isOpen;
+    if (s.getStops())
+      isOpen = anyOf(ne(getStrip(sum).load(e.index(0), 1)[0],
+                        combiner.getSettled().getInt()));
+    e.when(isOpen, [&] {
+      readBatch(batch, [&](Val place, const State &state) {
+        getStrip(sum).merge(place, state);
+      });
     });
     return sum;
   });

@@ -56,12 +56,6 @@ State dropFirst(const Combiner &combiner, const State &state, Val count);
 
 /// Its kept and reduced axes are the outer ones.
 struct StripGeometry : Geometry {
-  struct Axis {
-    Val size;
-    /// One per input.
-    Vals strides;
-  };
-
   StripGeometry(const Problem &given, ScheduleAttr s, const Twine &takes,
                 Arrangement how = {.sorts = true});
   /// Whether the inputs may be read beyond what is wanted, up to their ends.

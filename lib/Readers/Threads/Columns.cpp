@@ -9,14 +9,14 @@ namespace {
 class Columns final : public ThreadReader {
 public:
   using ThreadReader::ThreadReader;
-  Totals read(Val part) override;
+  State readLines(Val part) override;
 };
 } // namespace
 
-State Columns::read(Val part) {
+State Columns::readLines(Val part) {
   Vals starts = locateInputs(getLivePlace() + firstLine);
   auto load = [&](Val row, Val mask) {
-    return gatherInputs(starts, g.reduced.locate(row), mask, s.getVector());
+    return gatherInputs(starts, locateItem(row), mask, s.getVector());
   };
   auto lift = [&](Val row, const Vals &loaded) {
     return liftElements(widen(row, s.getVector()), loaded);
@@ -31,8 +31,9 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::Columns>(const Problem &problem, ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
       problem, s,
-      "strided step lanes unroll chunked merge_loads pieces piece_bytes parts",
-      s.getVector(), /*isAcross=*/true);
+      "strided step lanes unroll chunked max_length merge_loads drafts pieces "
+      "piece_bytes parts",
+      s.getVector(), Arrangement{.isAcross = true, .sorts = true});
   g->expect(s.getVector() == 1 || InnerRun(g->problem).isKept,
             "a vector of 1, as the innermost axis is reduced");
   g->createReader = create<Columns>;

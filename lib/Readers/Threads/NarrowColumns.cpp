@@ -22,7 +22,7 @@ namespace {
 class NarrowColumns final : public ThreadReader {
 public:
   explicit NarrowColumns(const ReaderTask &task);
-  Totals read(Val part) override;
+  State readLines(Val part) override;
 
 private:
   State reduceLanes(const State &state) override;
@@ -69,7 +69,7 @@ State NarrowColumns::reduceLanes(const State &state) {
                 });
 }
 
-State NarrowColumns::read(Val part) {
+State NarrowColumns::readLines(Val part) {
   int64_t vector = s.getVector();
   Vals firstVectors = locateInputs(firstLine), starts = firstVectors;
   Val head = (0 - starts[0]) & (vector - 1);
@@ -111,8 +111,8 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::NarrowColumns>(const Problem &problem,
                                          ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
-      problem, s, "lanes unroll chunked edge_loads merge_loads parts",
-      /*unit=*/1, /*isAcross=*/true);
+      problem, s, "lanes unroll chunked edge_loads merge_loads drafts parts",
+      /*unit=*/1, Arrangement{.isAcross = true});
   InnerRun inner(problem);
   g->expect(s.getLanes() == s.getThreads() && s.getRepeats() == 1,
             "as many lanes as threads, and no repeats");

@@ -10,7 +10,7 @@ namespace {
 class Rows final : public ThreadReader {
 public:
   using ThreadReader::ThreadReader;
-  Totals read(Val part) override;
+  State readLines(Val part) override;
 
 private:
   Vals loadUnits(Val unit, Val mask);
@@ -25,7 +25,7 @@ private:
 } // namespace
 
 Vals Rows::loadUnits(Val unit, Val mask) {
-  return gatherInputs(firstUnits, g.reduced.locate(unit), mask, s.getVector());
+  return gatherInputs(firstUnits, locateItem(unit), mask, s.getVector());
 }
 
 State Rows::liftUnits(Val unit, const Vals &loaded) {
@@ -47,7 +47,7 @@ State Rows::liftBestOfUnits(Val unit, const Vals &loaded) {
   return combiner.lift(best, [&] { return unit; });
 }
 
-State Rows::read(Val part) {
+State Rows::readLines(Val part) {
   firstUnits = locateInputs(getLivePlace() + firstLine);
   edges = {firstUnits, e.index(1), e.index(0), g.maxUnits};
   if (s.getPeels()) {
@@ -85,8 +85,9 @@ tile::measure<ReaderKind::Rows>(const Problem &problem, ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
       problem, s,
       "strided step lanes unroll peels chunked searches edge_loads merge_loads "
+      "drafts "
       "max_length pieces piece_bytes parts",
-      unit);
+      unit, Arrangement{.sorts = s.getStep() != 0});
   InnerRun inner(g->problem);
   g->expect(s.getVector() == 1 || !inner.isKept,
             "a vector of 1, as the innermost axis isn't reduced");

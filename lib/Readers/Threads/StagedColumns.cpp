@@ -21,7 +21,7 @@ namespace {
 class StagedColumns final : public ThreadReader {
 public:
   using ThreadReader::ThreadReader;
-  Totals read(Val part) override;
+  State readLines(Val part) override;
 
 private:
   SmallVector<Vals> takeRows(Val firstRow, bool isFull);
@@ -93,7 +93,7 @@ State StagedColumns::reduceDirectly(Val begin, Val end, const State &state) {
   });
 }
 
-State StagedColumns::read(Val part) {
+State StagedColumns::readLines(Val part) {
   starts = locateInputs(firstLine);
   Val distance = starts[0] - g.inputOffsets[0];
   Val total = problem.numLines * problem.length;
@@ -117,8 +117,8 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::StagedColumns>(const Problem &problem,
                                          ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
-      problem, s, "unroll chunked edge_loads merge_loads parts", /*unit=*/1,
-      /*isAcross=*/true);
+      problem, s, "unroll chunked edge_loads merge_loads drafts parts",
+      /*unit=*/1, Arrangement{.isAcross = true});
   InnerRun inner(problem);
   if (!g->expect(inner.isKept && inner.isRegular && s.getVector() > 1,
                  "vectors, on columns of one reduced axis, with no broadcast "

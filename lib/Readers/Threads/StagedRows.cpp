@@ -21,7 +21,7 @@ private:
   using Fetch = function_ref<Val(Val)>;
 
   Val getRows(int64_t lanes);
-  State reduceElements(Val starts, bool unrolls, Fetch fetch);
+  State reduceElements(Val starts, bool isFull, Fetch fetch);
   void reduceRows(bool isFull, Sink sink, Fetch fetch);
 
   const ThreadGeometry &g;
@@ -36,7 +36,7 @@ Val StagedRows::getRows(int64_t lanes) {
   return repeat + e.iota(shape, 2);
 }
 
-State StagedRows::reduceElements(Val starts, bool unrolls, Fetch fetch) {
+State StagedRows::reduceElements(Val starts, bool isFull, Fetch fetch) {
   ArrayRef<int64_t> shape = starts.getShape();
   auto lift = [&](Val first) {
     Val position = e.iota(shape, 1) + first;
@@ -50,16 +50,25 @@ State StagedRows::reduceElements(Val starts, bool unrolls, Fetch fetch) {
   auto add = [&](const State &earlier, const State &later) {
     return combiner.accumulate(earlier, later);
   };
-  if (!unrolls)
-    return e.loop(e.index(0), length, s.getLanes(),
-                  combiner.getNeutral(e, shape),
-                  [&](Val first, const State &earlier) {
-                    return add(earlier, lift(first));
-                  });
-  SmallVector<State> states;
-  for (int64_t first = 0; first < length.getConstant(); first += s.getLanes())
-    states.push_back(lift(e.index(first)));
-  return combinePairwise<State>(states, add);
+  auto reduce = [&](Val first, int64_t count) {
+    SmallVector<State> states;
+    for (int64_t i = 0; i < count; i += s.getLanes())
+      states.push_back(lift(first + i));
+    return combinePairwise<State>(states, add);
+  };
+  if (isFull && length.getConstant())
+    return reduce(e.index(0), *length.getConstant());
+  auto loop = [&](Val begin, Val end, int64_t step, const State &state) {
+    return e.loop(begin, end, step, state, [&](Val first, const State &sum) {
+      return add(sum, reduce(first, step));
+    });
+  };
+  int64_t batch = s.getLanes() * s.getUnroll();
+  Val unrolled =
+      isFull && s.getUnroll() > 1 ? length / batch * batch : e.index(0);
+  State state =
+      loop(e.index(0), unrolled, batch, combiner.getNeutral(e, shape));
+  return loop(unrolled, length, s.getLanes(), state);
 }
 
 /// A group that isn't known to be full is rare, so its code is kept small.
@@ -67,9 +76,8 @@ void StagedRows::reduceRows(bool isFull, Sink sink, Fetch fetch) {
   Val numRows = isFull ? g.groupSize : problem.numLines - firstRow;
   auto reducePass = [&](Val first) {
     Val rows = getRows(s.getLanes()) + first;
-    State state =
-        reduceElements((isFull ? rows : min(rows, numRows - 1)) * length,
-                       isFull && length.getConstant(), fetch);
+    State state = reduceElements(
+        (isFull ? rows : min(rows, numRows - 1)) * length, isFull, fetch);
     if (s.getLanes() > 1)
       state = combiner.reduce(state, 1, /*keepdims=*/true);
     rows = getRows(1) + first;
@@ -111,8 +119,8 @@ void StagedRows::readWhole(Sink sink) {
 template <>
 std::unique_ptr<Geometry>
 tile::measure<ReaderKind::StagedRows>(const Problem &problem, ScheduleAttr s) {
-  auto g =
-      std::make_unique<ThreadGeometry>(problem, s, "lanes staged", /*unit=*/1);
+  auto g = std::make_unique<ThreadGeometry>(problem, s, "lanes unroll staged",
+                                            /*unit=*/1);
   InnerRun inner(problem);
   g->expect(!inner.isKept && inner.isRegular && problem.isPlain() &&
                 problem.inputs.size() == 1,

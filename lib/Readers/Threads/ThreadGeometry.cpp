@@ -8,9 +8,9 @@ using namespace mlir;
 using namespace tile;
 
 ThreadGeometry::ThreadGeometry(const Problem &given, ScheduleAttr s,
-                               const Twine &takes, int64_t unit, bool isAcross)
-    : Geometry(given, s, "threads repeats " + takes,
-               {isAcross, /*sorts=*/s.getStep() != 0}, unit),
+                               const Twine &takes, int64_t unit,
+                               Arrangement how)
+    : Geometry(given, s, "threads repeats " + takes, how, unit),
       keptThreads(std::max<int64_t>(s.getThreads() / s.getLanes(), 1)),
       maxGroupSize(keptThreads * s.getRepeats()),
       groupSize(e.index(maxGroupSize)), lanes(e.index(s.getLanes())) {
@@ -23,7 +23,7 @@ ThreadGeometry::ThreadGeometry(const Problem &given, ScheduleAttr s,
   expect(s.getLanes() <= s.getThreads(), "no more 'lanes' than 'threads'");
   expect(s.getMapping() != Mapping::Thread || s.getLanes() == 1,
          "one lane for the mapping 'thread'");
-  expect(s.getVector() * problem.getElementBytes() <= 16,
+  expect(s.getVector() * problem.getElementBytes() <= kVectorBytes,
          "a vector of at most 16 bytes");
   expect(s.getVector() == 1 || !s.getStrided() || s.getStep() == 1,
          "a vector of 1 with 'strided', unless 'step' is 1");
@@ -31,9 +31,11 @@ ThreadGeometry::ThreadGeometry(const Problem &given, ScheduleAttr s,
   indexBits = positionBits;
   slots = groupSize;
   holdsResults = true;
-  // An offset within a binding is under 256 elements.
-  if (indexBits == 64 || (s.getStrided() && s.getStep() == 0))
+  // No other schedule would do better than a general one with the widest index.
+  if (indexBits == 64 ||
+      (s.getStrided() && !how.sorts && indexBits == target.getIndexBits()))
     return;
+  // An offset within a binding is under 256 elements.
   applies = applies &
             (problem.numLines * max(problem.length, problem.outputs.size()) <=
              kMaxCount32 - 256);
@@ -158,5 +160,7 @@ void ThreadGeometry::requireLoopTrips() const {
       std::max<int64_t>(schedule.getUnroll() * schedule.getVector(), 16);
   if (parts.is(1))
     trips = trips * problem.stages.size();
+  if (schedule.getDrafts())
+    trips = trips * 2;
   plan.requireLoopTrips(trips * (1 + merges * perMerge));
 }

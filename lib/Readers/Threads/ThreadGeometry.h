@@ -19,7 +19,7 @@ namespace tile {
 struct ThreadGeometry : Geometry {
   /// `unit` is the elements that the inputs' offsets count.
   ThreadGeometry(const Problem &given, ScheduleAttr s, const Twine &takes,
-                 int64_t unit, bool isAcross = false);
+                 int64_t unit, Arrangement how = {});
 
   /// Requires whole units, which start on a boundary.
   void align(int64_t unit);
@@ -42,8 +42,10 @@ struct ThreadGeometry : Geometry {
   Val lanes;
   /// The least and most units of a line, and the most elements outside them.
   Val minUnits, maxUnits, maxEdges;
-  /// The batches that surely need no mask.
+  /// The batches that surely need no mask, and whether more than a few others
+  /// may follow them.
   Val fullBatches;
+  bool masksMany = false;
   std::optional<int64_t> maxBatches;
 };
 

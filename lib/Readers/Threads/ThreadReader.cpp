@@ -1,6 +1,7 @@
 //===- ThreadReader.cpp - What readers with several threads share ---------===//
 
 #include "Readers/Threads/ThreadReader.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace tile;
@@ -19,6 +20,24 @@ ThreadReader::ThreadReader(const ReaderTask &task)
     numLines = min(g.runLength - first, g.groupSize);
 }
 
+/// A line whose draft is right keeps it, whatever its neighbours need.
+Reader::Totals ThreadReader::read(Val part) {
+  std::unique_ptr<Combiner> draft =
+      s.getDrafts() ? problem.getDraft(stage, g.positionBits) : nullptr;
+  if (!draft)
+    return readLines(part);
+  auto drafter = g.createReader({e, g, stage, *draft, group, held});
+  State drafted = static_cast<ThreadReader &>(*drafter).readLines(part);
+  Val isRight = draft->prove(drafted);
+  isRare = true;
+  return e.when(anyOf(isRight ^ 1), drafted, [&] {
+    State state = readLines(part);
+    for (auto [value, first] : llvm::zip_equal(state, drafted))
+      value = select(isRight, first, value);
+    return state;
+  });
+}
+
 //===----------------------------------------------------------------------===//
 // Tiles
 //===----------------------------------------------------------------------===//
@@ -30,9 +49,14 @@ SmallVector<int64_t> ThreadReader::getShape(int64_t lanes) const {
   return shape;
 }
 
+/// Across lines, a subgroup's repeats are neighbours, which share the sectors
+/// at their ends.
 Val ThreadReader::getPlace(int64_t lanes) {
-  Val repeat = e.iota(getShape(lanes), 0) * g.keptThreads;
-  return repeat + e.iota(getShape(lanes), keptAxis);
+  int64_t together = g.isAcross && g.keptThreads % 32 == 0 ? 32 : g.keptThreads;
+  Val own = e.iota(getShape(lanes), keptAxis);
+  if (together < g.keptThreads)
+    own = own + own / together * (together * (s.getRepeats() - 1));
+  return e.iota(getShape(lanes), 0) * together + own;
 }
 
 Val ThreadReader::getLivePlace() {
@@ -44,6 +68,20 @@ Vals ThreadReader::locateInputs(Val output) {
   for (auto [start, offset] : llvm::zip_equal(starts, g.inputOffsets))
     start = start + offset;
   return starts;
+}
+
+/// Dividing by an extent that is only known at launch takes 20 instructions, so
+/// only a batch's first item does that.
+Vals ThreadReader::locateItem(Val item) {
+  const Axes &axes = g.reduced;
+  if (!itemStep || axes.sizes.size() < 2 ||
+      llvm::all_of(llvm::drop_begin(axes.sizes),
+                   [](Val size) { return size.getConstant(); }))
+    return axes.locate(item);
+  coordinates = coordinates.empty()
+                    ? axes.split(item)
+                    : axes.add(coordinates, axes.split(itemStep));
+  return axes.locate(coordinates, item.like(0));
 }
 
 Vals ThreadReader::gatherInputs(const Vals &starts, const Vals &distances,
@@ -91,6 +129,8 @@ State ThreadReader::reduceLanes(const State &state) {
 
 ThreadReader::Batch ThreadReader::loadBatch(Val start, int64_t unroll,
                                             Mask mask, Load load) {
+  llvm::SaveAndRestore step(itemStep, g.lanes);
+  coordinates.clear();
   Batch batch;
   Val first = lane + start;
   // Multiples of it are cheaper to work out than to pass.
@@ -104,6 +144,8 @@ ThreadReader::Batch ThreadReader::loadBatch(Val start, int64_t unroll,
 }
 
 ThreadReader::Batch ThreadReader::loadChunk(Val number, Load load) {
+  llvm::SaveAndRestore step(itemStep, g.e.index(1));
+  coordinates.clear();
   Val first = chunk + number * s.getUnroll();
   Batch batch;
   for (int64_t i = 0; i < s.getUnroll(); ++i) {
@@ -146,20 +188,22 @@ State ThreadReader::reduceBatches(Val part,
   if (s.getChunked())
     chunk =
         (lane * (endOfFull - begin) + begin * (g.lanes - 1)) * s.getUnroll();
+  auto add = [&](bool isFull) {
+    return [=, this](const State &sum, Val batch) {
+      return append(sum, reduceOne(batch, isFull));
+    };
+  };
+  int64_t levels =
+      countLevels(share.getConstant() ? share.getConstant() : g.maxBatches);
   State state = getNeutral();
+  if (isRare)
+    return accumulate(begin, end, levels, state, add(false));
   if (!g.fullBatches.is(0))
-    state = accumulate(
-        begin, endOfFull,
-        countLevels(share.getConstant() ? share.getConstant() : g.maxBatches),
-        state, [&](const State &sum, Val batch) {
-          return combiner.accumulate(sum, reduceOne(batch, true));
-        });
+    state = accumulate(begin, endOfFull, levels, state, add(true));
   if (eq(g.fullBatches, g.batches).is(1))
     return state;
-  return e.loop(max(begin, g.fullBatches), end, 1, state,
-                [&](Val batch, const State &earlier) {
-                  return combiner.accumulate(earlier, reduceOne(batch, false));
-                });
+  return accumulate(max(begin, g.fullBatches), end, g.masksMany ? levels : 1,
+                    state, add(false));
 }
 
 //===----------------------------------------------------------------------===//

@@ -22,6 +22,7 @@ class ThreadReader : public Reader {
 public:
   explicit ThreadReader(const ReaderTask &task);
 
+  Totals read(Val part) final;
   Totals readPartials(LoadPartial loadPartial) override;
   void visit(const Totals &totals, Sink sink) override {
     sink(getLines(), totals);
@@ -43,6 +44,8 @@ protected:
   using Load = function_ref<Vals(Val, Val)>;
   using Lift = function_ref<State(Val, const Vals &)>;
 
+  /// What `read` gives, by this reader's own combiner alone.
+  virtual State readLines(Val part) = 0;
   /// Merges the states of each line's lanes.
   virtual State reduceLanes(const State &state);
   /// The places in the group of the states that `reduceLanes` gives.
@@ -55,6 +58,8 @@ protected:
   Val getLivePlace();
   /// For each input, where a line starts.
   Vals locateInputs(Val output);
+  /// For each input, how far into its line an item is.
+  Vals locateItem(Val item);
   /// What `produce` takes. `distances` has one for each input.
   Vals gatherInputs(const Vals &starts, const Vals &distances, Val mask,
                     int64_t vector);
@@ -99,7 +104,12 @@ protected:
 private:
   Totals addApart(const Totals &totals, int64_t, Val,
                   function_ref<Totals(const Totals &)> fill) override {
-    return combiner.accumulate(totals, fill(getNeutral()));
+    return append(totals, fill(getNeutral()));
+  }
+  /// Merges the states of two runs of batches.
+  State append(const State &earlier, const State &later) const {
+    return g.positions ? combiner.merge(earlier, later)
+                       : combiner.accumulate(earlier, later);
   }
   Lines getLines();
   Batch loadChunk(Val number, Load load);
@@ -110,6 +120,12 @@ private:
 
   /// Where a chunked lane's stretch would start, if it ran from batch 0.
   Val chunk;
+  /// While a batch is loaded, the distance between its items, and the
+  /// coordinates of the latest.
+  Val itemStep;
+  Vals coordinates;
+  /// Whether its code should be short rather than quick.
+  bool isRare = false;
 };
 
 } // namespace tile

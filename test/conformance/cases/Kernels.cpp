@@ -152,6 +152,33 @@ tile.kernel @main(%x: memref<?x?xi32>, %out: memref<?x?xi32>)
   tile.return
 })";
 
+/// Its loads and stores go in runs if the memrefs and `%shift` are aligned.
+static const char *const kWindow = R"(
+tile.kernel @main(%x: memref<?x?x$type>, %weights: memref<?xi32>, %shift: index,
+                  %out: memref<?x?xi32>, %sums: memref<?xi32>) $attributes {
+  %height = arith.constant $height : index
+  %width = arith.constant $width : index
+  %seven = arith.constant 7 : $type
+  %i = tile.block_id y
+  %j = tile.block_id x
+  %row = arith.muli %i, %height : index
+  %first = arith.muli %j, %width : index
+  %column = arith.addi %first, %shift : index
+  %t = tile.load %x[%row, %column] padding %seven
+      : memref<?x?x$type> -> tensor<$heightx$widthx$type>
+  %wide = arith.extsi %t : tensor<$heightx$widthx$type> to tensor<$heightx$widthxi32>
+  %w = tile.load %weights[%first] : memref<?xi32> -> tensor<$widthxi32>
+  %line = tile.reshape %w : tensor<$widthxi32> -> tensor<1x$widthxi32>
+  %ws = tile.broadcast %line : tensor<1x$widthxi32> -> tensor<$heightx$widthxi32>
+  %places = tile.iota : tensor<$heightx$widthxi32>
+  %scaled = arith.muli %wide, %ws : tensor<$heightx$widthxi32>
+  %y = arith.addi %scaled, %places : tensor<$heightx$widthxi32>
+  tile.store %y, %out[%row, %first] : tensor<$heightx$widthxi32>, memref<?x?xi32>
+  %s = tile.reduce sum %y axis [1] : tensor<$heightx$widthxi32> -> tensor<$heightxi32>
+  tile.atomic_add %s, %sums[%row] : tensor<$heightxi32>, memref<?xi32>
+  tile.return
+})";
+
 /// Tiles that no vector holds, through each kind of control flow. The loop's
 /// values change places, and one is read across its rows.
 static const char *const kControlFlow = R"(
@@ -370,7 +397,39 @@ static void addTakes(Table &table) {
           getDirty({3, 45}, type)}});
 }
 
+/// Whole tiles and ragged ones, in each layout that is or isn't aligned.
+static void addWindows(Table &table) {
+  const std::tuple<ElementType, int64_t, int64_t, const char *> forms[] = {
+      {I8, 4, 64, ""},
+      {I16, 3, 40, "attributes {workgroup_size = 6 : i32}"},
+      {I16, 8, 256, ""}};
+  const std::tuple<int64_t, int64_t, View> layouts[] = {
+      {0, 0, {}},          {16, 0, {.padding = 16}},
+      {-16, 0, {}},        {3, 0, {}},
+      {0, 1, {}},          {0, 0, {.offset = 1}},
+      {0, 0, {.step = 2}}, {0, 0, {.reversed = 0}}};
+  for (auto [type, height, width, attributes] : forms)
+    for (auto [number, layout] : llvm::enumerate(layouts)) {
+      auto [shift, excess, view] = layout;
+      Shape shape = {2 * height + 1, 2 * width + 16 + excess};
+      table.push_back(
+          {.name = concat("kernels/windows/", height, 'x', width, '/', number),
+           .program = substitute(kWindow, {{"type", concat(toString(type))},
+                                           {"height", concat(height)},
+                                           {"width", concat(width)},
+                                           {"attributes", attributes}}),
+           .inputs = {{type, shape, randomBits(), view},
+                      {I32, {shape[1]}, randomIntegers(-9, 9)},
+                      {I64, {}, repeat({shift})},
+                      getDirty(shape, I32),
+                      getDirty({shape[0]}, I32)},
+           .grid = {3, 3, 1},
+           .maySpill = true});
+    }
+}
+
 void conformance::addKernelCases(Table &table) {
+  addWindows(table);
   addTakes(table);
   addFaults(table);
   addWorkgroupSizes(table);

@@ -92,6 +92,19 @@ static void addSubnormalSums(Table &table) {
   for (const Shape &shape : std::vector<Shape>{{3001, 3}, {48, 203}, {5, 1501}})
     add(sum.along(Shape{1}), shape);
   add(sum.along(Shape{0}), {1501, 12});
+  // Side by side: lines of subnormals, of zeros, and of large terms that
+  // cancel.
+  Pattern mixed = [](ElementType type, Place at) {
+    double large = at.position % 2 == 0 ? 0x1p-60 : -0x1p-60;
+    if (at.line % 3 == 0)
+      return getRandom(at.line, at.position) % 1000;
+    return Number(at.line % 3 == 1 ? -0.0 : large).encode(type);
+  };
+  for (Reduction op : {sum.along(Shape{1}), sum.along(Shape{0})})
+    for (const Shape &shape :
+         std::vector<Shape>{{700, 302}, {7, 9001}, {9001, 7}})
+      table.push_back(op.on("rounding/some-subnormal-lines", shape,
+                            op.spread(shape, mixed)));
   for (Schedule schedule : kForcedSchedules)
     add(sum.along(Shape{1}).under(schedule), {5, 1501});
   for (auto [type, result] :

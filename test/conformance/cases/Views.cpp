@@ -72,7 +72,30 @@ static void addEarlyStops(Table &table) {
       }
 }
 
+/// Views that no vector fits, large enough for the schedules that they have.
+static void addGaps(Table &table) {
+  const std::pair<const char *, View> views[] = {
+      {"cropped", {.offset = 5, .padding = 10}},
+      {"stepped", {.step = 3}},
+      {"transposed", {.padding = 1, .transposed = true}}};
+  const Reduction sum = {Kind::Sum, F32}, argmax = {Kind::ArgMax, I8};
+  for (const Reduction &op : {sum, argmax, sum.along(Shape{0}),
+                              argmax.along(Shape{0}), sum.along(Shape{1})})
+    for (const auto &[name, view] : views)
+      for (const Shape &shape : std::vector<Shape>{{70, 1301}, {4201, 9}})
+        for (const char *tuning : {"", "piece_bytes = 65536"}) {
+          if (*tuning && op.axes == Shape{1})
+            continue;
+          Case &test = table.emplace_back(op.dynamic().on(
+              concat("views/", name, *tuning ? "/pieces" : ""), shape));
+          test.inputs[0].view = view;
+          test.tuning = tuning;
+          test.onlyOn = *tuning ? "cuda vulkan webgpu" : "";
+        }
+}
+
 void conformance::addViewCases(Table &table) {
+  addGaps(table);
   addEarlyStops(table);
   Fill small = randomIntegers(-9, 9);
   for (int64_t size : {0, 1, 301}) {

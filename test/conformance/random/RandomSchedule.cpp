@@ -51,15 +51,24 @@ std::string Editor::editThreads() {
   set("threads", threads);
   if (isPlain || reader == "staged_rows")
     set("lanes", dice.among({1, 1, 2, 3, 8, 10, 32}));
+  if (!isShort)
+    flag("drafts", 2);
+  if (is("stretches")) {
+    set("lanes", dice.among<int64_t>({1, 4, 32, threads}));
+    set("repeats", dice.among({1, 1, 2}));
+    set("unroll", dice.among({1, 2, 5}));
+    if (flag("strided", 1) && flag("pieces", 3))
+      set("piece_bytes", dice.among({0, 4096, 20000}));
+    return finish(dice.oneIn(2), dice.oneIn(4));
+  }
   is("narrow") ? set("lanes", threads)
                : set("repeats", dice.among({1, 1, 2, 3}));
   bool isStrided = isPlain && flag("strided", 2),
        isView = isStrided && dice.oneIn(2);
   set("step", isView);
-  if (isStrided && !isView) {
-    if (flag("pieces", 3))
-      set("piece_bytes", dice.among({0, 4096, 20000}));
-  } else {
+  if (isStrided && flag("pieces", 3))
+    set("piece_bytes", dice.among({0, 4096, 20000}));
+  if (!isStrided || isView) {
     int64_t vector = dice.among({1, 2, 2, 4, 4, 8});
     set("vector", vector);
     if (reader == "rows" && vector > 1) {
@@ -67,8 +76,10 @@ std::string Editor::editThreads() {
       flag("searches", 8);
     }
   }
-  if (reader == "staged_rows")
+  if (reader == "staged_rows") {
     set("staged", dice.among({100, 256, 777}));
+    set("unroll", dice.among({1, 2, 3}));
+  }
   if (isShort)
     return finish(false, false);
   set("unroll", dice.among({1, 2, 3, 4}));
@@ -76,7 +87,7 @@ std::string Editor::editThreads() {
   flag("chunked", 4);
   if (reader != "columns")
     set("edge_loads", dice.among({1, 4}));
-  if (reader == "rows" && dice.oneIn(4))
+  if (isPlain && dice.oneIn(4))
     set("max_length", dice.among({16, 300, 5000}));
   return finish(dice.oneIn(2), dice.oneIn(4));
 }
@@ -116,9 +127,9 @@ Case conformance::makeRandomSchedule(uint64_t seed, bool isForStrips) {
           ? dice.among<const char *>({"strip_columns", "strip_columns",
                                       "strip_short_rows", "strip_rows",
                                       "strip_layers", "strip_long_rows"})
-          : dice.among<const char *>({"rows", "rows", "packed_rows",
-                                      "staged_rows", "columns", "columns",
-                                      "staged_columns", "narrow_columns"});
+          : dice.among<const char *>(
+                {"rows", "rows", "packed_rows", "staged_rows", "stretches",
+                 "columns", "columns", "staged_columns", "narrow_columns"});
   Case test;
   if (dice.oneIn(2)) {
     test = dice.oneIn(2) ? makeRandomGraph(dice.getBits())
