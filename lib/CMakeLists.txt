@@ -16,7 +16,7 @@ tile_add_folder(Readers TilePlan)
 
 # The pipeline, in order.
 tile_add_folder(Frontend TileSupport TileFormat)
-tile_add_folder(Fuse TilePlan)
+tile_add_folder(Fuse TileFrontend TilePlan)
 tile_add_folder(Select TileReaders)
 tile_add_folder(Emit TileReaders)
 tile_add_folder(Lower TileSupport)

@@ -151,17 +151,11 @@ def _write_formula(case: Case, shape: tuple[int, ...]) -> str:
         weights = f.convert(f.take_vector(1, case.type), "f32")
         return f.finish([f.apply("arith.mulf", f.normalize(x), weights)])
     if case.kind == "cross_entropy":
-        largest, picked = f.reduce("max", x), f.pick(x, f.take_vector(0, "i64"))
-        total = f.reduce("sum", f.apply("math.exp", f.apply("arith.subf", x, largest)))
-        rest = f.apply("arith.subf", largest, picked)
-        return f.finish([f.apply("arith.addf", f.apply("math.log", total), rest)])
-    mean = f.mean(x)
-    centred = f.apply("arith.subf", x, mean)
+        picked = f.pick(x, f.take_vector(0, "i64"))
+        return f.finish([f.apply("arith.subf", f.reduce("logsumexp", x), picked)])
     if case.kind == "layer_norm":
-        return f.finish([f.normalize(centred)])
-    # The deviations' own mean makes up for the rounding of the first.
-    squares, shift = f.mean(f.square(centred)), f.mean(centred)
-    return f.finish([mean, f.apply("arith.subf", squares, f.square(shift))])
+        return f.finish([f.normalize(f.apply("arith.subf", x, f.mean(x)))])
+    return f.finish([f.reduce("mean", x), f.reduce("var", x)])
 
 
 def _write_row_sums(rows: int, columns: int) -> str:

@@ -61,6 +61,7 @@ void tile::buildSharedPipeline(OpPassManager &pm, bool hasVectors,
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createImportLinalgPass());
   pm.addPass(createUnpackVectorsPass());
+  pm.addPass(createExpandStatisticsPass());
   pm.addPass(createBufferPrintsPass({printBytes}));
   addSchedulePasses(pm, scheduling, only);
   pm.addPass(createPlanKernelsPass());

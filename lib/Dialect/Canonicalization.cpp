@@ -16,8 +16,11 @@ using namespace tile;
 /// Whether a state is just an element, so that a result can be merged further.
 static bool mergesElements(ReduceOp op) {
   using enum Kind;
-  return llvm::is_contained({Sum, Prod, Min, Max, And, Or, Xor, Custom},
-                            op.getKind());
+  bool compares = op.getKind() == Min || op.getKind() == Max;
+  return !op.getMasked() &&
+         (compares || (!op.getSkipNan() &&
+                       llvm::is_contained({Sum, Prod, And, Or, Xor, Custom},
+                                          op.getKind())));
 }
 
 LogicalResult ReduceOp::fold(FoldAdaptor,
@@ -66,7 +69,8 @@ static LogicalResult dropDefaultRounding(ReduceOp op,
 static LogicalResult mergeReductions(ReduceOp op, PatternRewriter &rewriter) {
   auto inner = op.getInputs()[0].getDefiningOp<ReduceOp>();
   if (!inner || !inner->hasOneUse() || op.getKind() == Kind::Custom ||
-      !mergesElements(op) || inner.getKind() != op.getKind() ||
+      !mergesElements(op) || inner.getMasked() ||
+      inner.getKind() != op.getKind() ||
       inner.getKeepdims() != op.getKeepdims() ||
       inner.getIsUnsigned() != op.getIsUnsigned() ||
       inner.getFlushToZero() != op.getFlushToZero())
@@ -86,7 +90,7 @@ static LogicalResult mergeReductions(ReduceOp op, PatternRewriter &rewriter) {
     if (!isReduced || inner.getKeepdims())
       isReduced |= *next++;
   rewriter.modifyOpInPlace(op, [&] {
-    op.getInputsMutable().assign(inner.getInputs());
+    op.getTensorsMutable().assign(inner.getInputs());
     op.setAxisAttr(getAxisAttr(rewriter, reduced));
   });
   rewriter.eraseOp(inner);

@@ -1,6 +1,6 @@
 //===- ReduceOp.cpp - Type inference and the rules of reductions ----------===//
 //
-// The labels R1 to R15 are the constraints in the op's description. R15 is
+// The labels R1 to R16 are the constraints in the op's description. R15 is
 // in Verifiers.cpp, with the rules of the other regions.
 //
 //===----------------------------------------------------------------------===//
@@ -49,7 +49,8 @@ LogicalResult ReduceOp::inferReturnTypeComponents(
     SmallVectorImpl<ShapedTypeComponents> &results) {
   Adaptor op(operands, attributes, properties, regions);
   bool isArg = op.getKind() == Kind::ArgMin || op.getKind() == Kind::ArgMax;
-  for (Value input : op.getInputs()) {
+  ValueRange inputs = op.getTensors();
+  for (Value input : inputs.drop_back(op.getMasked() && !inputs.empty())) {
     auto type = dyn_cast<RankedTensorType>(input.getType());
     if (!type)
       return emitOptionalError(loc, "expected a ranked tensor, got ",
@@ -99,7 +100,9 @@ Reduction ReduceOp::getReduction() {
           getIsUnsigned() || element.isInteger(1),
           getIdentityAttr(),
           &getBody(),
-          getExact() ? Exactness::Rounded : Exactness::None};
+          getExact() ? Exactness::Rounded : Exactness::None,
+          getMasked(),
+          static_cast<int64_t>(getCorrection().value_or(0))};
 }
 
 LogicalResult ReduceOp::reifyResultShapes(OpBuilder &builder,
@@ -159,7 +162,17 @@ static LogicalResult verifyOperands(ReduceOp op) {
         !element.isInteger())
       return op.emitOpError("expected integer elements for '")
              << stringifyKind(kind) << "', got " << element;
+    if (op.isStatistic() && !element.isFloat())
+      return op.emitOpError("expected float elements for '")
+             << stringifyKind(kind) << "', got " << element;
+    if (vector && (op.getMasked() || op.getSkipNan()))
+      return op.emitOpError("expected scalar elements for '")
+             << (op.getMasked() ? "where" : "skip_nan") << "', got " << element;
   }
+  Type flags = first.clone(IntegerType::get(op.getContext(), 1));
+  if (op.getMask() && op.getMask().getType() != flags)
+    return op.emitOpError("expected a mask of type ")
+           << flags << ", got " << op.getMask().getType();
   return success();
 }
 
@@ -192,7 +205,8 @@ static LogicalResult verifyResult(ReduceOp op, Value input, Value result) {
       return op.emitOpError("expected indices of type i32 or i64, got ") << to;
     return success();
   }
-  bool mayWiden = llvm::is_contained({Kind::Sum, Kind::Prod}, op.getKind());
+  bool mayWiden = op.isStatistic() ||
+                  llvm::is_contained({Kind::Sum, Kind::Prod}, op.getKind());
   if (from != to && !(mayWiden && widensTo(from, to)))
     return op.emitOpError("expected result elements of type ")
            << from << (mayWiden ? " or a wider one of its class" : "")
@@ -219,7 +233,7 @@ static LogicalResult verifyIndices(ReduceOp op) {
   return success();
 }
 
-/// R9 to R13.
+/// R9 to R13, and R16.
 static LogicalResult verifyModifiers(ReduceOp op) {
   Kind kind = op.getKind();
   Type scalar = getScalarType(op.getInputs()[0]);
@@ -236,9 +250,14 @@ static LogicalResult verifyModifiers(ReduceOp op) {
        "a float sum or prod"},
       {"flush_to_zero", op.getFlushToZero(), isFloat && (rounds || compares),
        "a float sum, prod, min or max"},
-      {"exact", op.getExact(), isFloat && kind == Kind::Sum, "a float sum"},
-      {"skip_nan", op.getSkipNan(), compares || op.isArgKind(),
-       "min, max, argmin or argmax"},
+      {"exact", op.getExact(),
+       isFloat && (kind == Kind::Sum || op.isStatistic()),
+       "a float sum or a statistic"},
+      {"skip_nan", op.getSkipNan(),
+       rounds || compares || op.isArgKind() || op.isStatistic(),
+       "a kind other than and, or, xor and custom"},
+      {"correction", op.getCorrection().has_value(),
+       kind == Kind::Var || kind == Kind::Std, "var or std"},
       {"unsigned", op.getIsUnsigned(), !isFloat && kind != Kind::Custom,
        "a built-in kind on integers"}};
   for (const Rule &rule : rules)
@@ -246,6 +265,10 @@ static LogicalResult verifyModifiers(ReduceOp op) {
       return op.emitOpError("expected ")
              << rule.allowed << " for '" << rule.name << "', got '"
              << stringifyKind(kind) << "' of " << scalar;
+  if (IntegerAttr correction = op.getCorrectionAttr();
+      correction && correction.getInt() < 0)
+    return op.emitOpError("expected a correction of at least 0, got ")
+           << correction.getInt();
   return success();
 }
 
@@ -291,6 +314,26 @@ LogicalResult ReduceOp::verify() {
     return failure();
   return failure(failed(verifyModifiers(*this)) ||
                  failed(verifyIdentities(*this)));
+}
+
+//===----------------------------------------------------------------------===//
+// tile.softmax
+//===----------------------------------------------------------------------===//
+
+SmallVector<bool> SoftmaxOp::getReducedAxes() {
+  return *ReduceOp::resolveAxes(std::nullopt, getAxisAttr(),
+                                getType().getRank());
+}
+
+LogicalResult SoftmaxOp::verify() {
+  if (getType().getRank() > kMaxRank)
+    return emitOpError("expected a rank of at most ")
+           << kMaxRank << ", got " << getType().getRank();
+  if (getOperation()->getParentOfType<KernelOp>() &&
+      !getType().hasStaticShape())
+    return emitOpError("expected a static shape in a kernel, got ")
+           << getType();
+  return ReduceOp::resolveAxes(getLoc(), getAxisAttr(), getType().getRank());
 }
 
 //===----------------------------------------------------------------------===//

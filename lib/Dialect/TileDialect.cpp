@@ -38,6 +38,43 @@ static void printAxes(OpAsmPrinter &printer, Operation *, ArrayAttr axes) {
   printer << axes;
 }
 
+using Operands = SmallVectorImpl<OpAsmParser::UnresolvedOperand>;
+
+static ParseResult parseMasked(OpAsmParser &parser, Operands &tensors,
+                               UnitAttr &masked) {
+  if (parser.parseOperandList(tensors))
+    return failure();
+  if (failed(parser.parseOptionalKeyword("where")))
+    return success();
+  masked = parser.getBuilder().getUnitAttr();
+  return parser.parseOperand(tensors.emplace_back());
+}
+
+static void printMasked(OpAsmPrinter &printer, ReduceOp op, OperandRange,
+                        UnitAttr) {
+  printer << op.getInputs();
+  if (op.getMask())
+    printer << " where " << op.getMask();
+}
+
+// The mask's type isn't spelled.
+static ParseResult parseMaskedTypes(OpAsmParser &parser,
+                                    SmallVectorImpl<Type> &types,
+                                    UnitAttr masked) {
+  if (parser.parseTypeList(types))
+    return failure();
+  auto first = dyn_cast<ShapedType>(types[0]);
+  if (masked)
+    types.push_back(first ? first.clone(parser.getBuilder().getI1Type())
+                          : types[0]);
+  return success();
+}
+
+static void printMaskedTypes(OpAsmPrinter &printer, ReduceOp op, TypeRange,
+                             UnitAttr) {
+  printer << op.getInputs().getTypes();
+}
+
 static ParseResult parseLines(OpAsmParser &parser, ArrayAttr &list) {
   return parser.parseAttribute(list);
 }
@@ -59,11 +96,16 @@ static void printLines(OpAsmPrinter &printer, Operation *, ArrayAttr list) {
 #include "tile/Dialect/TileOps.cpp.inc"
 
 namespace {
+struct Version final : DialectVersion {
+  explicit Version(uint64_t number) : number(number) {}
+  uint64_t number;
+};
+
 /// Raise the version when an op's meaning or encoding changes, and bring older
 /// ops up to date in `upgradeFromVersion`.
 struct Bytecode final : BytecodeDialectInterface {
   explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
-  static constexpr uint64_t kVersion = 1;
+  static constexpr uint64_t kVersion = 2;
 
   void writeVersion(DialectBytecodeWriter &writer) const override {
     writer.writeVarInt(kVersion);
@@ -74,7 +116,7 @@ struct Bytecode final : BytecodeDialectInterface {
     if (failed(reader.readVarInt(version)))
       return nullptr;
     if (version <= kVersion)
-      return std::make_unique<DialectVersion>();
+      return std::make_unique<Version>(version);
     reader.emitError("expected version ")
         << kVersion << " or less of the tile dialect, got " << version;
     return nullptr;
@@ -101,6 +143,35 @@ struct Bytecode final : BytecodeDialectInterface {
   }
 };
 } // namespace
+
+/// Version 2 added the last two.
+LogicalResult ReduceOp::readProperties(DialectBytecodeReader &reader,
+                                       OperationState &state) {
+  Properties &own = state.getOrAddProperties<Properties>();
+  auto read = [&](auto &...attributes) {
+    return (succeeded(reader.readOptionalAttribute(attributes)) && ...);
+  };
+  FailureOr<const DialectVersion *> version =
+      reader.getDialectVersion<TileDialect>();
+  return success(succeeded(version) &&
+                 read(own.axis, own.exact, own.flush_to_zero, own.identity,
+                      own.is_unsigned, own.keepdims) &&
+                 succeeded(reader.readAttribute(own.kind)) &&
+                 read(own.rounding, own.skip_nan) &&
+                 (static_cast<const Version *>(*version)->number < 2 ||
+                  read(own.correction, own.masked)));
+}
+
+void ReduceOp::writeProperties(DialectBytecodeWriter &writer) {
+  const Properties &own = getProperties();
+  auto write = [&](auto... attributes) {
+    (writer.writeOptionalAttribute(attributes), ...);
+  };
+  write(own.axis, own.exact, own.flush_to_zero, own.identity, own.is_unsigned,
+        own.keepdims);
+  writer.writeAttribute(own.kind);
+  write(own.rounding, own.skip_nan, own.correction, own.masked);
+}
 
 void TileDialect::initialize() {
   addInterfaces<Bytecode>();

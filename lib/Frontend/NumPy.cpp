@@ -4,6 +4,7 @@
 #include "Frontend/Reals.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Verifier.h"
 #include "tile/Runtime/Fork.h"
 #include "tile/Runtime/Support.h"
@@ -15,14 +16,14 @@ using runtime::DataType;
 using runtime::ElementType;
 using runtime::invalid;
 
-bool NumPyReduction::isComposed() const {
+bool NumPyReduction::isStatistic() const {
   return std::ranges::count(kPlainKinds, kind) == 0;
 }
 
 DataType NumPyReduction::getResultType() const {
   if (resultType)
     return *resultType;
-  if (isComposed())
+  if (isStatistic())
     return isFloat(type.element) ? type : DataType{ElementType::F64};
   if (kind == "any" || kind == "all")
     return {ElementType::I1};
@@ -71,63 +72,91 @@ static runtime::Status checkOptions(const NumPyReduction &r) {
         "'; expected to_nearest_even, toward_zero, downward or upward");
   if ((r.kind == "any" || r.kind == "all") && result.element != ElementType::I1)
     return invalid("the result of ", r.kind, " is i1, not ", name);
-  if (!r.isComposed())
+  // Narrowing would round a second time.
+  if (isFloat(result.element) && !r.isStatistic() &&
+      (r.exact || !r.rounding.empty() || r.flushToZero) &&
+      getByteWidth(result.element) <
+          (isFloat(r.type.element) ? getByteWidth(r.type.element) : 4))
+    return invalid("a result of ", name,
+                   " is too narrow for --exact, --rounding or --flush-to-zero");
+  if (!r.isStatistic())
     return {};
-  if (!llvm::is_contained(kComposedKinds, r.kind))
+  if (!llvm::is_contained(kStatistics, r.kind))
     return invalid("unknown kind '", r.kind, "'");
   if (!isFloat(result.element))
     return invalid("the result of ", r.kind, " is a float, not ", name);
   const std::pair<bool, const char *> refused[] = {
       {!r.rounding.empty(), "--rounding"},
       {r.flushToZero, "--flush-to-zero"},
-      {r.skipNan, "--skip-nan"},
-      {r.keepDims && r.kind == "softmax", "--keepdims"}};
+      {r.skipNan && r.isSoftmax(), "--skip-nan"},
+      {r.correction && r.isSoftmax(), "--correction"},
+      {r.keepDims && r.isSoftmax(), "--keepdims"}};
   for (auto [isGiven, option] : refused)
     if (isGiven)
       return invalid(option, " is not for ", r.kind);
   return {};
 }
 
-static Value buildPlain(const NumPyReduction &r, Val x, Type result) {
+/// Gives the elements that the op takes. As in NumPy, those are of the result's
+/// type, unless the op can widen them itself.
+static Val convert(const NumPyReduction &r, Val x, Type result) {
   Emitter &e = x.getEmitter();
-  bool isLogical = r.kind == "any" || r.kind == "all";
-  if (isLogical && !x.getElementType().isInteger(1)) {
-    Val zero = e.emit<tensor::SplatOp>(
-        e.emit<arith::ConstantOp>(e.getZeroAttr(x.getElementType())),
-        x.getType(), reals::getDynamicExtents(e, x));
-    x = x.getElementType().isFloat()
-            ? e.emit<arith::CmpFOp>(arith::CmpFPredicate::UNE, x, zero)
-            : ne(x, zero);
+  Type from = x.getElementType();
+  if (r.kind == "any" || r.kind == "all") {
+    Val zero = reals::fill(x, e.getZeroAttr(from));
+    return from.isFloat()
+               ? e.emit<arith::CmpFOp>(arith::CmpFPredicate::UNE, x, zero)
+           : from.isInteger(1) ? x
+                               : ne(x, zero);
   }
-  Kind kind = !isLogical        ? *symbolizeKind(r.kind)
-              : r.kind == "any" ? Kind::Or
-                                : Kind::And;
-  std::optional<Rounding> rounding = symbolizeRounding(r.rounding);
-  return ReduceOp::create(
-             e, result, kind, Value(x),
-             r.axes ? e.getI64ArrayAttr(*r.axes) : nullptr, r.keepDims,
-             rounding ? RoundingAttr::get(e.getContext(), *rounding) : nullptr,
-             r.flushToZero, r.exact, r.skipNan, r.type.isUnsigned && !isLogical,
-             /*identity=*/nullptr)
-      .getResult(0);
+  if (!r.isStatistic() && r.kind != "sum" && r.kind != "prod")
+    return x;
+  // A half is narrowed once, at the end.
+  Type working = result.isF64() ? result : e.getF32Type();
+  if (from.isInteger() && result.isFloat())
+    return r.type.isUnsigned || from.isInteger(1)
+               ? e.emit<arith::UIToFPOp>(x.withElements(working), x)
+               : e.emit<arith::SIToFPOp>(x.withElements(working), x);
+  bool widens = x.getWidth() < result.getIntOrFloatBitWidth();
+  if (from == result || (widens && !r.isSoftmax()) || !result.isFloat())
+    return from.isInteger() && !widens && !result.isInteger(1) ? x.zext(result)
+                                                               : x;
+  return from.isF64() ? x : reals::Real(x).to(working).get();
 }
 
-/// It computes in `f32`, or in `f64` if the input or the result needs that.
-static Value buildComposed(const NumPyReduction &r, Val x, Type result) {
+static Value build(const NumPyReduction &r, Val x, Value mask,
+                   RankedTensorType result) {
   Emitter &e = x.getEmitter();
-  Type from = x.getElementType(), to = getElementTypeOrSelf(result);
-  Type working =
-      from.isF64() || to.isF64() ? Type(e.getF64Type()) : e.getF32Type();
-  if (from.isInteger())
-    x = r.type.isUnsigned || from.isInteger(1)
-            ? e.emit<arith::UIToFPOp>(x.withElements(working), x)
-            : e.emit<arith::SIToFPOp>(x.withElements(working), x);
-  reals::Real y = reals::Real(x).to(working);
-  auto axes =
-      llvm::filter_to_vector(llvm::seq<int64_t>(r.shape.size()),
-                             [&](int64_t axis) { return r.isReduced(axis); });
-  y = reals::buildStatistic(r.kind, y, axes, r.exact);
-  return e.emit<ReshapeOp>(result, Value(y.to(to)));
+  Type element = result.getElementType();
+  x = convert(r, x, element);
+  bool narrows = element.isFloat() && x.getElementType().isFloat() &&
+                 x.getWidth() > element.getIntOrFloatBitWidth() &&
+                 (r.isStatistic() || r.kind == "sum" || r.kind == "prod");
+  ArrayAttr axes = r.axes ? e.getI64ArrayAttr(*r.axes) : nullptr;
+  Value y;
+  if (r.isSoftmax()) {
+    y = SoftmaxOp::create(e, x.getType(), x, mask, axes, r.kind != "softmax",
+                          r.exact);
+  } else {
+    bool isLogical = r.kind == "any" || r.kind == "all";
+    Kind kind = !isLogical        ? *symbolizeKind(r.kind)
+                : r.kind == "any" ? Kind::Or
+                                  : Kind::And;
+    std::optional<Rounding> rounding = symbolizeRounding(r.rounding);
+    SmallVector<Value> operands{x};
+    operands.append(r.isMasked ? 1 : 0, mask);
+    y = ReduceOp::create(
+            e, narrows ? result.clone(x.getElementType()) : result, kind,
+            ValueRange(operands), axes, r.keepDims,
+            rounding ? RoundingAttr::get(e.getContext(), *rounding) : nullptr,
+            r.flushToZero, r.exact, r.skipNan,
+            r.type.isUnsigned && !isLogical && x.getElementType().isInteger(),
+            /*identity=*/nullptr,
+            r.correction ? e.getI64IntegerAttr(*r.correction) : nullptr,
+            r.isMasked)
+            .getResult(0);
+  }
+  return narrows ? Value(arith::TruncFOp::create(e, result, y)) : y;
 }
 
 runtime::Status NumPyReduction::addTo(ModuleOp module) const {
@@ -141,29 +170,26 @@ runtime::Status NumPyReduction::addTo(ModuleOp module) const {
             [](int64_t n) { return n < 0 ? ShapedType::kDynamic : n; }),
         parseType(toString(data.element), context));
   };
-  Type input = getType(shape, type);
-  Type result =
-      getType(kind == "softmax" ? shape : getResultShape(), getResultType());
+  SmallVector<Type> inputs{getType(shape, type)};
+  if (isMasked)
+    inputs.push_back(getType(shape, {ElementType::I1}));
+  RankedTensorType result =
+      getType(isSoftmax() ? shape : getResultShape(), getResultType());
   std::string cause;
   ScopedDiagnosticHandler handler(
       context, [&](Diagnostic &diagnostic) { cause = diagnostic.str(); });
   Emitter e(module.getLoc(), OpBuilder(context));
   OwningOpRef function =
-      func::FuncOp::create(e, kind, e.getFunctionType(input, result));
+      func::FuncOp::create(e, kind, e.getFunctionType(inputs, result));
   e.setInsertionPointToStart(function->addEntryBlock());
   Val x = e(Value(function->getArgument(0)));
-  if (!isComposed())
-    func::ReturnOp::create(e, buildPlain(*this, x, result));
-  else if (shape.size() > kMaxRank)
-    return invalid("expected a rank of at most ", kMaxRank, ", got ",
-                   shape.size());
-  else if (succeeded(ReduceOp::resolveAxes(
-               e.getLoc(), axes ? e.getI64ArrayAttr(*axes) : nullptr,
-               std::ssize(shape))))
-    func::ReturnOp::create(e, buildComposed(*this, x, result));
+  func::ReturnOp::create(
+      e,
+      build(*this, x, isMasked ? function->getArgument(1) : Value(), result));
   if (!cause.empty() || failed(verify(*function))) {
     StringRef text = cause;
-    text.consume_front("'tile.reduce' op ");
+    text.consume_front(isSoftmax() ? "'tile.softmax' op "
+                                   : "'tile.reduce' op ");
     return invalid(text.str());
   }
   module.push_back(function.release());

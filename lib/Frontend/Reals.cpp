@@ -52,6 +52,20 @@ SmallVector<Value> getDynamicExtents(Emitter &e, Value tensor) {
   return extents;
 }
 
+Val fill(Val like, TypedAttr element) {
+  Emitter &e = like.getEmitter();
+  auto type = cast<ShapedType>(like.withElements(element.getType()));
+  if (type.hasStaticShape())
+    return e.constant(type, element);
+  return e.emit<tensor::SplatOp>(e.constant(element.getType(), element), type,
+                                 getDynamicExtents(e, like));
+}
+
+SmallVector<int64_t> listAxes(ArrayRef<bool> isReduced) {
+  return llvm::filter_to_vector(llvm::seq<int64_t>(isReduced.size()),
+                                [&](int64_t axis) { return isReduced[axis]; });
+}
+
 Real::Real(Val value)
     : value(value.getEmitter().splat(value, getGradientType(value.getType()))) {
 }
@@ -60,8 +74,8 @@ Real Real::like(double constant) const {
   Emitter &e = getEmitter();
   Type element = value.getElementType();
   FloatAttr scalar = e.getFloatAttr(getElementTypeOrSelf(element), constant);
-  if (getType().hasStaticShape() && !hasVectorElements())
-    return e.constant(getType(), scalar);
+  if (!hasVectorElements())
+    return fill(value, scalar);
   return e.emit<tensor::SplatOp>(e.constant(element, scalar), getType(),
                                  getDynamicExtents(e, value));
 }
@@ -82,9 +96,12 @@ Real Real::widen() const {
 }
 
 Real Real::reduce(Kind kind, ArrayRef<int64_t> axes, bool keepdims,
-                  bool isExact) const {
+                  Val mask) const {
   auto op = ReduceOp::create(getEmitter(), kind, Value(value), axes, keepdims);
-  op.setExact(isExact);
+  if (mask) {
+    op.getTensorsMutable().append(Value(mask));
+    op.setMasked(true);
+  }
   return getEmitter()(op.getResult(0));
 }
 

@@ -24,6 +24,11 @@ Val getExtent(Emitter &e, mlir::Value tensor, int64_t axis);
 llvm::SmallVector<mlir::Value> getDynamicExtents(Emitter &e,
                                                  mlir::Value tensor);
 
+/// A tensor of the shape of `like`, with `element` everywhere.
+Val fill(Val like, mlir::TypedAttr element);
+/// The axes that are reduced, in ascending order.
+llvm::SmallVector<int64_t> listAxes(llvm::ArrayRef<bool> isReduced);
+
 /// A tensor or a vector of floats, or null.
 class Real {
 public:
@@ -32,6 +37,7 @@ public:
   Real(Val value);
 
   operator mlir::Value() const { return value; }
+  Val get() const { return value; }
   explicit operator bool() const { return static_cast<bool>(value); }
   Emitter &getEmitter() const { return value.getEmitter(); }
   mlir::ShapedType getType() const {
@@ -48,8 +54,9 @@ public:
   /// Extends halves to `f32`, in which they accumulate.
   Real widen() const;
 
+  /// A null mask keeps every element.
   Real reduce(Kind kind, llvm::ArrayRef<int64_t> axes, bool keepdims,
-              bool isExact = false) const;
+              Val mask = {}) const;
   /// The sum along some axes.
   Real sum(llvm::ArrayRef<int64_t> axes, bool keepdims) const;
   /// The sum of all elements, as the gradient of one of them.
@@ -93,11 +100,6 @@ Real call(Real first, Others... others) {
 /// values have no gradient but may have an infinite or NaN derivative, which a
 /// later sum would spread.
 Real chain(Real gradient, Real derivative);
-
-/// One of NumPy's composed kinds, such as "mean", along `axes`, which the
-/// result keeps. `isExact` is for its sums.
-Real buildStatistic(llvm::StringRef kind, Real x, llvm::ArrayRef<int64_t> axes,
-                    bool isExact = false);
 
 } // namespace tile::reals
 

@@ -1,5 +1,6 @@
 //===- Fuse.cpp - From chains to `tile.fused` ops -------------------------===//
 
+#include "Frontend/Statistics/Statistics.h"
 #include "Fuse/Groups.h"
 #include "Kinds/Exact/ExactSums.h"
 #include "mlir/IR/Dominance.h"
@@ -304,6 +305,8 @@ namespace {
 struct FusePass : tile::impl::FusePassBase<FusePass> {
   using Base::Base;
   void runOnOperation() override {
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      expandStatistics(function);
     if (failed(forEachEntry(getOperation(),
                             [&](func::FuncOp function, TargetAttr target) {
                               return fuseFunction(function, target, fuse);

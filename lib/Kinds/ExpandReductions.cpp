@@ -26,7 +26,7 @@ static Vals expand(Emitter &e, ReduceOp op, TargetAttr target) {
                            op.getKeepdims())};
   // A tile is far smaller than 2^31 elements.
   std::unique_ptr<Combiner> combiner = Combiner::get(reduction, target, 32);
-  State state = combiner->lift(e(op.getInputs()), [&] {
+  State state = combiner->lift(e(op.getTensors()), [&] {
     Val position = e.splat(e.index(0), op.getInputType());
     for (int64_t axis : axes) {
       position = position * shape[axis];
@@ -47,6 +47,10 @@ struct ExpandReductionsPass
     if (failed(target))
       return signalPassFailure();
     getOperation().walk([&](ReduceOp op) {
+      if (op.getReduction().isComposed()) {
+        op.emitOpError("must be expanded; run --tile-expand-statistics first");
+        return signalPassFailure();
+      }
       if (op.getKind() == Kind::Custom)
         return;
       if (isa<VectorType>(op.getInputType().getElementType())) {

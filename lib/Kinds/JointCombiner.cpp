@@ -21,8 +21,8 @@ public:
     for (const Reduction &reduction : reductions) {
       Member &member = members.emplace_back();
       member.combiner = get(reduction, target, indexBits);
-      member.numOperands =
-          reduction.identities ? reduction.identities.size() : 1;
+      member.numOperands = reduction.identities ? reduction.identities.size()
+                                                : 1 + reduction.isMasked;
       member.first = neutral.size();
       neutral.append(member.combiner->getNeutral());
       member.size = neutral.size() - member.first;

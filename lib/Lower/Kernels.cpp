@@ -32,8 +32,8 @@ LogicalResult checkTileSize(Location loc, uint64_t elements) {
 
 LogicalResult verifyExpanded(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
-  if (isa<LoadOp, StoreOp, AtomicAddOp, GridSizeOp, PrintOp>(op) ||
-      (reduce && reduce.getKind() != Kind::Custom))
+  if (isa<LoadOp, StoreOp, AtomicAddOp, GridSizeOp, PrintOp, SoftmaxOp>(op) ||
+      (reduce && (reduce.getKind() != Kind::Custom || reduce.getMasked())))
     return op->emitOpError("must be expanded before it is distributed");
   if (isa<ReadOp, WriteOp, AddToOp, CompareExchangeOp, AtomicOp>(op) ||
       !(isa<TileDialect, arith::ArithDialect, math::MathDialect>(

@@ -224,7 +224,7 @@ Vals Shapes::infer(Operation *op) {
         return result;
       })
       .Case([&](ReduceOp reduce) {
-        return inferReduced(reduce.getInputs(), reduce.getReducedAxes(),
+        return inferReduced(reduce.getTensors(), reduce.getReducedAxes(),
                             reduce.getKeepdims());
       })
       .Case([&](UnroundedSumOp sum) {

@@ -80,6 +80,9 @@ LogicalResult Describer::classify(Operation *op) {
     return shapes.squeeze(shapes.of(x), shapes.of(x));
   };
   if (auto reduction = dyn_cast<ReductionOpInterface>(op)) {
+    if (reduction.getReduction().isComposed())
+      return op->emitOpError(
+          "must be expanded; run --tile-expand-statistics first");
     if (reductions.emplace_back(reduction).getReducedAxes() !=
         reductions[0].getReducedAxes())
       return op->emitOpError(

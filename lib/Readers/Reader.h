@@ -73,6 +73,16 @@ protected:
   /// Without those, it is enough to give a tile for each input.
   Vals produce(const Vals &loaded) const;
 
+  /// The reader's combiner, with positions of another width.
+  std::unique_ptr<Combiner> getCombiner(unsigned indexBits) const {
+    return combiner.isDraft() ? problem.getDraft(stage, indexBits)
+                              : problem.getCombiner(stage, indexBits);
+  }
+  /// Null unless the schedule `drafts`, and the stage can.
+  std::unique_ptr<Combiner> getDraft() const {
+    return s.getDrafts() ? problem.getDraft(stage, geometry.positionBits)
+                         : nullptr;
+  }
   /// The levels that a loop of at most `batches` needs.
   int64_t countLevels(std::optional<int64_t> batches) const;
   /// The main loop. Each of its inner loops starts a sum of its own.

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Evaluator.h"
-#include "Floats.h"
+#include "Statistics.h"
 #include "llvm/ADT/APSInt.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -43,8 +43,37 @@ struct Roles {
 };
 } // namespace
 
-/// The positions of the elements that reduce to one output, in row-major order.
-using Line = Odometer;
+namespace {
+/// The elements that reduce to one output and aren't left out, in row-major
+/// order.
+class Line {
+public:
+  /// Without `keeps`, it has them all.
+  explicit Line(Odometer all, function_ref<bool(int64_t)> keeps = nullptr)
+      : all(std::move(all)), keeps(keeps), count(this->all.size()) {
+    for (int64_t i = 0; keeps && i < this->all.size(); ++i)
+      count -= !keeps(this->all.next());
+  }
+
+  int64_t size() const { return count; }
+  /// Gives the next one's position in the operand.
+  int64_t next() {
+    int64_t position = 0;
+    do {
+      position = all.next();
+      ++index;
+    } while (keeps && !keeps(position));
+    return position;
+  }
+  /// Of the latest, in the whole line.
+  int64_t getIndex() const { return index; }
+
+private:
+  Odometer all;
+  function_ref<bool(int64_t)> keeps;
+  int64_t count, index = -1;
+};
+} // namespace
 
 /// Merges the next `count` leaves, of which there is at least one, as a
 /// balanced tree. So a float sum's longest path has log2(count) additions.
@@ -139,9 +168,21 @@ static ExactSum sumExactly(const Tensor &input, Line &line, FloatMode mode) {
   return sum;
 }
 
+static std::vector<APFloat> collect(const Tensor &input, Line &line) {
+  std::vector<APFloat> elements;
+  elements.reserve(line.size());
+  for (int64_t i = 0; i < line.size(); ++i)
+    elements.emplace_back(getSemantics(input.getScalarType()),
+                          input.get(line.next()));
+  return elements;
+}
+
 static APFloat reduceFloats(ReduceOp op, const Tensor &input, Line &line,
                             const fltSemantics &to) {
   Kind kind = op.getKind();
+  if (op.isStatistic())
+    return computeStatistic(kind, collect(input, line), to,
+                            op.getReduction().correction, op.getExact());
   if (line.size() == 0)
     return getEmptyFloat(kind, to);
   const fltSemantics &from = getSemantics(input.getScalarType());
@@ -195,13 +236,15 @@ static int64_t findBest(ReduceOp op, const Tensor &input, Line &line) {
     return wantsLargest ? lhs > rhs : lhs < rhs;
   };
 
+  if (line.size() == 0)
+    return -1;
   APInt best = input.get(line.next());
-  int64_t index = 0;
+  int64_t index = line.getIndex();
   for (int64_t i = 1; i < line.size(); ++i) {
     APInt element = input.get(line.next());
     if (beats(element, best)) {
       best = element;
-      index = i;
+      index = line.getIndex();
     }
   }
   return index;
@@ -225,7 +268,8 @@ static LogicalResult checkIndices(ReduceOp op, int64_t count) {
 static APInt reduceBuiltIn(ReduceOp op, const Tensor &input, Line &line,
                            Type result) {
   if (op.isArgKind())
-    return APInt(getBitWidth(result), findBest(op, input, line));
+    return APInt(getBitWidth(result), findBest(op, input, line),
+                 /*isSigned=*/true);
   if (isa<FloatType>(result))
     return reduceFloats(op, input, line, getSemantics(result)).bitcastToAPInt();
   return reduceIntegers(op, input, line, getBitWidth(result));
@@ -275,9 +319,20 @@ static LogicalResult evaluate(Evaluator &e, ReduceOp op) {
       return failure();
   }
 
+  // The kinds that rank take a NaN if there is nothing else.
+  Type scalar = inputs[0]->getScalarType();
+  bool dropsNaN = op.getSkipNan() && scalar.isFloat() && !op.isArgKind() &&
+                  op.getKind() != Kind::Min && op.getKind() != Kind::Max;
+  const Tensor *mask = op.getMask() ? &e.getTensor(op.getMask()) : nullptr;
+  auto keeps = [&](int64_t position) {
+    return (!mask || mask->get(position).isOne()) &&
+           !(dropsNaN &&
+             APFloat(getSemantics(scalar), inputs[0]->get(position)).isNaN());
+  };
   Odometer output = roles.kept.from(0);
   for (int64_t i = 0; i < results[0]->size(); ++i) {
-    Line line = roles.reduced.from(output.next());
+    Odometer all = roles.reduced.from(output.next());
+    Line line = mask || dropsNaN ? Line(all, keeps) : Line(all);
     if (op.getKind() != Kind::Custom) {
       results[0]->set(
           i, reduceBuiltIn(op, *inputs[0], line, results[0]->getScalarType()));
@@ -305,7 +360,7 @@ static LogicalResult evaluate(Evaluator &e, UnroundedSumOp op) {
   Odometer output = roles.kept.from(0);
   int64_t sums = result->size() / words;
   for (int64_t i = 0; i < sums; ++i) {
-    Line line = roles.reduced.from(output.next());
+    Line line(roles.reduced.from(output.next()));
     ExactSum sum = sumExactly(input, line, mode);
     for (int64_t word = 0; word < words; ++word)
       result->set(word * sums + i, sum.getWord(word, words));
@@ -313,9 +368,36 @@ static LogicalResult evaluate(Evaluator &e, UnroundedSumOp op) {
   return success();
 }
 
+static LogicalResult evaluate(Evaluator &e, SoftmaxOp op) {
+  FailureOr<Shape> shape = e.getCommonShape(op);
+  if (failed(shape))
+    return failure();
+  const Tensor &input = e.getTensor(op.getInput());
+  const Tensor *mask = op.getMask() ? &e.getTensor(op.getMask()) : nullptr;
+  Tensor *result = e.allocate(op, *shape);
+  if (!result)
+    return failure();
+  APFloat none = APFloat::getInf(getSemantics(input.getScalarType()), true);
+  for (int64_t i = 0; op.getLog() && i < result->size(); ++i)
+    result->set(i, none.bitcastToAPInt());
+
+  auto keeps = [&](int64_t position) {
+    return !mask || mask->get(position).isOne();
+  };
+  Roles roles(*shape, op.getReducedAxes(), /*keepdims=*/true);
+  Odometer lines = roles.kept.from(0);
+  for (int64_t i = 0; result->size() > 0 && i < lines.size(); ++i) {
+    Line line(roles.reduced.from(lines.next()), keeps), written = line;
+    for (const APFloat &y :
+         computeSoftmax(collect(input, line), op.getLog(), op.getExact()))
+      result->set(written.next(), y.bitcastToAPInt());
+  }
+  return success();
+}
+
 Outcome reference::evaluateReduction(Evaluator &e, Operation *op) {
   return llvm::TypeSwitch<Operation *, Outcome>(op)
-      .Case<ReduceOp, UnroundedSumOp>(
+      .Case<ReduceOp, SoftmaxOp, UnroundedSumOp>(
           [&](auto known) { return evaluate(e, known); })
       .Default(std::nullopt);
 }

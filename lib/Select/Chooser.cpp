@@ -26,6 +26,10 @@ Chooser::Chooser(const Problem &problem, Choices &choices)
       isBulky(problem.anyReduction(std::mem_fn(&Reduction::isBulky))),
       mayStop(problem.canStop() &&
               problem.stages[0].reductions[0].resultType.isInteger(1)),
+      needsDraft(problem.anyReduction([&](Reduction r) {
+        r.isDraft = true;
+        return r.kind != Kind::Sum && Combiner::get(r, target, 64)->isDraft();
+      })),
       always(e.boolean(true)),
       lines(Formulas::quote("lines", problem.numLines)),
       length(Formulas::quote("length", problem.length)),
@@ -34,9 +38,11 @@ Chooser::Chooser(const Problem &problem, Choices &choices)
           "multiprocessors", problem.plan->query(Query::Multiprocessors))) {
   for (Operation *op : problem.fusedOps) {
     bool isFunction = isa<arith::RemFOp>(op) ||
+                      (isa<AddFOp, MulFOp>(op) && target.mayFlush()) ||
                       (isa<arith::DivFOp>(op) && target.isLoose()) ||
                       (isa<math::MathDialect>(op->getDialect()) &&
-                       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp>(op));
+                       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
+                            math::IsNaNOp, math::IsFiniteOp>(op));
     work += !isFunction        ? 1
             : target.isLoose() ? kWorkOfLooseFunction
                                : kWorkOfFunction;

@@ -65,6 +65,8 @@ protected:
   bool isBulky;
   /// Whether it is an `any` or an `all`, which one element can settle.
   bool mayStop;
+  /// Whether a kind takes several times as long without its draft.
+  bool needsDraft;
   /// Stand-ins, or constants.
   Val always, lines, length, run, multiprocessors;
 };

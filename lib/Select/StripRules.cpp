@@ -102,6 +102,7 @@ Draft StripRules::makeDraft(ReaderKind reader) {
   if (!isHeavy && (isColumns || !(isBulky || stores ||
                                   (draft.isGeneral() && !problem.isPlain()))))
     draft.streams = kStreams;
+  draft.drafts = needsDraft && !draft.isGeneral();
   draft.vector = target.getVectorBytes() / std::max(elementBytes, keyBytes);
   if (draft.isGeneral())
     draft.vector = std::min<int64_t>(draft.vector, 8);
@@ -132,10 +133,14 @@ void StripRules::sizeRows(Draft &draft) const {
             draft.lanes,
         1, draft.vector);
     // Then the strip needs no memory, and may be wider.
-    draft.direct =
-        layers.is(1) && draft.repeats > 1 && forced != Mapping::Split;
+    draft.direct = layers.is(1) && draft.repeats > 1 &&
+                   forced != Mapping::Split && !draft.drafts;
   } else if (!draft.isGeneral() && isBulky) {
     draft.unroll = kBulkyUnroll;
+  } else if (draft.drafts && !isHeavy) {
+    // Merging a batch into such a state costs more than its elements do.
+    draft.unroll = kMaxUnroll;
+    draft.streams = std::min<int64_t>(draft.streams, kStreams / 2);
   } else if (!draft.isGeneral() && !isHeavy) {
     draft.unroll =
         std::clamp<int64_t>(kCacheLineBytes / (draft.vector * elementBytes *
@@ -198,7 +203,7 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
     reason.text += "; later stages read them from the cache";
   else if (!splits.is(0))
     draft.parts = parts;
-  draft.direct |= !draft.parts && (batches > 0).is(1) &&
+  draft.direct |= !draft.parts && !draft.drafts && (batches > 0).is(1) &&
                   (batches <= kMaxDirectBatches).is(1) &&
                   (isColumns ? draft.vector * draft.unroll > 1 &&
                                    g->formulas.quote("folds").is(1)
@@ -233,6 +238,8 @@ void StripRules::offerColumns(Val condition, int64_t indexBits) {
     draft.unroll = llvm::bit_floor<uint64_t>(std::clamp<int64_t>(
         kColumnVectors * target.getVectorBytes() / (draft.vector * stateBytes),
         1, kColumnVectors));
+  if (draft.drafts && !isHeavy)
+    draft.streams = 2 * kStreams;
   while (draft.unroll > 1 &&
          (across * folds <= draft.vector * draft.unroll / 2).is(1))
     draft.unroll /= 2;

@@ -126,9 +126,14 @@ Val ThreadRules::isWorthDrafting(const Draft &draft) const {
                   (draft.reader == ReaderKind::NarrowColumns ? 1 : draft.lanes);
   if (draft.reader == ReaderKind::Columns)
     least /= std::min<int64_t>(draft.vector * draft.repeats, 4);
-  if (problem.isChain() || !stage.destinations.empty() || draft.isGeneral() ||
-      draft.reader == ReaderKind::StagedRows ||
-      draft.reader == ReaderKind::PackedRows || !problem.getDraft(stage, 64) ||
+  if (draft.isGeneral() || draft.reader == ReaderKind::StagedRows ||
+      draft.reader == ReaderKind::PackedRows)
+    return e.boolean(false);
+  // A software device may limit a thread's loop trips, over all its stages.
+  if (needsDraft)
+    return e.boolean(!problem.isChain() || !tuning.isSerial());
+  if (problem.isChain() || !stage.destinations.empty() ||
+      !problem.getDraft(stage, 64) ||
       (draft.maxLength != 0 && draft.maxLength < least))
     return e.boolean(false);
   // Only there does one kernel take both the shortest lines and long ones.

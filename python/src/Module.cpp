@@ -40,8 +40,8 @@ static void translateException() {
 static PyObject *reduce(PyObject *self, PyObject *const *arguments,
                         Py_ssize_t count) {
   try {
-    if (count != 10 || !nb::inst_ready(self))
-      throw nb::type_error("expected an open device and 10 arguments");
+    if (count != 11 || !nb::inst_ready(self))
+      throw nb::type_error("expected an open device and 11 arguments");
     return nb::inst_ptr<Reducer>(self)
         ->reduce({.kind = arguments[0],
                   .array = arguments[1],
@@ -52,7 +52,8 @@ static PyObject *reduce(PyObject *self, PyObject *const *arguments,
                   .exact = arguments[6],
                   .skipNaN = arguments[7],
                   .library = arguments[8],
-                  .asNumPy = arguments[9]})
+                  .asNumPy = arguments[9],
+                  .more = arguments[10]})
         .release()
         .ptr();
   } catch (const std::exception &) {

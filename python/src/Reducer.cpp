@@ -11,6 +11,18 @@ using namespace tile::runtime;
 
 namespace tile::python {
 
+namespace {
+/// What few calls have.
+struct More {
+  std::optional<Shape> mask;
+  unsigned misalignment = 0;
+  bool isOnHost = true;
+  std::optional<DataType> resultType;
+  std::optional<int64_t> correction;
+  bool operator==(const More &) const = default;
+};
+} // namespace
+
 /// All that a call of `reduce` depends on, but for the array's memory.
 struct Reducer::Request {
   std::string_view kind, rounding;
@@ -19,6 +31,7 @@ struct Reducer::Request {
   unsigned misalignment;
   bool hasAxis, keepdims, flushToZero, exact, skipNaN, isOnHost;
   Shape shape;
+  std::optional<More> more = {};
 
   bool operator==(const Request &) const = default;
 
@@ -34,7 +47,7 @@ struct Reducer::Request {
         letters = std::rotl(letters, 7) + letter;
     mix(letters);
     mix(axes | misalignment << 8 | keepdims << 12 | flushToZero << 13 |
-        exact << 14 | skipNaN << 15 |
+        exact << 14 | skipNaN << 15 | more.has_value() << 24 |
         static_cast<unsigned>(shape.type.element) << 16);
     for (size_t d = 0; d < shape.rank; ++d) {
       mix(shape.sizes[d]);
@@ -49,7 +62,7 @@ struct Reducer::Recipe {
   /// It has the request's strings.
   NumPyReduction reduction;
   Request request;
-  View input;
+  std::vector<View> inputs;
   ResultType result;
   PlannedLaunch launch;
   /// Whether it is certain to end before anyone could interrupt it.
@@ -108,10 +121,13 @@ const LoadedEntry &Reducer::find(const NumPyReduction &reduction,
   const NumPyReduction &r = reduction;
   std::string key{static_cast<char>(r.type.element),
                   static_cast<char>(r.type.isUnsigned | r.flushToZero << 1 |
-                                    r.exact << 2 | r.skipNan << 3),
+                                    r.exact << 2 | r.skipNan << 3 |
+                                    r.isMasked << 4),
+                  static_cast<char>(r.getResultType().element),
                   static_cast<char>(r.shape.size()), static_cast<char>(axes)};
   key += r.kind;
   key += r.rounding;
+  key += r.correction ? std::to_string(*r.correction) : "";
   std::unique_lock lock(mutex);
   if (auto known = entries.find(key); known != entries.end())
     return known->second;
@@ -154,8 +170,8 @@ static Layout restoreOrder(const Layout &result, std::span<const size_t> order,
   return restored;
 }
 
-std::shared_ptr<const Reducer::Recipe> Reducer::prepare(const Request &request,
-                                                        const Borrowed &x) {
+std::shared_ptr<const Reducer::Recipe>
+Reducer::prepare(const Request &request, std::span<const Borrowed> arrays) {
   const Shape &shape = request.shape;
   size_t rank = shape.rank;
   bool isArg = request.kind.starts_with("arg");
@@ -164,40 +180,53 @@ std::shared_ptr<const Reducer::Recipe> Reducer::prepare(const Request &request,
 
   // In the order of memory, a transposed array gets the tuned kernels. A flat
   // index depends on the order.
-  View input = x.locate(device);
+  std::vector<View> inputs;
+  for (const Borrowed &array : arrays)
+    inputs.push_back(array.locate(device));
   std::array<size_t, kMaxRank> order = {};
   std::iota(order.begin(), order.end(), 0);
-  if (!input.layout.isDense() && !(isArg && !request.hasAxis))
+  if (!inputs[0].layout.isDense() && !(isArg && !request.hasAxis))
     std::ranges::sort(std::span(order).first(rank), {}, [&](size_t d) {
       int64_t stride = std::abs(shape.strides[d]);
       return std::tuple(stride != 0, -stride, d);
     });
   unsigned axes = 0;
   for (size_t d = 0; d < rank; ++d) {
-    input.layout.sizes[d] = shape.sizes[order[d]];
-    input.layout.strides[d] = shape.strides[order[d]];
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      inputs[i].layout.sizes[d] = arrays[i].getShape().sizes[order[d]];
+      inputs[i].layout.strides[d] = arrays[i].getShape().strides[order[d]];
+    }
     axes |= (request.axes >> order[d] & 1) << d;
   }
 
+  More more = request.more.value_or(More());
   NumPyReduction reduction{.kind = std::string(request.kind),
                            .type = shape.type,
                            .shape = std::vector<int64_t>(rank, kDynamic),
                            .rounding = std::string(request.rounding),
                            .flushToZero = request.flushToZero,
                            .exact = request.exact,
-                           .skipNan = request.skipNaN};
-  std::vector<ArgumentInfo> arguments = {input};
+                           .skipNan = request.skipNaN,
+                           .resultType = more.resultType,
+                           .isMasked = more.mask.has_value(),
+                           .correction = more.correction};
+  if (!isFloat(shape.type.element) && !more.resultType &&
+      reduction.isStatistic() &&
+      !device.getInfo().features.contains(Feature::F64))
+    raise(unsupported("the ", request.kind, " of integers is an f64, which ",
+                      device.getInfo().id, " lacks; ask for dtype=\"float32\"")
+              .value());
+  std::vector<ArgumentInfo> arguments(inputs.begin(), inputs.end());
   PlannedLaunch launch = find(reduction, axes).plan(arguments);
-  View &dense = std::get<View>(arguments[1]);
-  Shape shown =
-      Shape::of(restoreOrder(dense.layout, std::span(order).first(rank),
-                             request.kind == "softmax" ? 0 : request.axes,
-                             request.keepdims),
-                reduction.getResultType().isUnsigned);
-  bool isSmall =
-      !device.getInfo().isSoftware && input.layout.getNumElements() < 1 << 22;
+  View &dense = std::get<View>(arguments.back());
+  Shape shown = Shape::of(
+      restoreOrder(dense.layout, std::span(order).first(rank),
+                   reduction.isSoftmax() ? 0 : request.axes, request.keepdims),
+      reduction.getResultType().isUnsigned);
+  bool isSmall = !device.getInfo().isSoftware &&
+                 inputs[0].layout.getNumElements() < 1 << 22;
   auto recipe = std::make_shared<Recipe>(
-      std::move(reduction), request, std::move(input),
+      std::move(reduction), request, std::move(inputs),
       ResultType{std::move(dense), shown}, std::move(launch), isSmall);
   recipe->request.kind = recipe->reduction.kind;
   recipe->request.rounding = recipe->reduction.rounding;
@@ -209,8 +238,34 @@ static bool isTrue(nb::handle flag) {
          (!flag.is(Py_False) && static_cast<bool>(nb::bool_(flag)));
 }
 
+static More describe(nb::handle more, std::span<const Borrowed> arrays) {
+  More known;
+  if (arrays.size() > 1) {
+    const Shape &mask = arrays[1].getShape(), &data = arrays[0].getShape();
+    if (mask.type.element != ElementType::I1)
+      throw nb::type_error("where must be an array of booleans");
+    if (mask.rank != data.rank || mask.sizes != data.sizes)
+      throw nb::value_error("where must have the array's shape");
+    known = {mask, arrays[1].getMisalignment(), arrays[1].isOnHost()};
+  }
+  if (!more[1].is_none())
+    known.resultType = parseDataType(nb::cast<std::string_view>(more[1]));
+  if (!more[2].is_none())
+    known.correction = nb::cast<int64_t>(more[2]);
+  return known;
+}
+
 nb::object Reducer::reduce(const Arguments &given) {
   Borrowed x(given.array, /*isWritten=*/false);
+  if (given.more.is_none() || given.more[0].is_none())
+    return reduce(given, {&x, 1});
+  std::array arrays = {std::move(x),
+                       Borrowed(given.more[0], /*isWritten=*/false)};
+  return reduce(given, arrays);
+}
+
+nb::object Reducer::reduce(const Arguments &given, std::span<Borrowed> arrays) {
+  const Borrowed &x = arrays[0];
   nb::object rounding;
   if (!given.rounding.is_none())
     rounding = nb::str(given.rounding);
@@ -226,12 +281,14 @@ nb::object Reducer::reduce(const Arguments &given) {
       .skipNaN = isTrue(given.skipNaN),
       .isOnHost = x.isOnHost(),
       .shape = x.getShape()};
+  if (!given.more.is_none())
+    request.more = describe(given.more, arrays);
   std::shared_ptr<const Recipe> &known = recipes[request.hash()];
   std::shared_ptr<const Recipe> recipe = known;
   if (!recipe || recipe->request != request) {
     {
       WithoutGil release;
-      recipe = prepare(request, x);
+      recipe = prepare(request, arrays);
     }
     known = recipe;
   }
@@ -240,8 +297,15 @@ nb::object Reducer::reduce(const Arguments &given) {
   Call::Result result = call.makeResult(recipe->result);
   {
     WithoutGil release;
-    std::array buffers = {x.bind(device, recipe->input), call.bind(result)};
-    call.run(take(recipe->launch.bind(buffers)), {&x, 1}, {&result, 1},
+    Buffer data = arrays[0].bind(device, recipe->inputs[0]);
+    const PlannedLaunch &planned = recipe->launch;
+    Launch launch = take(
+        arrays.size() == 1
+            ? planned.bind(std::array{std::move(data), call.bind(result)})
+            : planned.bind(std::array{std::move(data),
+                                      arrays[1].bind(device, recipe->inputs[1]),
+                                      call.bind(result)}));
+    call.run(launch, arrays, {&result, 1},
              /*prints=*/false, recipe->isSmall ? nullptr : &recipe->quick);
   }
   return call.give(result);

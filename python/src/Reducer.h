@@ -25,9 +25,11 @@ public:
 
   /// As the caller gave them. The flags may be any objects, and `rounding` is
   /// None or is taken as a string. `library` and `asNumPy` are as for `Call`.
+  /// `more` is None, or the mask, the result's type by name, and the
+  /// correction, each of which may be None.
   struct Arguments {
     nb::handle kind, array, axis, keepdims, rounding, flushToZero, exact,
-        skipNaN, library, asNumPy;
+        skipNaN, library, asNumPy, more;
   };
   nb::object reduce(const Arguments &given);
 
@@ -35,9 +37,11 @@ private:
   struct Request;
   struct Recipe;
 
+  /// `arrays` are the data and any mask.
+  nb::object reduce(const Arguments &given, std::span<Borrowed> arrays);
   const LoadedEntry &find(const NumPyReduction &reduction, unsigned axes);
   std::shared_ptr<const Recipe> prepare(const Request &request,
-                                        const Borrowed &x);
+                                        std::span<const Borrowed> arrays);
 
   runtime::Device device;
   runtime::ForkSafeMutex mutex;

@@ -104,6 +104,7 @@ class Device:
         skip_nan: bool,
         library: CudaArray | None,
         as_numpy: bool,
+        more: tuple[Any, str | None, int | None] | None,
         /,
     ) -> Any: ...
     def upload(

@@ -2,10 +2,11 @@
 
 Each takes any array that has DLPack, and gives one of the same type. `device`
 names where to reduce an array in host memory; by default, it is the CPU.
+`where`, `dtype` and `out` are as in NumPy, and a masked array's mask is a `where`.
 """
 
 from collections.abc import Sequence
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from tilereduce._arrays import (
     Foreign,
@@ -17,6 +18,7 @@ from tilereduce._arrays import (
     to_array,
 )
 from tilereduce._core import DeviceFailure
+from tilereduce._options import get_correction, name_type, split_mask, write_out
 
 Array = TypeVar("Array")
 Axes = int | Sequence[int] | None
@@ -29,15 +31,19 @@ def _reduce(
     axis: Axes,
     keepdims: bool,
     device: str | None,
+    where: Any,
+    dtype: Any,
+    out: Any,
     rounding_mode: Rounding = None,
     flush_to_zero: bool = False,
     exact: bool = False,
     skip_nan: bool = False,
+    correction: int | None = None,
 ) -> Array:
-    array = library = None
+    array = library = more = None
     given = x
-    if type(x) not in numpy_types:
-        given = to_array(x)
+    if type(x) not in numpy_types or where is not None:
+        given, where = split_mask(to_array(x), where)
         array = None if is_numpy(type(given)) else Foreign(given)
     if array:
         target = array.open(device)
@@ -45,6 +51,8 @@ def _reduce(
     else:
         # Each call of a Python function shows in a small reduction's time.
         target = devices.get(device or "cpu") or open_device(device or "cpu")
+    if where is not None or dtype is not None or correction:
+        more = where, name_type(dtype), correction or None
     try:
         result: Array = target.reduce(
             kind,
@@ -57,13 +65,14 @@ def _reduce(
             skip_nan,
             library,
             array is None,
+            more,
         )
     except DeviceFailure:
         forget_device(target)
         raise
     if array:
         result = array.make_alike(result)
-    return result
+    return result if out is None else write_out(result, out)
 
 
 def sum(
@@ -71,14 +80,29 @@ def sum(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
     rounding_mode: Rounding = None,
     flush_to_zero: bool = False,
     exact: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
     """With `exact` it is the true sum, rounded once. Integers widen to 64 bits."""
     return _reduce(
-        "sum", x, axis, keepdims, device, rounding_mode, flush_to_zero, exact
+        "sum",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        rounding_mode,
+        flush_to_zero,
+        exact,
+        skip_nan,
     )
 
 
@@ -87,12 +111,28 @@ def prod(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
     rounding_mode: Rounding = None,
     flush_to_zero: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
     """Integers widen to 64 bits, and wrap."""
-    return _reduce("prod", x, axis, keepdims, device, rounding_mode, flush_to_zero)
+    return _reduce(
+        "prod",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        rounding_mode=rounding_mode,
+        flush_to_zero=flush_to_zero,
+        skip_nan=skip_nan,
+    )
 
 
 def min(
@@ -100,13 +140,24 @@ def min(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    out: Any = None,
     flush_to_zero: bool = False,
     skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
     """NaN propagates, unless `skip_nan`. An empty line gives the largest value."""
     return _reduce(
-        "min", x, axis, keepdims, device, flush_to_zero=flush_to_zero, skip_nan=skip_nan
+        "min",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        None,
+        out,
+        flush_to_zero=flush_to_zero,
+        skip_nan=skip_nan,
     )
 
 
@@ -115,13 +166,24 @@ def max(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    out: Any = None,
     flush_to_zero: bool = False,
     skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
     """NaN propagates, unless `skip_nan`. An empty line gives the smallest value."""
     return _reduce(
-        "max", x, axis, keepdims, device, flush_to_zero=flush_to_zero, skip_nan=skip_nan
+        "max",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        None,
+        out,
+        flush_to_zero=flush_to_zero,
+        skip_nan=skip_nan,
     )
 
 
@@ -130,11 +192,15 @@ def argmin(
     axis: int | None = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    out: Any = None,
     skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
     """The first of the smallest. Without an axis, it is a row-major flat index."""
-    return _reduce("argmin", x, axis, keepdims, device, skip_nan=skip_nan)
+    return _reduce(
+        "argmin", x, axis, keepdims, device, where, None, out, skip_nan=skip_nan
+    )
 
 
 def argmax(
@@ -142,25 +208,41 @@ def argmax(
     axis: int | None = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    out: Any = None,
     skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
     """The first of the largest. Without an axis, it is a row-major flat index."""
-    return _reduce("argmax", x, axis, keepdims, device, skip_nan=skip_nan)
+    return _reduce(
+        "argmax", x, axis, keepdims, device, where, None, out, skip_nan=skip_nan
+    )
 
 
 def any(
-    x: Array, axis: Axes = None, *, keepdims: bool = False, device: str | None = None
+    x: Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    where: Any = None,
+    out: Any = None,
+    device: str | None = None,
 ) -> Array:
     """Whether some element is not zero."""
-    return _reduce("any", x, axis, keepdims, device)
+    return _reduce("any", x, axis, keepdims, device, where, None, out)
 
 
 def all(
-    x: Array, axis: Axes = None, *, keepdims: bool = False, device: str | None = None
+    x: Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    where: Any = None,
+    out: Any = None,
+    device: str | None = None,
 ) -> Array:
     """Whether no element is zero."""
-    return _reduce("all", x, axis, keepdims, device)
+    return _reduce("all", x, axis, keepdims, device, where, None, out)
 
 
 def mean(
@@ -168,11 +250,26 @@ def mean(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
     exact: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
-    """`exact` applies to the sum."""
-    return _reduce("mean", x, axis, keepdims, device, exact=exact)
+    """With `exact`, a statistic has the same bits on every device."""
+    return _reduce(
+        "mean",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        exact=exact,
+        skip_nan=skip_nan,
+    )
 
 
 def var(
@@ -180,11 +277,29 @@ def var(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float | None = None,
+    correction: float | None = None,
     exact: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
-    """It divides by N. `exact` applies to its sums."""
-    return _reduce("var", x, axis, keepdims, device, exact=exact)
+    """It divides by N less `ddof`, or `correction`."""
+    return _reduce(
+        "var",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        exact=exact,
+        skip_nan=skip_nan,
+        correction=get_correction(ddof, correction),
+    )
 
 
 def std(
@@ -192,11 +307,29 @@ def std(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float | None = None,
+    correction: float | None = None,
     exact: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
-    """It divides by N. `exact` applies to its sums."""
-    return _reduce("std", x, axis, keepdims, device, exact=exact)
+    """It divides by N less `ddof`, or `correction`."""
+    return _reduce(
+        "std",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        exact=exact,
+        skip_nan=skip_nan,
+        correction=get_correction(ddof, correction),
+    )
 
 
 def norm(
@@ -204,11 +337,26 @@ def norm(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
     exact: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
-    """The Euclidean norm. `exact` applies to the sum of the rounded squares."""
-    return _reduce("norm", x, axis, keepdims, device, exact=exact)
+    """The Euclidean norm, which overflows only if the true one does."""
+    return _reduce(
+        "norm",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        exact=exact,
+        skip_nan=skip_nan,
+    )
 
 
 def logsumexp(
@@ -216,15 +364,53 @@ def logsumexp(
     axis: Axes = None,
     *,
     keepdims: bool = False,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
     exact: bool = False,
+    skip_nan: bool = False,
     device: str | None = None,
 ) -> Array:
-    """Large elements and -inf do no harm."""
-    return _reduce("logsumexp", x, axis, keepdims, device, exact=exact)
+    """Large elements and -inf do no harm, and small terms are kept."""
+    return _reduce(
+        "logsumexp",
+        x,
+        axis,
+        keepdims,
+        device,
+        where,
+        dtype,
+        out,
+        exact=exact,
+        skip_nan=skip_nan,
+    )
 
 
 def softmax(
-    x: Array, axis: Axes = None, *, exact: bool = False, device: str | None = None
+    x: Array,
+    axis: Axes = None,
+    *,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    exact: bool = False,
+    device: str | None = None,
 ) -> Array:
-    """It has the input's shape. An element of -inf gives 0."""
-    return _reduce("softmax", x, axis, False, device, exact=exact)
+    """It has the input's shape. An element of -inf, or one left out, gives 0."""
+    return _reduce("softmax", x, axis, False, device, where, dtype, out, exact=exact)
+
+
+def log_softmax(
+    x: Array,
+    axis: Axes = None,
+    *,
+    where: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    exact: bool = False,
+    device: str | None = None,
+) -> Array:
+    """It has the input's shape. An element that is left out gives -inf."""
+    return _reduce(
+        "log_softmax", x, axis, False, device, where, dtype, out, exact=exact
+    )

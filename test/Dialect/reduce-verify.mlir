@@ -354,7 +354,7 @@ func.func @r10_argmax(%x: tensor<4xf32>) {
 // -----
 
 func.func @r11_integers(%x: tensor<4xi32>) {
-  // expected-error @below {{expected a float sum for 'exact', got 'sum' of 'i32'}}
+  // expected-error @below {{expected a float sum or a statistic for 'exact', got 'sum' of 'i32'}}
   %r = tile.reduce sum %x exact : tensor<4xi32> -> tensor<i32>
   return
 }
@@ -362,16 +362,8 @@ func.func @r11_integers(%x: tensor<4xi32>) {
 // -----
 
 func.func @r11_prod(%x: tensor<4xf32>) {
-  // expected-error @below {{expected a float sum for 'exact', got 'prod' of 'f32'}}
+  // expected-error @below {{expected a float sum or a statistic for 'exact', got 'prod' of 'f32'}}
   %r = tile.reduce prod %x exact : tensor<4xf32> -> tensor<f32>
-  return
-}
-
-// -----
-
-func.func @r12_sum(%x: tensor<4xf32>) {
-  // expected-error @below {{expected min, max, argmin or argmax for 'skip_nan', got 'sum' of 'f32'}}
-  %r = tile.reduce sum %x skip_nan : tensor<4xf32> -> tensor<f32>
   return
 }
 
@@ -515,7 +507,7 @@ func.func @r15_captured_tensor(%x: tensor<4xi32>, %t: tensor<i32>) {
 
 func.func @unknown_kind(%x: tensor<4xf32>) {
   // expected-error @below {{expected string or keyword containing one of the following enum values for attribute 'kind'}}
-  %r = tile.reduce mean %x : tensor<4xf32> -> tensor<f32>
+  %r = tile.reduce median %x : tensor<4xf32> -> tensor<f32>
   return
 }
 

@@ -143,9 +143,7 @@ class Harness(unittest.TestCase):
         for figures in map(self.cases["whole-tensor"].get, ["static", "dynamic"]):
             self.assertAlmostEqual(figures["traffic"], 1, delta=0.01)
             # An addition and a quarter of a load are the least.
-            self.assertTrue(
-                1.25 < figures["sass"] < 8 and figures["amd"] > 1, figures
-            )
+            self.assertTrue(1.25 < figures["sass"] < 8 and figures["amd"] > 1, figures)
             self.assertGreater(figures["in_flight"], 32)
             self.assertEqual((figures["spills"], figures["costly_calls"]), (0, 0))
         self.assertGreater(self.cases["rms-norm"]["static"]["over_triton"], 0)

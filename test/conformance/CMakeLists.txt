@@ -28,6 +28,7 @@ add_library(TileSuite STATIC
   cases/Indices.cpp
   cases/Kernels.cpp
   cases/Linalg.cpp
+  cases/Masks.cpp
   cases/Numerics.cpp
   cases/OddShapes.cpp
   cases/Pieces.cpp
@@ -37,6 +38,7 @@ add_library(TileSuite STATIC
   cases/Readers.cpp
   cases/Shapes.cpp
   cases/Stated.cpp
+  cases/Statistics.cpp
   cases/Strips.cpp
   cases/Tunings.cpp
   cases/Types.cpp
@@ -168,7 +170,7 @@ add_executable(planning-test PlanningTest.cpp RandomCall.cpp RandomProgram.cpp)
 target_link_libraries(planning-test PRIVATE TileSuiteRemote LLVM GTest::gtest_main)
 
 find_library(TILE_MPFR mpfr REQUIRED)
-add_executable(oracle-test MergedSumsTest.cpp Mpfr.cpp OracleTest.cpp)
+add_executable(oracle-test MergedSumsTest.cpp Mpfr.cpp OracleTest.cpp StatisticsTest.cpp)
 target_link_libraries(oracle-test PRIVATE TileSuite LLVM ${TILE_MPFR} GTest::gtest_main)
 tile_add_suite_test(oracle oracle-test)
 

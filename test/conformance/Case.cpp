@@ -44,7 +44,8 @@ Table conformance::getTable() {
         addProgramCases,     addNumericCases, addExactCases,    addViewCases,
         addDescriptionCases, addTuningCases,  addStripCases,    addAtomicCases,
         addGradientCases,    addRandomCases,  addVectorCases,   addPieceCases,
-        addPrintCases,       addFusionCases,  addLinalgCases,   addReaderCases})
+        addPrintCases,       addFusionCases,  addLinalgCases,   addReaderCases,
+        addStatisticCases,   addMaskCases})
     add(table);
   return table;
 }

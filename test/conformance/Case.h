@@ -76,6 +76,12 @@ struct Case {
   /// For a kernel or a tuning that gives a thread more elements, with their
   /// addresses, than there are registers.
   bool maySpill = false;
+  /// If set, each float may differ from what is expected by `relative` times
+  /// its magnitude, and by `absolute`.
+  struct Tolerance {
+    double relative, absolute = 0;
+  };
+  std::optional<Tolerance> tolerance = {};
 
   bool appliesTo(std::string_view backend) const;
   /// As the compiler takes it.
@@ -112,6 +118,7 @@ void addGradientCases(Table &table);
 void addIndexCases(Table &table);
 void addKernelCases(Table &table);
 void addLinalgCases(Table &table);
+void addMaskCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);
 void addPieceCases(Table &table);
@@ -121,6 +128,7 @@ void addRandomCases(Table &table);
 void addReaderCases(Table &table);
 void addShapeCases(Table &table);
 void addStatedCases(Table &table);
+void addStatisticCases(Table &table);
 void addStripCases(Table &table);
 void addTuningCases(Table &table);
 void addTypeCases(Table &table);

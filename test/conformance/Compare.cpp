@@ -72,6 +72,27 @@ Status conformance::compare(const HostTensor &actual,
       });
 }
 
+Status conformance::compareClosely(const HostTensor &actual,
+                                   const HostTensor &expected, double relative,
+                                   double absolute) {
+  ElementType type = expected.layout.type;
+  if (!isFloat(type) || actual.layout.type != type ||
+      actual.layout.sizes != expected.layout.sizes)
+    return compare(actual, expected, NaNs::AllAlike);
+  return checkElements(
+      actual,
+      [&](int64_t index, uint64_t bits) {
+        double value = decodeFloat(type, bits);
+        double right = decodeFloat(type, getBits(expected, index));
+        if (!std::isfinite(right))
+          return value == right || (std::isnan(value) && std::isnan(right));
+        return std::abs(value - right) <= relative * std::abs(right) + absolute;
+      },
+      [&](int64_t index) {
+        return "about " + formatValue(type, getBits(expected, index));
+      });
+}
+
 Status conformance::compareWithLimits(const HostTensor &actual,
                                       const HostTensor &low,
                                       const HostTensor &high) {

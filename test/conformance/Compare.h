@@ -26,6 +26,11 @@ runtime::Status compareWithLimits(const HostTensor &actual,
 runtime::Status compareGuards(const HostTensor &after,
                               const HostTensor &before);
 
+/// As for `Case::tolerance`. NaNs and infinities must match.
+runtime::Status compareClosely(const HostTensor &actual,
+                               const HostTensor &expected, double relative,
+                               double absolute);
+
 } // namespace tile::conformance
 
 #endif // TILE_TEST_CONFORMANCE_COMPARE_H

@@ -222,6 +222,39 @@ func.func @primal(%x: tensor<?x?x?x$t>) -> $R {
     }
 }
 
+/// The mask keeps a row's first three elements, so it depends on no input.
+TEST_F(Gradients, StatisticsAndMasks) {
+  auto checkOp = [&](const std::string &op, const Shape &result) {
+    for (const char *where : {"", "where %m"})
+      check(
+          {op,
+           substitute(R"(
+func.func @primal(%x: tensor<2x5x$t>) -> $out {
+  %places = tile.iota axis 1 : tensor<2x5xi32>
+  %three = arith.constant dense<3> : tensor<2x5xi32>
+  %m = arith.cmpi slt, %places, %three : tensor<2x5xi32>
+  %r = )" + op + " : tensor<2x5x$t>$arrow" +
+                          R"(
+  %finite = math.exp %r : $out
+  return %finite : $out
+})",
+                      {{"where", where},
+                       {"arrow", result.size() == 1 ? " -> tensor<2xf64>" : ""},
+                       {"out", result.size() == 1 ? "tensor<2xf64>"
+                                                  : "tensor<2x5xf64>"}}),
+           {{2, 5}},
+           {result}});
+  };
+  for (const char *kind :
+       {"sum", "prod", "min", "max", "mean", "var", "std", "norm", "logsumexp"})
+    checkOp(concat("tile.reduce ", kind, " %x $where axis [1] skip_nan"), {2});
+  for (const char *kind : {"var", "std"})
+    checkOp(concat("tile.reduce ", kind, " %x $where axis [1] correction 1"),
+            {2});
+  for (const char *clauses : {"", "log", "log exact"})
+    checkOp(concat("tile.softmax %x $where axis [1] ", clauses), {2, 5});
+}
+
 TEST_F(Gradients, VectorElements) {
   check({"vectors",
          R"(

@@ -12,14 +12,30 @@
 
 namespace tile::conformance {
 
-enum class Kind { Sum, Prod, Min, Max, ArgMin, ArgMax, And, Or, Xor, Custom };
+enum class Kind {
+  Sum,
+  Prod,
+  Min,
+  Max,
+  ArgMin,
+  ArgMax,
+  And,
+  Or,
+  Xor,
+  Custom,
+  Mean,
+  Var,
+  Std,
+  Norm,
+  LogSumExp
+};
 enum class Rounding { ToNearestEven, TowardZero, Downward, Upward };
 enum class Schedule { Auto, Thread, Subgroup, Block, Split };
 
 inline llvm::StringRef stringifyKind(Kind kind) {
-  static constexpr const char *words[] = {"sum",    "prod",   "min", "max",
-                                          "argmin", "argmax", "and", "or",
-                                          "xor",    "custom"};
+  static constexpr const char *words[] = {
+      "sum", "prod",   "min",  "max", "argmin", "argmax", "and",      "or",
+      "xor", "custom", "mean", "var", "std",    "norm",   "logsumexp"};
   return words[static_cast<int>(kind)];
 }
 

@@ -40,7 +40,11 @@ Status conformance::checkOutputs(Toolchain &toolchain, const Case &test,
   NaNs nans = test.fixesNaNs ? NaNs::ByBits : NaNs::AllAlike;
   for (size_t i = 0; i < outputs.size(); ++i)
     TILE_TRY(withContext(concat("output ", i),
-                         compare(outputs[i], expected[i], nans)));
+                         test.tolerance
+                             ? compareClosely(outputs[i], expected[i],
+                                              test.tolerance->relative,
+                                              test.tolerance->absolute)
+                             : compare(outputs[i], expected[i], nans)));
   return {};
 }
 

@@ -88,10 +88,6 @@ static uint64_t getContender(ElementType type, Place place, bool wantsLargest,
 Pattern conformance::getTellingPattern(Kind kind, bool isUnsigned) {
   return [=](ElementType type, Place place) -> uint64_t {
     switch (kind) {
-    case Kind::Sum:
-    case Kind::Xor:
-    case Kind::Custom:
-      return getTerm(type, place);
     case Kind::Prod:
       return type == ElementType::I1 ? getSparseBits(type, place) ^ 1
                                      : getFactor(type, place);
@@ -105,8 +101,9 @@ Pattern conformance::getTellingPattern(Kind kind, bool isUnsigned) {
       return getSparseBits(type, place) ^ getMask(type);
     case Kind::Or:
       return getSparseBits(type, place);
+    default:
+      return getTerm(type, place);
     }
-    llvm_unreachable("unknown kind");
   };
 }
 

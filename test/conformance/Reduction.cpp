@@ -34,6 +34,26 @@ Reduction Reduction::under(Schedule newSchedule) const {
   return copy;
 }
 
+Reduction Reduction::masked() const {
+  Reduction copy = *this;
+  copy.isMasked = true;
+  return copy;
+}
+
+Pattern conformance::getMaskPattern() {
+  return [](ElementType, Place at) -> uint64_t {
+    if (at.line % 8 == 1 || at.line % 8 == 2)
+      return at.line % 8 == 2 && at.position == at.length - 1;
+    return getRandom(at.line + 77, at.position) % 2;
+  };
+}
+
+double conformance::getCloseness(ElementType type) {
+  int precision =
+      static_cast<int>(llvm::APFloat::semanticsPrecision(getSemantics(type)));
+  return std::ldexp(getBitWidth(type) < 32 ? 2 : 64, -precision);
+}
+
 static bool isReduced(const Reduction &op, int64_t axis, int64_t rank) {
   return !op.axes || llvm::is_contained(*op.axes, axis) ||
          llvm::is_contained(*op.axes, axis - rank);
@@ -102,23 +122,26 @@ static std::vector<std::string> getModifiers(const Reduction &op) {
                              {op.isUnsigned, "unsigned"}})
     if (isSet)
       words.emplace_back(word);
+  if (op.correction != 0)
+    words.push_back(concat("correction ", op.correction));
   return words;
 }
 
 static std::string getProgram(const Reduction &op, Shape shape) {
   if (op.isDynamic)
     shape.assign(shape.size(), kDynamic);
-  std::string clauses = getAxisClause(op);
+  std::string clauses = (op.isMasked ? " where %m" : "") + getAxisClause(op);
   for (const std::string &word : getModifiers(op))
     clauses += " " + word;
   return substitute(
       R"(
-func.func @main(%x: $in) -> $out {
+func.func @main(%x: $in$mask) -> $out {
   %r = tile.reduce $kind %x$clauses : $in -> $out
   return %r : $out
 })",
       {{"kind", stringifyKind(op.kind).str()},
        {"clauses", clauses},
+       {"mask", op.isMasked ? ", %m: " + getTensorType(shape, I1) : ""},
        {"in", getTensorType(shape, op.type)},
        {"out", getTensorType(op.getResultShape(shape), op.getResultType())}});
 }
@@ -130,6 +153,8 @@ static std::string getName(const Reduction &op) {
     name += concat('-', toString(op.getResultType()));
   for (const std::string &word : getModifiers(op))
     name += "-" + word.substr(word.find(' ') + 1);
+  if (op.isMasked)
+    name += "-where";
   if (op.axes)
     name += "-axis" + join(*op.axes, ",");
   if (op.keepdims)
@@ -149,10 +174,18 @@ Case Reduction::on(const std::string &group, const Shape &shape,
                .inputs = {{type, shape, std::move(fill)}},
                .schedule = schedule};
   made.fixesNaNs = exact;
+  made.maySpill = exact && isStatistic();
+  if (isMasked)
+    made.inputs.push_back({I1, shape, spread(shape, getMaskPattern())});
+  if (isStatistic() && !exact)
+    made.tolerance = {getCloseness(getResultType())};
   return made;
 }
 
 Case Reduction::on(const std::string &group, const Shape &shape) const {
+  // Far from zero, so that no result cancels.
+  if (isStatistic())
+    return on(group, shape, randomReals(1, 9));
   return on(group, shape, spread(shape, getTellingPattern(kind, isUnsigned)));
 }
 

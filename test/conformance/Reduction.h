@@ -11,6 +11,12 @@ namespace tile::conformance {
 /// Such as "2x3", or "scalar".
 std::string formatShape(const Shape &shape);
 
+/// Of the lines, a first has no element, a second only its last, and the others
+/// about half.
+Pattern getMaskPattern();
+/// What a statistic of a result of this type may be off by, on ordinary data.
+double getCloseness(ElementType type);
+
 /// Cases with equal programs share one compilation, so a dynamic reduction
 /// costs little for each further shape.
 struct Reduction {
@@ -29,11 +35,16 @@ struct Reduction {
   /// Whether the program leaves every extent open.
   bool isDynamic = false;
   Schedule schedule = Schedule::Auto;
+  /// Whether a second input is its `where`.
+  bool isMasked = false;
+  int64_t correction = 0;
 
   Reduction along(std::optional<Shape> newAxes) const;
   Reduction dynamic() const;
   Reduction under(Schedule newSchedule) const;
+  Reduction masked() const;
 
+  bool isStatistic() const { return kind >= Kind::Mean; }
   bool isArg() const { return kind == Kind::ArgMin || kind == Kind::ArgMax; }
   ElementType getResultType() const;
   Shape getResultShape(const Shape &shape) const;

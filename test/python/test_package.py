@@ -111,6 +111,51 @@ class Reductions(unittest.TestCase):
         self.assertEqual(tilereduce.sum(np.float32([1e-40]), flush_to_zero=True), 0)
         self.assertEqual(tilereduce.max(np.float32([np.nan, 2]), skip_nan=True), 2)
 
+    def test_missing_data(self):
+        random = np.random.default_rng(3)
+        x = random.normal(size=(6, 5, 40)).astype("f4")
+        mask = random.random(x.shape) < 0.7
+        mask[..., :2] = True
+        holes = np.where(mask, x, np.nan)
+
+        def check(got, right):
+            self.assertEqual((type(got), got.dtype), (np.ndarray, right.dtype))
+            np.testing.assert_allclose(got, right, 2e-5, 1e-6)
+
+        for name in "sum", "prod", "mean", "var", "std":
+            ours, right = getattr(tilereduce, name), getattr(np, name)(x, 2, where=mask)
+            check(ours(holes, 2, where=mask), right)
+            check(ours(holes.T, 0, skip_nan=True), right.T)
+            check(ours(np.ma.array(x, mask=~mask).view(Masked), 2), right)
+        row = mask[0, 0]
+        check(tilereduce.std(x, 2, where=row, ddof=1), x.std(2, where=row, ddof=1))
+        check(tilereduce.var(x, 0, correction=2), x.var(0, ddof=2))
+        check(tilereduce.argmin(x, 2, where=mask), np.nanargmin(holes, 2))
+        check(tilereduce.any(x > 2, 2, where=mask), np.any(x > 2, 2, where=mask))
+        self.assertEqual(tilereduce.argmax(x, where=False), -1)
+        powers = np.exp(x) * mask
+        shares = powers / powers.sum(2, keepdims=True)
+        check(tilereduce.softmax(x, 2, where=mask), shares)
+        check(np.exp(tilereduce.log_softmax(x, 2, where=mask)), shares)
+        with self.assertRaisesRegex(TypeError, "masked"):
+            tilereduce.compile(SCALE)(np.ma.ones(2, "i4"), 3)
+
+    def test_dtype_and_out(self):
+        x = np.arange(200, dtype="u1").reshape(4, 50)
+        for name, dtype in [
+            *(("sum", "f4"), ("sum", np.int8), ("sum", np.dtype("u4"))),
+            *(("mean", "float32"), ("std", "f2"), ("var", float)),
+        ]:
+            got = getattr(tilereduce, name)(x, 1, dtype=dtype)
+            right = getattr(np, name)(x, 1).astype(dtype)
+            self.assertEqual(got.dtype, right.dtype)
+            np.testing.assert_allclose(got, right, 1e-6)
+        out = np.zeros(8)[::2]
+        self.assertIs(tilereduce.max(x, 1, out=out), out)
+        self.assertEqual(out.tolist(), [49, 99, 149, 199])
+        with self.assertRaisesRegex(ValueError, "whole correction"):
+            tilereduce.var(x, ddof=0.5)
+
     def test_a_variant_is_compiled_once(self):
         def sweep():
             before = count_compilations()
@@ -126,9 +171,11 @@ class Reductions(unittest.TestCase):
             (TypeError, "got dict", {}, {}),
             (TypeError, "floats of 16 to 64 bits", np.ones(2, "c8"), {}),
             (TypeError, "floats of 16 to 64 bits", np.array(["a"]), {}),
-            (TypeError, "masked", np.ma.array([1]).view(Masked), {}),
+            (TypeError, "array of booleans", DATA, {"where": 1}),
+            (ValueError, "broadcast", DATA, {"where": np.ones(99, bool)}),
+            (TypeError, "dtype must be", DATA, {"dtype": complex}),
+            (ValueError, "out of shape", DATA, {"out": np.ones(2)}),
             (ValueError, "unknown rounding", DATA, {"rounding_mode": 1}),
-            (TypeError, "masked", np.ma.array([1, 2], mask=[0, 1]), {}),
             (TypeError, "axis must be", DATA, {"axis": 1.0}),
             (ValueError, "axis 3 is out of range", DATA, {"axis": 3}),
             (ValueError, "named twice", DATA, {"axis": (0, -3)}),

@@ -115,21 +115,28 @@ Result<Tensors> execute(Job &job, const Settings &settings,
   TILE_ASSIGN(Device device,
               Device::open(settings.device, {.threads = settings.threads}));
   const DeviceInfo &info = device.getInfo();
-  if (job.source) {
+  // Only the variants that the launch takes are compiled.
+  std::string tuning =
+      chooseTuning(device, countBytes(job.inputs), settings.tuning);
+  auto compile = [&](const std::string &entry,
+                     const std::vector<int64_t> &only) -> Result<Program> {
     CompileOptions options = settings.compiler;
-    options.entry = job.entry;
-    TILE_ASSIGN(job.program, job.source->compileFor(
-                                 info, options,
-                                 chooseTuning(device, countBytes(job.inputs),
-                                              settings.tuning)));
-  }
-  TILE_ASSIGN(Executable executable, device.load(std::move(job.program)));
+    options.entry = entry;
+    options.only = only;
+    TILE_ASSIGN(job.program, job.source->compileFor(info, options, tuning));
+    return job.program;
+  };
+  if (job.source)
+    TILE_TRY(compile(job.entry, {-1}));
+  TILE_ASSIGN(Executable executable, job.source
+                                         ? device.load(job.program, compile)
+                                         : device.load(job.program));
   TILE_ASSIGN(HostLaunch recorded, recordInPlace(device, executable, job.entry,
                                                  job.inputs, job.grid));
   // Before the run, so that it also explains one that fails.
   if (settings.explain)
     llvm::errs() << "device: " << describeDevice(info) << '\n'
-                 << explain(executable.getProgram(), recorded.launch.getPlan());
+                 << explain(job.program, recorded.launch.getPlan());
 
   TILE_ASSIGN(SubmissionReport report,
               runWithProgress(device, recorded.launch, countBytes(job.inputs)));

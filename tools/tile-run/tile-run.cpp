@@ -21,8 +21,8 @@ constexpr llvm::StringLiteral kOverview = R"(Runs a reduction or a kernel
   tile-run FILE [--entry=NAME] [--input=DATA]... [options]
   tile-run --list-devices
 
-KIND is sum, prod, min, max, argmin, argmax, any or all, or one of the composed
-mean, var, std, norm, logsumexp and softmax.
+KIND is sum, prod, min, max, argmin, argmax, any or all, or one of the statistics
+mean, var, std, norm, logsumexp, softmax and log_softmax.
 DATA is a .npy file, or inline: 2x3xf32=1,2,3,4,5,6, 1024xf32=1 or f32=0.5.
 FILE is MLIR text or bytecode, or a compiled program.
 )";
@@ -43,8 +43,14 @@ struct Options {
           "KIND: to_nearest_even (default), toward_zero, downward or upward")};
   Option<bool> flushToZero{"flush-to-zero",
                            cl::desc("KIND: take subnormals as zero")};
-  Option<bool> exact{"exact", cl::desc("KIND: round the true sum once")};
+  Option<bool> exact{"exact",
+                     cl::desc("KIND: give the same bits on every device")};
   Option<bool> skipNan{"skip-nan", cl::desc("KIND: ignore NaN")};
+  Option<std::string> where{
+      "where", cl::value_desc("DATA"),
+      cl::desc("KIND: booleans that say which elements count")};
+  Option<int64_t> correction{"correction", cl::value_desc("N"),
+                             cl::desc("var, std: divide by the count less N")};
   Option<std::string> resultType{
       "result-type", cl::value_desc("TYPE"),
       cl::desc("KIND: the result's type; by default, NumPy's")};
@@ -138,6 +144,25 @@ Layout transpose(Layout layout) {
   return layout;
 }
 
+/// As in NumPy, the last axes match, and an extent of 1 stretches.
+Result<Layout> broadcastMask(const Layout &mask, const Layout &data) {
+  if (mask.type != ElementType::I1)
+    return invalid("--where: expected booleans, got ", toString(mask));
+  Layout wide = {mask.type, mask.offset, data.sizes,
+                 std::vector<int64_t>(data.sizes.size())};
+  bool fits = mask.sizes.size() <= data.sizes.size();
+  for (auto [size, stride, own, step] :
+       llvm::zip(llvm::reverse(wide.sizes), llvm::reverse(wide.strides),
+                 llvm::reverse(mask.sizes), llvm::reverse(mask.strides))) {
+    fits &= own == size || own == 1;
+    stride = own == size ? step : 0;
+  }
+  if (!fits)
+    return invalid("--where: can't broadcast ", toString(mask), " to ",
+                   toString(data));
+  return wide;
+}
+
 Result<Job> prepareReduction(const Options &options) {
   const std::string &kind = options.operands[0];
   if (options.operands.size() != 2)
@@ -151,7 +176,10 @@ Result<Job> prepareReduction(const Options &options) {
                               .rounding = options.rounding,
                               .flushToZero = options.flushToZero,
                               .exact = options.exact,
-                              .skipNan = options.skipNan};
+                              .skipNan = options.skipNan,
+                              .isMasked = options.where.isGiven()};
+  if (options.correction.isGiven())
+    reduction.correction = options.correction.getValue();
   if (options.axis.isGiven()) {
     TILE_ASSIGN(reduction.axes, parseIntegers(options.axis));
   }
@@ -164,16 +192,24 @@ Result<Job> prepareReduction(const Options &options) {
   Job job = {.entry = kind, .isUnsigned = reduction.getResultType().isUnsigned};
   TILE_ASSIGN(job.source, Source::build(reduction));
 
+  job.inputs.push_back(std::move(data.tensor));
+  if (reduction.isMasked) {
+    TILE_ASSIGN(ArrayView mask, readData(options.where, std::nullopt));
+    TILE_ASSIGN(mask.tensor.layout,
+                broadcastMask(mask.tensor.layout, job.inputs[0].layout));
+    job.inputs.push_back(std::move(mask.tensor));
+  }
+
   // Data in Fortran order is dense once transposed, and so gets the tuned
   // kernels. The reduction as given came first, so that errors name its axes.
-  Layout &layout = data.tensor.layout;
   std::optional<NumPyReduction> transposed = reduction.transpose();
-  if (transposed && !layout.isDense() && options.device != "reference") {
-    layout = transpose(layout);
+  if (transposed && !job.inputs[0].layout.isDense() &&
+      options.device != "reference") {
+    for (HostView &input : job.inputs)
+      input.layout = transpose(input.layout);
     job.isTransposed = true;
     TILE_ASSIGN(job.source, Source::build(*transposed));
   }
-  job.inputs.push_back(std::move(data.tensor));
   return job;
 }
 
@@ -202,7 +238,7 @@ Result<Job> prepareFile(const Options &options) {
   const std::string &path = options.operands[0];
   TILE_TRY(refuse({&options.axis, &options.keepDims, &options.rounding,
                    &options.flushToZero, &options.exact, &options.skipNan,
-                   &options.resultType},
+                   &options.where, &options.correction, &options.resultType},
                   "is for a KIND such as sum, not for a file"));
   TILE_ASSIGN(auto file, readFile(path));
   Job job;
@@ -264,12 +300,12 @@ Result<Job> prepare(const Options &options) {
     return invalid("expected KIND DATA or FILE; see --help");
   const std::string &first = options.operands[0];
   if (llvm::is_contained(kPlainKinds, first) ||
-      llvm::is_contained(kComposedKinds, first))
+      llvm::is_contained(kStatistics, first))
     return prepareReduction(options);
   if (options.operands.size() > 1)
     return invalid("unknown kind '", first, "'; the kinds are ",
                    runtime::join(kPlainKinds, ", "), ", ",
-                   runtime::join(kComposedKinds, ", "),
+                   runtime::join(kStatistics, ", "),
                    ", and a file takes its data from --input");
   return prepareFile(options);
 }

@@ -74,6 +74,20 @@ def UnpackVectorsPass : Pass<"tile-unpack-vectors", "::mlir::ModuleOp"> {
                            "::tile::TileDialect"];
 }
 
+def ExpandStatisticsPass : Pass<"tile-expand-statistics", "::mlir::ModuleOp"> {
+  let summary = "Leaves only reductions that have a state of their own";
+  let description = [{
+    A mask becomes a selection, a mean two sums, and `tile.softmax` a chain. So
+    do the other statistics if they are `exact`, or of a tile, which costs
+    nothing to read twice. `--tile-fuse` does the same to its functions.
+
+    ```
+    tile-opt --tile-expand-statistics
+    ```
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect", "::tile::TileDialect"];
+}
+
 def BufferPrintsPass : Pass<"tile-buffer-prints", "::mlir::ModuleOp"> {
   let summary = "Turns each `tile.print` into a record in a buffer";
   let description = [{
@@ -172,7 +186,8 @@ def PlanKernelsPass : Pass<"tile-plan-kernels", "::mlir::ModuleOp"> {
     tile-opt --tile-attach-target --tile-plan-kernels
     ```
   }];
-  let dependentDialects = ["::mlir::memref::MemRefDialect",
+  let dependentDialects = ["::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect", "::tile::TileDialect"];
 }
 

@@ -15,6 +15,8 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
     ```mlir
     %rows = tile.reduce sum %x axis [1] keepdims rounding downward
         : tensor<?x?xf32> -> tensor<?x1xf32>
+    %spread = tile.reduce std %x where %mask axis [0] correction 1
+        : tensor<?x?xf32> -> tensor<?xf32>
     %bits = tile.reduce custom %y identity [0 : i32]
         : tensor<?xi32> -> tensor<i32> {
     ^bb0(%left: i32, %right: i32):
@@ -26,52 +28,58 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
     Constraints:
 
     - (R1) There is one operand, or for `custom` one or more of one shape.
-      There is one result per operand.
+      There is one result per operand. A mask, after `where`, has their shape.
     - (R2) The rank is at most 8. In a kernel, the shape is static.
     - (R3) Elements are `i1`, `i8`, `i16`, `i32`, `i64`, `f16`, `bf16`, `f32`
       or `f64`. `sum` also takes vectors of those. `and`, `or` and `xor` take
-      integers.
+      integers. The *statistics*, `mean`, `var`, `std`, `norm` and `logsumexp`,
+      take floats.
     - (R4) Each axis is in `[-rank, rank)`, and none is named twice.
     - (R5) `argmin` and `argmax` name one axis, or omit `axis`.
     - (R6) The result has the operand's shape without the reduced axes, or
       with `keepdims` with extent 1 along them.
-    - (R7) The result's element type is the operand's. For `sum` and `prod` it
-      may be a wider one of the same class, and a `sum` of `i1` needs that. For
-      `argmin` and `argmax` it is `i32` or `i64`.
+    - (R7) The result's element type is the operand's. For `sum`, `prod` and the
+      statistics it may be a wider one of the same class, and a `sum` of `i1`
+      needs that. For `argmin` and `argmax` it is `i32` or `i64`.
     - (R8) `argmin` and `argmax` reduce at least one element, and the result's
       type holds every index. Dynamic extents are checked at launch.
     - (R9) `rounding` is for a float `sum` or `prod`.
     - (R10) `flush_to_zero` is for a float `sum`, `prod`, `min` or `max`.
-    - (R11) `exact` is for a float `sum`.
-    - (R12) `skip_nan` is for `min`, `max`, `argmin` and `argmax`.
+    - (R11) `exact` is for a float `sum` or a statistic.
+    - (R12) `skip_nan` is not for `and`, `or`, `xor` or `custom`. It and `where`
+      need scalar elements.
     - (R13) `unsigned` is for integers, and not for `custom`.
     - (R14) `custom`, and no other kind, has a region and one identity per
       operand, of its element type.
     - (R15) The region takes the left elements and then the right ones, and
       yields one of each. It has no side effects, and works on scalars.
+    - (R16) `correction` is for `var` and `std`, and is not negative.
   }];
   let arguments = (ins
     Arg<Tile_Kind, "what to compute">:$kind,
-    Arg<Variadic<AnyRankedTensor>, "the tensors to reduce">:$inputs,
+    Arg<Variadic<AnyRankedTensor>, "the tensors to reduce, and then any mask">:$tensors,
     Arg<OptionalAttr<I64ArrayAttr>,
         "the axes to reduce; all of them if absent">:$axis,
     Arg<UnitAttr, "keeps the reduced axes, with extent 1">:$keepdims,
     Arg<OptionalAttr<Tile_Rounding>, "how every step rounds">:$rounding,
     Arg<UnitAttr, "turns subnormals into zeros">:$flush_to_zero,
-    Arg<UnitAttr, "rounds the true sum once">:$exact,
+    Arg<UnitAttr, "gives the same bits everywhere">:$exact,
     Arg<UnitAttr, "ignores NaNs">:$skip_nan,
     Arg<UnitAttr, "takes integers as unsigned">:$is_unsigned,
     Arg<OptionalAttr<ArrayAttr>,
-        "the identities of a custom reduction">:$identity);
+        "the identities of a custom reduction">:$identity,
+    Arg<OptionalAttr<I64Attr>, "what a variance's divisor is less than N">:$correction,
+    Arg<UnitAttr, "says that there is a mask">:$masked);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region MaxSizedRegion<1>:$body);
   let assemblyFormat = [{
-    $kind $inputs
+    $kind custom<Masked>($tensors, $masked)
     oilist(`axis` custom<Axes>($axis) | `keepdims` $keepdims
            | `rounding` $rounding | `flush_to_zero` $flush_to_zero | `exact` $exact
            | `skip_nan` $skip_nan | `unsigned` $is_unsigned
-           | `identity` $identity)
-    attr-dict `:` type($inputs) `->` type($results) ($body^)?
+           | `identity` $identity | `correction` $correction)
+    attr-dict `:` custom<MaskedTypes>(type($tensors), ref($masked)) `->`
+    type($results) ($body^)?
   }];
   let builders = [
     // Infers the results. Indices are `i64`, unless `elementType` is given.
@@ -80,6 +88,15 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
                    "bool":$keepdims,
                    CArg<"::mlir::Type", "{}">:$elementType)>];
   let extraClassDeclaration = [{
+    mlir::OperandRange getInputs() {
+      return getTensors().drop_back(getMask() ? 1 : 0);
+    }
+    /// Null if there is none.
+    mlir::Value getMask() {
+      return getMasked() && !getTensors().empty() ? getTensors().back()
+                                                  : mlir::Value();
+    }
+    bool isStatistic() { return getKind() >= Kind::Mean && getKind() <= Kind::LogSumExp; }
     /// The type of the first operand, whose shape the others share.
     mlir::RankedTensorType getInputType() {
       return llvm::cast<mlir::RankedTensorType>(getInputs()[0].getType());
@@ -101,6 +118,39 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
   let hasRegionVerifier = 1;
   let hasFolder = 1;
   let hasCanonicalizer = 1;
+  let useCustomPropertiesEncoding = 1;
+}
+
+def Tile_SoftmaxOp : Tile_Op<"softmax", [Pure, AllTypesMatch<["input", "result"]>,
+    OptionalTypesMatchWith<"the mask has the input's shape", "input", "mask",
+        "::llvm::cast<::mlir::RankedTensorType>($_self).clone("
+        "::mlir::IntegerType::get($_self.getContext(), 1))">]> {
+  let summary = "Each element's share of the exponentials of its line";
+  let description = [{
+    It takes its axes as `tile.reduce` does, on a whole tensor or on a tile.
+    [Statistics](../statistics.md) defines the result.
+
+    ```mlir
+    %p = tile.softmax %logits where %visible axis [1] : tensor<?x?xf32>
+    %l = tile.softmax %logits axis [1] log exact : tensor<?x?xf32>
+    ```
+  }];
+  let arguments = (ins
+    RankedTensorOf<[Tile_Float]>:$input,
+    Arg<Optional<RankedTensorOf<[I1]>>, "the elements that count">:$mask,
+    Arg<OptionalAttr<I64ArrayAttr>, "the axes of a line; all of them if absent">:$axis,
+    Arg<UnitAttr, "gives the logarithms">:$log,
+    Arg<UnitAttr, "gives the same bits everywhere">:$exact);
+  let results = (outs RankedTensorOf<[Tile_Float]>:$result);
+  let assemblyFormat = [{
+    $input (`where` $mask^)?
+    oilist(`axis` custom<Axes>($axis) | `log` $log | `exact` $exact)
+    attr-dict `:` type($input)
+  }];
+  let extraClassDeclaration = [{
+    llvm::SmallVector<bool> getReducedAxes();
+  }];
+  let hasVerifier = 1;
 }
 
 def Tile_UnroundedSumOp : Tile_Op<"unrounded_sum", [

@@ -21,7 +21,12 @@ def Tile_Kind : I32EnumAttr<"Kind", "what a reduction computes", [
   I32EnumAttrCase<"And", 6, "and">,
   I32EnumAttrCase<"Or", 7, "or">,
   I32EnumAttrCase<"Xor", 8, "xor">,
-  I32EnumAttrCase<"Custom", 9, "custom">]>;
+  I32EnumAttrCase<"Custom", 9, "custom">,
+  I32EnumAttrCase<"Mean", 10, "mean">,
+  I32EnumAttrCase<"Var", 11, "var">,
+  I32EnumAttrCase<"Std", 12, "std">,
+  I32EnumAttrCase<"Norm", 13, "norm">,
+  I32EnumAttrCase<"LogSumExp", 14, "logsumexp">]>;
 
 def Tile_Rounding : I32EnumAttr<"Rounding", "an IEEE 754 rounding mode", [
   I32EnumAttrCase<"ToNearestEven", 0, "to_nearest_even">,

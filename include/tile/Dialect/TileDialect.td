@@ -16,7 +16,7 @@ def Tile_Dialect : Dialect {
 
     | Group | Ops |
     | --- | --- |
-    | Arithmetic | `reduce` `unrounded_sum` `addf` `mulf` `truncf` `map` `yield` `iota` `reshape` `broadcast` `transpose` |
+    | Arithmetic | `reduce` `softmax` `unrounded_sum` `addf` `mulf` `truncf` `map` `yield` `iota` `reshape` `broadcast` `transpose` |
     | Scheduling | `fused` |
     | Kernels | `kernel` `return` `block_id` `grid_size` `load` `store` `atomic_add` `print` `gather` `scatter` `take` `ticket` `claim` `convert_layout` |
     | Launch plans | `plan` `query` `check` `result_shape` `scratch` `bind` `step` `variant` `dispatch` |

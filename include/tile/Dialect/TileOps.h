@@ -36,6 +36,14 @@ enum class Exactness : uint8_t {
 
 /// What an op does to the elements of a line, apart from shapes and axes.
 struct Reduction {
+  /// Whether `--tile-expand-statistics` must turn it into others first.
+  bool isComposed() const {
+    bool compares = kind >= Kind::Min && kind <= Kind::ArgMax;
+    bool hasMoments = kind == Kind::Var || kind == Kind::Std;
+    return kind == Kind::Mean || (isMasked && !hasMoments) ||
+           (skipNaN && !compares) ||
+           (exactness != Exactness::None && kind != Kind::Sum);
+  }
   /// Whether one state takes a good part of a thread's registers.
   bool isBulky() const { return exactness >= Exactness::Rounded; }
 
@@ -48,6 +56,9 @@ struct Reduction {
   mlir::ArrayAttr identities;
   mlir::Region *body = nullptr;
   Exactness exactness = Exactness::None;
+  /// Whether a last operand says which elements count.
+  bool isMasked = false;
+  int64_t correction = 0;
   /// Whether a state that is only right for nearly all data will do.
   bool isDraft = false;
 };

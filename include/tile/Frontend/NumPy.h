@@ -17,8 +17,8 @@ namespace tile {
 
 constexpr std::string_view kPlainKinds[] = {"sum",    "prod",   "min", "max",
                                             "argmin", "argmax", "any", "all"};
-constexpr std::string_view kComposedKinds[] = {"mean", "var",       "std",
-                                               "norm", "logsumexp", "softmax"};
+constexpr std::string_view kStatistics[] = {
+    "mean", "var", "std", "norm", "logsumexp", "softmax", "log_softmax"};
 
 /// A reduction as NumPy or SciPy would have it.
 struct NumPyReduction {
@@ -37,9 +37,13 @@ struct NumPyReduction {
   bool skipNan = false;
   /// NumPy's if absent.
   std::optional<runtime::DataType> resultType;
+  /// Whether a second argument, of booleans in the same shape, is a `where`.
+  bool isMasked = false;
+  std::optional<int64_t> correction = {};
 
-  /// Whether it takes more than one `tile.reduce` and a comparison.
-  bool isComposed() const;
+  bool isStatistic() const;
+  /// Whether the result has the input's shape.
+  bool isSoftmax() const { return kind.ends_with("softmax"); }
   runtime::DataType getResultType() const;
   bool isReduced(size_t dimension) const;
   /// With one element for each line.

@@ -119,6 +119,11 @@ private:
 } // namespace
 
 const Expansion *Expander::find(Operation *op) const {
+  // Vulkan promises an `f64` quotient only the bits of an `f32`.
+  if (auto divide = dyn_cast<arith::DivFOp>(op);
+      divide && divide.getFastmath() == arith::FastMathFlags::arcp &&
+      divide.getType().isF32())
+    return nullptr;
   auto found = getExpansions().find(op->getName().getStringRef());
   Scope least = target.has(Native::MathLibrary) ? Scope::All
                 : target.isLoose()              ? Scope::Shaders

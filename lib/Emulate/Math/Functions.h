@@ -9,7 +9,7 @@
 #ifndef TILE_LIB_EMULATE_MATH_FUNCTIONS_H
 #define TILE_LIB_EMULATE_MATH_FUNCTIONS_H
 
-#include "Emulate/Math/Float.h"
+#include "Support/Float.h"
 
 namespace tile::functions {
 

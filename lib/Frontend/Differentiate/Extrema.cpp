@@ -46,12 +46,15 @@ static Real weigh(Sweep &sweep, Value candidate, Kind kind, Real best,
 static SmallVector<Real, 2> weighOperands(Sweep &sweep, Operation *op) {
   Real best = sweep.getPrimal(op->getResult(0));
   auto reduce = dyn_cast<ReduceOp>(op);
-  if (reduce)
-    best = best.spread(sweep.getPrimal(op->getOperand(0)), getAxes(reduce));
-  return llvm::map_to_vector<2>(op->getOperands(), [&](Value operand) {
-    return weigh(sweep, operand, *getExtremumKind(op), best,
-                 reduce && reduce.getFlushToZero());
-  });
+  Kind kind = *getExtremumKind(op);
+  if (!reduce)
+    return llvm::map_to_vector<2>(op->getOperands(), [&](Value operand) {
+      return weigh(sweep, operand, kind, best);
+    });
+  Value input = reduce.getInputs()[0];
+  best = best.spread(sweep.getPrimal(input), getAxes(reduce));
+  return {keep(getKept(sweep, reduce),
+               weigh(sweep, input, kind, best, reduce.getFlushToZero()))};
 }
 
 static Real addWeights(Operation *op, ArrayRef<Real> weights) {
@@ -104,7 +107,7 @@ Verdict gradients::reverseExtremum(Sweep &sweep, Operation *op) {
   Real share = gradient / addWeights(op, weights);
   if (auto reduce = dyn_cast<ReduceOp>(op))
     share = share.spread(weights[0], getAxes(reduce));
-  for (auto [operand, weight] : llvm::zip_equal(op->getOperands(), weights))
+  for (auto [weight, operand] : llvm::zip_first(weights, op->getOperands()))
     giveShare(sweep, operand, weight, share);
   return success();
 }
@@ -118,7 +121,7 @@ std::optional<RunningExtremum> RunningExtremum::match(Value value) {
   Value next = loop.getYieldedValues()[index];
   Operation *step = next.getDefiningOp();
   std::optional<Kind> kind = getExtremumKind(step);
-  if (!kind || step->getNumOperands() != 2 || !carried.hasOneUse() ||
+  if (!kind || isa<ReduceOp>(step) || !carried.hasOneUse() ||
       !next.hasOneUse() || carried.use_begin()->getOwner() != step)
     return std::nullopt;
   unsigned other = 1 - carried.use_begin()->getOperandNumber();

@@ -1,6 +1,7 @@
 //===- Reductions.cpp - The gradients of sums and products ----------------===//
 
 #include "Frontend/Differentiate/Sweep.h"
+#include "Frontend/Statistics/Statistics.h"
 #include "Support/Bits.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -8,12 +9,9 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::gradients;
 
-SmallVector<int64_t> gradients::getAxes(ReduceOp op) {
-  SmallVector<int64_t> axes;
-  for (auto [axis, isReduced] : llvm::enumerate(op.getReducedAxes()))
-    if (isReduced)
-      axes.push_back(axis);
-  return axes;
+Val gradients::getKept(Sweep &sweep, ReduceOp op) {
+  return findKept(op, sweep.getPrimal(op.getInputs()[0]),
+                  op.getMask() ? sweep.getPrimal(op.getMask()) : Val());
 }
 
 namespace {
@@ -158,12 +156,15 @@ Verdict gradients::reverseReduction(Sweep &sweep, Operation *op) {
   Real gradient = sweep.getGradient(reduce.getResult(0));
   if (x.hasVectorElements() && gradient.getType().getElementType() != element)
     return refuse(op) << " that widens vector elements";
+  Val kept = getKept(sweep, reduce);
   if (reduce.getKind() == Kind::Sum) {
-    sweep.give(input, gradient.to(element).spread(x, axes));
+    sweep.give(input, keep(kept, gradient.to(element).spread(x, axes)));
     return success();
   }
   gradient = gradient.widen();
-  Real others = multiplyOthers(x.to(gradient.getType().getElementType()), axes);
-  sweep.give(input, chain(gradient.spread(x, axes), others).to(element));
+  Real others = multiplyOthers(
+      keep(kept, x, 1).to(gradient.getType().getElementType()), axes);
+  sweep.give(input,
+             keep(kept, chain(gradient.spread(x, axes), others)).to(element));
   return success();
 }

@@ -106,7 +106,8 @@ LogicalResult Sweep::reverse(Operation *op) {
 
   e.setLoc(op->getLoc());
   for (auto rules : {reverseControlFlow, reverseElementwise, reverseExtremum,
-                     reverseMemoryAccess, reverseReduction, reverseShapeOp})
+                     reverseMemoryAccess, reverseStatistic, reverseReduction,
+                     reverseShapeOp})
     if (Verdict verdict = rules(*this, op))
       return *verdict;
   return refuse(op);

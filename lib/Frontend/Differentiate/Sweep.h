@@ -94,9 +94,17 @@ Verdict reverseExtremum(Sweep &sweep, mlir::Operation *op);
 Verdict reverseMemoryAccess(Sweep &sweep, mlir::Operation *op);
 Verdict reverseReduction(Sweep &sweep, mlir::Operation *op);
 Verdict reverseShapeOp(Sweep &sweep, mlir::Operation *op);
+Verdict reverseStatistic(Sweep &sweep, mlir::Operation *op);
 
 /// The reduced axes, in ascending order.
-llvm::SmallVector<int64_t> getAxes(ReduceOp op);
+inline llvm::SmallVector<int64_t> getAxes(ReduceOp op) {
+  return listAxes(op.getReducedAxes());
+}
+/// The elements that a reduction takes, or null for all.
+Val getKept(Sweep &sweep, ReduceOp op);
+inline Real keep(Val kept, Real x, double otherwise = 0) {
+  return kept ? where(kept, x, otherwise) : x;
+}
 
 /// An `scf.for` with the start and step of `source`. `body` takes the counter
 /// and then the carried values, and gives the next ones.

@@ -1,7 +1,6 @@
 //===- ImportLinalg.cpp - From linalg on tensors to Tile ------------------===//
 
 #include "Frontend/Import/Import.h"
-#include "Frontend/Reals.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -25,10 +24,9 @@ static Imported importSoftmax(Emitter &e, linalg::SoftmaxOp op) {
                      "'linalg.softmax' can't be imported: expected "
                      "a tensor of floats, of rank 8 or less, got ")
            << op.getInput().getType();
-  reals::Real x = e(Value(op.getInput()));
   auto axis = static_cast<int64_t>(op.getDimension());
-  Value result = reals::buildStatistic("softmax", x.widen(), axis)
-                     .to(type.getElementType());
+  Value result = SoftmaxOp::create(e, type, op.getInput(), /*mask=*/nullptr,
+                                   e.getI64ArrayAttr(axis));
   return SmallVector<Value>{
       e.emit<tensor::CastOp>(op.getResult()[0].getType(), result)};
 }

@@ -38,13 +38,13 @@ State tile::dropFirst(const Combiner &combiner, const State &state, Val count) {
 }
 
 State Strip::load(Val place, int64_t count) const {
-  Val indices = e.iota(count, 0) + (first + place);
+  Val indices = locate(place, count);
   return llvm::map_to_vector<4>(
       buffers, [&](Val buffer) { return gather(buffer, indices); });
 }
 
 void Strip::store(Val place, const State &state) const {
-  Val indices = e.iota(state[0].getShape(), 0) + (first + place);
+  Val indices = locate(place, state[0].getShape()[0]);
   for (auto [buffer, value] : llvm::zip_equal(buffers, state))
     ScatterOp::create(e, value, buffer, indices, Value());
 }

@@ -60,14 +60,33 @@ void StripColumns::readBatch(Val layer, Val stretch, BatchSink sink) {
         state = combiner.accumulate(before, state);
       return states;
     };
-    States states = isMasked ? loop(e.index(0), count, 1,
-                                    {combiner.getNeutral(e, vector)}, addRow)
-                             : liftRow(e.index(0));
+    States neutral(vectors, combiner.getNeutral(e, vector));
+    auto addRows = [&] { return loop(e.index(0), count, 1, neutral, addRow); };
     // A prefetcher follows each load's own addresses, so each stream has its
     // own.
-    for (int64_t stream = 1; !isMasked && stream < s.getStreams(); ++stream)
-      states = when(count > stream, states,
-                    [&] { return addRow(e.index(stream), states); });
+    States states;
+    if (isMasked) {
+      states = addRows();
+    } else if (combiner.isDraft()) {
+      // In a tree of a known size, counts are constants.
+      auto addTree = [&] {
+        SmallVector<States> rows;
+        for (int64_t stream = 0; stream < s.getStreams(); ++stream)
+          rows.push_back(liftRow(e.index(stream)));
+        return combinePairwise<States>(rows, [&](States earlier, auto &later) {
+          for (auto [state, next] : llvm::zip_equal(earlier, later))
+            state = combiner.accumulate(state, next);
+          return earlier;
+        });
+      };
+      Val isFull = eq(count, s.getStreams());
+      states = when(isFull ^ 1, when(isFull, neutral, addTree), addRows);
+    } else {
+      states = liftRow(e.index(0));
+      for (int64_t stream = 1; stream < s.getStreams(); ++stream)
+        states = when(count > stream, states,
+                      [&] { return addRow(e.index(stream), states); });
+    }
     for (auto [i, state] : llvm::enumerate(states))
       sink(place + i * vector, isMasked && !rest.is(0)
                                    ? keepFirst(combiner, state, folded - place)

@@ -10,7 +10,7 @@ StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
                              const Twine &takes, Arrangement how)
     : Geometry(given, s,
                "strided step streams direct capacity load_ahead store_ahead "
-               "strip strips parts " +
+               "strip strips parts drafts " +
                    takes,
                how, /*unit=*/1),
       across(kept.takeInner(e)), along(reduced.takeInner(e)),
@@ -37,6 +37,8 @@ void StripGeometry::cutStrips(int64_t unit) {
       !schedule.getDirect() || (count > 0 && count <= kLevelLength &&
                                 folds.is(1) && schedule.getParts().empty()),
       "'direct' only with a static 1 to 1000 batches, and no folds or parts");
+  expect(!schedule.getDirect() || !schedule.getDrafts(),
+         "no 'drafts' with 'direct'");
   width = max(formulas.evaluate(schedule.getStrip(), e.index(most)), 1);
   // The states of a lone batch go straight to the results.
   if (!schedule.getDirect() || count != 1)
@@ -175,6 +177,8 @@ StripReader::States StripReader::when(Val condition, const States &otherwise,
 //===----------------------------------------------------------------------===//
 
 void StripReader::allocate(int64_t levels) {
+  if (!buffers.empty())
+    return;
   for (Type type : combiner.getTypes())
     buffers.push_back(
         e.emit<memref::AllocaOp>(MemRefType::get(levels * g.capacity, type)));
@@ -200,7 +204,27 @@ StripReader::addApart(const Totals &totals, int64_t level, Val areNeutral,
   return totals;
 }
 
+/// The whole strip is read again, in place, if any line's draft isn't right.
 Reader::Totals StripReader::read(Val part) {
+  std::unique_ptr<Combiner> draft = getDraft();
+  if (!draft || draft->getTypes() != combiner.getTypes())
+    return readLines(part);
+  std::unique_ptr<Reader> other =
+      g.createReader({e, g, stage, *draft, group, held});
+  auto &drafter = static_cast<StripReader &>(*other);
+  Totals totals = drafter.readLines(part);
+  buffers = drafter.buffers;
+  Val isWrong = any([&](const Lines &lines) {
+    State state = getStrip(totals).load(lines.places, vector);
+    Val isRight = draft->prove(state);
+    getStrip(totals).store(lines.places, state);
+    return lines.mask & (isRight ^ 1);
+  });
+  e.when(isWrong, [&] { readLines(part); });
+  return totals;
+}
+
+Reader::Totals StripReader::readLines(Val part) {
   Val share = ceilDiv(g.batches, g.parts), begin = part * share;
   Val end = g.parts.is(1) ? g.batches : min(begin + share, g.batches);
   Totals totals{e.index(0)};
@@ -248,8 +272,7 @@ void StripReader::readWhole(Sink sink) {
 }
 
 Reader::Totals StripReader::readPartials(LoadPartial loadPartial) {
-  if (buffers.empty())
-    allocate(1);
+  allocate(1);
   Totals totals{e.index(0)};
   getStrip(totals).clear(width);
   e.loop(e.index(0), g.parts, 1, [&](Val part) {

@@ -29,6 +29,7 @@ public:
       : e(first.getEmitter()), combiner(combiner), lanes(lanes),
         buffers(std::move(buffers)), first(first) {}
 
+  /// `place` is that of the first, or is a tile of them all.
   State load(Val place, int64_t count) const;
   void store(Val place, const State &state) const;
   void merge(Val place, const State &state) const;
@@ -41,6 +42,12 @@ public:
   void fold(Val rows, Val width, int64_t maxRows) const;
 
 private:
+  Val locate(Val place, int64_t count) const {
+    return isa<ShapedType>(place.getType())
+               ? place + first
+               : e.iota(count, 0) + (first + place);
+  }
+
   Emitter &e;
   const Combiner &combiner;
   int64_t lanes;
@@ -124,6 +131,8 @@ protected:
 private:
   Totals addApart(const Totals &totals, int64_t level, Val areNeutral,
                   function_ref<Totals(const Totals &)> fill) override;
+  Totals readLines(Val part);
+  /// It does nothing the second time.
   void allocate(int64_t levels);
   Strip getStrip(const Totals &totals) const {
     return {combiner, vector, buffers, totals[0]};

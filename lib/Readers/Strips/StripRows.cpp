@@ -42,8 +42,7 @@ private:
 
   /// Their positions count a batch's elements, and its vectors. Those are as
   /// narrow as a key, which costs least.
-  std::unique_ptr<Combiner> within = problem.getCombiner(stage, 16),
-                            narrow = problem.getCombiner(stage, 0);
+  std::unique_ptr<Combiner> within = getCombiner(16), narrow = getCombiner(0);
 };
 } // namespace
 

@@ -21,7 +21,7 @@ private:
   Vals loadRows(const Vals &indices, Val along, Val isWanted) const;
 
   /// Its positions count lanes, and are as narrow as a key, which costs least.
-  std::unique_ptr<Combiner> narrow = problem.getCombiner(stage, 0);
+  std::unique_ptr<Combiner> narrow = getCombiner(0);
 };
 } // namespace
 

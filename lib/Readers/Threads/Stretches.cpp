@@ -40,9 +40,7 @@ private:
 
   const StretchGeometry &own = static_cast<const StretchGeometry &>(g);
   /// Its positions count from a lane's first element.
-  std::unique_ptr<Combiner> within = combiner.isDraft()
-                                         ? problem.getDraft(stage, 32)
-                                         : problem.getCombiner(stage, 32);
+  std::unique_ptr<Combiner> within = getCombiner(32);
 };
 
 } // namespace

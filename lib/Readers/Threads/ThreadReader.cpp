@@ -22,8 +22,7 @@ ThreadReader::ThreadReader(const ReaderTask &task)
 
 /// A line whose draft is right keeps it, whatever its neighbours need.
 Reader::Totals ThreadReader::read(Val part) {
-  std::unique_ptr<Combiner> draft =
-      s.getDrafts() ? problem.getDraft(stage, g.positionBits) : nullptr;
+  std::unique_ptr<Combiner> draft = getDraft();
   if (!draft)
     return readLines(part);
   auto drafter = g.createReader({e, g, stage, *draft, group, held});

@@ -22,7 +22,7 @@ static TargetAttr describeArch(MLIRContext *context, unsigned arch,
       Native::F64 | Native::I64 | Native::Storage8 | Native::Storage16 |
       Native::DeviceOrdering | Native::IeeeSpecials | Native::Subnormals |
       Native::NarrowTypes | Native::RoundingModes | Native::Atomics64 |
-      Native::FloatAtomics | Native::MathLibrary;
+      Native::FloatAtomics | Native::Fma | Native::MathLibrary;
   // `max.NaN` came with Ampere.
   native = bitEnumSet(native, Native::FloatMinMax, arch >= 80);
   return TargetAttr::get(context, "cuda", arch, native,

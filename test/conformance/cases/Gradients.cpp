@@ -237,6 +237,10 @@ static void addStatedRules(Table &table) {
   add("prod-specials", "prod", "", F32, F32,
       {kInf, 2, -3, 1, kNaN, 2, 3, 1, kInf, 0, 2, 1},
       {-24, -kInf, kInf, -kInf, 24, kNaN, kNaN, kNaN, 0, kInf, kNaN, kNaN});
+  add("norm-at-zero", "norm", "", F32, F32, {0, 0, 0, 0}, {0, 0, 0, 0});
+  add("std-at-zero", "std", "", F32, F32, {5, 5, 5, 5}, {0, 0, 0, 0});
+  add("mean-skip-nan", "mean", "skip_nan", F32, F32, {1, kNaN, 3, kNaN},
+      {2, 0, 2, 0});
   add("sum-widening", "sum", "", BF16, F32, {1, 2, 3, 4}, {4, 4, 4, 4});
   add("max-ties", "max", "", F32, F32,
       {3, 1, 3, 2, 0.0, -0.0, -1, -2, kNaN, 9, kNaN, kInf, -kInf, -kInf, -kInf,

@@ -151,7 +151,9 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
       {Kind::Max, I16},    {Kind::ArgMin, I32},
       {Kind::ArgMax, F32}, {Kind::And, I8},
       {Kind::Or, I1},      {Kind::Xor, I32},
-      {Kind::Custom, I32}};
+      {Kind::Custom, I32}, {Kind::Mean, F32},
+      {Kind::Var, F32},    {Kind::Std, BF16},
+      {Kind::Norm, F32},   {Kind::LogSumExp, F32}};
   std::string group = concat(
       "readers/", setting.reader, '-', setting.mapping,
       llvm::StringRef(setting.parameters).contains("step") ? "-view" : "");
@@ -159,11 +161,11 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
     // An index is along one axis, or all.
     if (!op.isArg() || setting.axes.size() == 1)
       op.axes = setting.axes;
-    Case test = op.on(
-        group, setting.shape,
-        op.spread(setting.shape,
-                  getTellingPattern(
-                      op.kind == Kind::Custom ? Kind::Xor : op.kind, false)));
+    Pattern pattern =
+        getTellingPattern(op.kind == Kind::Custom ? Kind::Xor : op.kind, false);
+    Case test = op.isStatistic() ? op.on(group, setting.shape)
+                                 : op.on(group, setting.shape,
+                                         op.spread(setting.shape, pattern));
     if (op.kind == Kind::Custom)
       test.program =
           substitute(kCustom, {{"in", spell(setting.shape)},
@@ -172,6 +174,10 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
     test.attribute =
         concat("mapping = ", setting.mapping, ", reader = ", setting.reader,
                ", ", common, ", ", setting.parameters);
+    llvm::StringRef text = test.attribute;
+    if (op.kind == Kind::Var && !text.contains("drafts") &&
+        !text.contains("direct") && !text.contains("ed_rows"))
+      test.attribute += ", drafts = true";
     test.inputs[0].view = setting.view;
     test.onlyOn = onlyOn;
     test.maySpill = op.exact;

@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_LIB_EMULATE_MATH_FLOAT_H
-#define TILE_LIB_EMULATE_MATH_FLOAT_H
+#ifndef TILE_LIB_SUPPORT_FLOAT_H
+#define TILE_LIB_SUPPORT_FLOAT_H
 
 #include "Support/Bits.h"
 
@@ -83,7 +83,7 @@ Float clamp(Float x, double low, double high);
 /// For a function that is its argument near zero, where a device may flush.
 Float keepTiny(Float x, Float result);
 
-// Exact.cpp: correctly rounded, for scalars in shaders.
+// FloatOnBits.cpp: correctly rounded, for scalars in shaders.
 Val divideOnBits(Val a, Val b);
 /// As C's `fmod`.
 Val remainderOnBits(Val a, Val b);
@@ -114,4 +114,4 @@ Pair operator/(Float a, Pair b);
 
 } // namespace tile::functions
 
-#endif // TILE_LIB_EMULATE_MATH_FLOAT_H
+#endif // TILE_LIB_SUPPORT_FLOAT_H

@@ -1,6 +1,6 @@
 //===- Float.cpp - Float arithmetic that every device agrees on -----------===//
 
-#include "Emulate/Math/Float.h"
+#include "Support/Float.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

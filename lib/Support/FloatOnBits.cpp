@@ -1,4 +1,4 @@
-//===- Exact.cpp - Correctly rounded operations, on integers --------------===//
+//===- FloatOnBits.cpp - Correctly rounded operations, on integers --------===//
 //
 // For scalars of `f32` and `f64`, in shaders. Vulkan and WGSL let a quotient or
 // a root be a few ulps off, and an `fma` be two operations. These round to
@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emulate/Math/Float.h"
+#include "Support/Float.h"
 #include "Support/Rounding.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,0 +1,82 @@
+"""NumPy's options, as the extension takes them."""
+
+import re
+import sys
+from importlib import import_module
+from typing import Any, TypeVar
+
+from tilereduce._arrays import Foreign, is_from, is_numpy, to_array
+
+Array = TypeVar("Array")
+
+
+def _broadcast(mask: Any, shape: tuple[int, ...]) -> Any:
+    """It copies nothing, unless the mask's library has no views."""
+    if tuple(mask.shape) == shape:
+        return mask
+    library = type(mask).__module__.partition(".")[0]
+    if hasattr(mask, "__array_namespace__"):
+        return mask.__array_namespace__().broadcast_to(mask, shape)
+    return sys.modules[
+        library if library in ("torch", "cupy") else "numpy"
+    ].broadcast_to(mask, shape)
+
+
+def split_mask(x: Any, where: Any) -> tuple[Any, Any]:
+    """The plain data, and which of its elements count, or None for all."""
+    if where is True:
+        where = None
+    if is_from(where, "numpy.ma", "MaskedArray"):
+        where = where.filled(False)
+    if is_from(x, "numpy.ma", "MaskedArray"):
+        numpy = import_module("numpy")
+        if (hidden := numpy.ma.getmask(x)) is not numpy.ma.nomask:
+            where = ~hidden if where is None else ~hidden & where
+        x = x.view(numpy.ndarray)
+    if where is None or not hasattr(x, "shape"):
+        return x, None
+    where = to_array(where)
+    if not hasattr(where, "shape"):
+        raise TypeError(f"where must be an array, got {type(where).__name__}")
+    where = _broadcast(where, tuple(x.shape))
+    mask = None if is_numpy(type(where)) else Foreign(where)
+    place = "cpu" if is_numpy(type(x)) else Foreign(x).device
+    if (own := mask.device if mask else "cpu") != place:
+        raise ValueError(f"the array is on {place}, and where on {own}")
+    return x, mask.export() if mask else where
+
+
+def name_type(dtype: Any) -> str | None:
+    """Such as "f32", from a name or from any library's type."""
+    if dtype is None:
+        return None
+    name = str(dtype).removeprefix("torch.")
+    if not re.fullmatch(r"(b?float|u?int)\d+|bool", name):
+        name = import_module("numpy").dtype(dtype).name
+    found = re.fullmatch(r"(f|bf)loat(16|32|64)|(i|ui)nt(8|16|32|64)|bool", name)
+    if not found:
+        raise TypeError(f"dtype must be a boolean, an integer or a float, got {name}")
+    return "".join(filter(None, found.groups())) or "i1"
+
+
+def get_correction(ddof: float | None, correction: float | None) -> int:
+    if ddof is not None and correction is not None:
+        raise ValueError("ddof and correction are the same, so give only one")
+    given = ddof or correction or 0
+    if not 0 <= given < 2**63 or given != int(given):
+        raise ValueError(f"expected a whole correction of at least 0, got {given}")
+    return int(given)
+
+
+def write_out(result: Array, out: Any) -> Array:
+    shape = tuple(getattr(result, "shape", ()))
+    if not hasattr(out, "shape") or is_from(out, "jax", "Array"):
+        raise TypeError(f"out must be a writable array, got {type(out).__name__}")
+    if tuple(out.shape) != shape:
+        raise ValueError(f"expected out of shape {shape}, got {tuple(out.shape)}")
+    if is_from(out, "numpy", "ndarray"):
+        import_module("numpy").copyto(out, result)
+    else:
+        out[...] = result
+    written: Array = out
+    return written
