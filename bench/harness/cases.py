@@ -47,6 +47,10 @@ class Case:
     rounding: str = ""
     flush_to_zero: bool = False
     exact: bool = False
+    # Whether a tenth of the elements are NaN, and left out.
+    skip_nan: bool = False
+    # Whether a second input leaves half of them out.
+    is_masked: bool = False
     # What a sum adds: "integers", "normal", "wide-range" or "cancelling".
     terms: str = "integers"
     # Unless it is 0, a hand-written kernel sums tiles of this many whole rows.
@@ -83,9 +87,10 @@ class Case:
         text = f"{self.kind} {'x'.join(map(str, self.shape))}x{self.type}"
         text += f"[{', '.join(map(_spell, self.index))}]" if self.index else ""
         text += ".T" if self.transposed else ""
+        text += " where" if self.is_masked else ""
         if self.axis is not None:
             text += f" axis {','.join(map(str, self.axes))}"
-        return text
+        return text + (" skip_nan" if self.skip_nan else "")
 
     def grow(self, factor: int) -> "Case":
         """The largest extent grows, which keeps the class of the shape."""
@@ -94,8 +99,9 @@ class Case:
         return replace(self, shape=tuple(shape))
 
     def make_plain(self) -> "Case":
-        """A default sum of the same type and shape."""
-        plain = Case(self.name, self.group, "sum", self.type, self.shape, self.axes)
+        """A default sum of the same type and shape, or an exact softmax's own."""
+        kind = self.kind if self.exact and self.kind == "softmax" else "sum"
+        plain = Case(self.name, self.group, kind, self.type, self.shape, self.axes)
         return replace(plain, number=self.number)
 
 
@@ -185,6 +191,8 @@ def _list_everyday(size: str) -> Iterator[Case]:
     yield add(group, "image-mean", "mean", image, (2,), **pixels)
     yield add(group, "image-std", "std", image, (0, 1), **pixels)
     yield add(group, "table-variance", "var", (M, 12), (0,), type="f64")
+    yield add(group, "nan-mean", "mean", (3650, 90, 60), (0,), skip_nan=True)
+    yield add(group, "masked-mean", "mean", (16 * M,), (0,), is_masked=True)
     yield add(group, "short-softmax", "softmax", (2 * M, 8), (1,))
     yield add(group, "attention-softmax", "softmax", (48, 512, 512), (2,))
     yield add(group, "channel-softmax", "softmax", (8, 19, 256, 512), (1,))
@@ -192,6 +200,7 @@ def _list_everyday(size: str) -> Iterator[Case]:
     logits = {"type": "bf16", "result_type": "f32"}
     yield add(group, "cross-entropy", "cross_entropy", (256, 50257), (1,), **logits)
     yield add(group, "rms-norm", "rms_norm", (16 * K, 1024), (1,))
+    yield add("exact", "exact-softmax", "softmax", (48, 512, 512), (2,), exact=True)
     yield Case("warm-call", "latency", "sum", "f32", (1000,), (0,), is_large=False)
 
 

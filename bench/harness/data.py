@@ -39,7 +39,7 @@ class Shared:
 @dataclass(frozen=True)
 class Dataset:
     case: Case
-    # The array, and then any labels or weights.
+    # The array, and then any labels, weights or mask.
     inputs: list[Shared]
     expected: list[Shared]
 
@@ -92,6 +92,8 @@ def _make_period(case: Case, dice: np.random.Generator) -> Array:
         half = dice.integers(-63, 64, PERIOD // 2)
         return dice.permutation(np.concatenate([half, -half, [1]]))
     bell = np.clip(30 * dice.standard_normal(PERIOD), -120, 120)
+    if case.skip_nan:
+        bell[dice.random(PERIOD) < 0.1] = np.nan
     if case.type == "u8":
         return bell + 128
     return bell / 20 + 1 if case.kind in COMPOSED else bell
@@ -147,6 +149,8 @@ def make_dataset(case: Case) -> Iterator[Dataset]:
             inputs.append(share("i64", dice.integers(0, case.shape[1], case.shape[0])))
         elif case.kind == "rms_norm":
             inputs.append(share(case.type, dice.uniform(0.5, 1.5, case.shape[1])))
+        elif case.is_masked:
+            inputs.append(share("i1", np.resize(dice.random(PERIOD) < 0.5, flat.size)))
         view = case.view(flat[case.offset :].reshape(case.shape))
         results = compute_expected(case, [view, *(one.map() for one in inputs[1:])])
         expected = [share(get_result_type(case), result) for result in results]

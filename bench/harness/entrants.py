@@ -38,6 +38,8 @@ PEERS = {
     "torch-eager": Peer("PyTorch", "torch", USUAL),
     "torch-compile": Peer("torch.compile", "torch_compile", USUAL),
     "jax": Peer("JAX", "jax", USUAL),
+    "bottleneck": Peer("Bottleneck", "bottleneck", ("statistics",), is_for_gpu=False),
+    "numbagg": Peer("numbagg", "numbagg", ("statistics",), is_for_gpu=False),
     "warp": Peer("Warp", "warp", ("kernels",)),
 }
 

@@ -44,6 +44,8 @@ def _compute(case: Case, x: Array, extra: Array) -> list[Array]:
 
     # The data is too small to overflow.
     x = x.astype("float64")
+    if case.skip_nan or case.is_masked:
+        along["where"] = ~np.isnan(x) if case.skip_nan else extra
     if case.kind in ("mean", "var", "std"):
         return [getattr(x, case.kind)(**along)]
     if case.kind == "min_max_squares":
@@ -94,7 +96,7 @@ def compute_expected(case: Case, inputs: Sequence[Array]) -> list[Array]:
         digits = [units >> 32 * i for i in range(STATE_WORDS - COUNTERS)]
         low = [digit % 2**32 for digit in digits[:-1]]
         return [np.array([1, 1, 0, 0, 0, *low, digits[-1]], "int64")]
-    if case.exact:
+    if case.exact and case.kind == "sum":
         return [_round_once(sum_exactly(x), type)]
 
     def compute(at: tuple[slice, ...]) -> list[Array]:

@@ -191,6 +191,7 @@ def write_case(case: Case, is_dynamic: bool) -> str:
     return _core.write_reduction(
         *(case.kind, case.type, shape, case.axes, case.keepdims),
         *(case.rounding, case.flush_to_zero, case.exact, case.result_type),
+        *(case.skip_nan, case.is_masked),
     )
 
 

@@ -61,7 +61,7 @@ def _race_row(f: Figures) -> Row:
 def _mode_row(f: Figures) -> Row:
     return _start_row(f) | {
         "Share": _share(f, STATIC),
-        "Time over a plain sum": _spread(f.time_over(PLAIN)),
+        "Time over a plain one": _spread(f.time_over(PLAIN)),
         "Over CUB": _spread(f.speed_over("cub")),
     }
 

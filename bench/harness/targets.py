@@ -68,6 +68,11 @@ DIRECTED = ("toward-zero-ftz", "toward-zero", "downward", "upward")
 READ_VIEWS = tuple(
     case.name for case in select_cases("small", "views") if case.is_large
 )
+MOMENTS = tuple(
+    case.name
+    for case in select_cases("small", "statistics")
+    if case.kind in ("mean", "var", "std", "rms_norm")
+)
 CPU = [
     Target(
         "Share of the ceiling, each large case", ("large",), Figures.share, LEAST_SHARE
@@ -97,6 +102,10 @@ CPU = [
         "The same of `exact-wide-range`", ("exact-wide-range",), _over_plain, most=8
     ),
     Target(
+        "The same of `exact-cancelling`", ("exact-cancelling",), _over_plain, most=3
+    ),
+    Target("The same of `exact-softmax`", ("exact-softmax",), _over_plain, most=2.5),
+    Target(
         "The same of `min-max-squares`", ("min-max-squares",), _over_plain, most=1.25
     ),
     Target("Speed over the best peer's, each fused case", ("fused",), best, 1),
@@ -105,6 +114,9 @@ CPU = [
     Target("Speed over the best peer's, each view", ("views",), best, 0.95),
     Target("The same, geometric mean, `any` aside", READ_VIEWS, best, 2, is_mean=True),
     Target("Share of the ceiling, each of those", READ_VIEWS, Figures.share, 0.7),
+    Target("Speed over the best peer's, each statistic", ("statistics",), best, 1),
+    Target("The same, geometric mean", ("statistics",), best, 4, is_mean=True),
+    Target("Share of each mean, variance and norm", MOMENTS, Figures.share, 0.7),
     Target(
         "Speed of a warm call over `numpy.sum`'s",
         ("warm-call",),

@@ -87,7 +87,7 @@ class Harness(unittest.TestCase):
     def test_the_cpu_races_every_peer(self):
         results = self.launch(
             *(
-                "--cases=tiny,sliced-columns,rms-norm,tiles-8x64,exact-cancelling",
+                "--cases=tiny,sliced-columns,rms-norm,tiles-8x64,exact-cancelling,nan-mean",
                 "--rounds=5",
             ),
             *(f"--python={get_python('peers')}", f"--warp-python={get_python('warp')}"),
@@ -101,6 +101,7 @@ class Harness(unittest.TestCase):
         self.assertEqual(
             self.list_timed("rms-norm"), own | peers | {"cpu python"} | firsts
         )
+        self.assertLess({"bottleneck", "numbagg"}, self.list_timed("nan-mean"))
         self.assertIn("warp", self.list_timed("tiles-8x64"))
         self.assertIn("cpu plain", self.list_timed("exact-cancelling"))
         runs = self.cases["sliced-columns"]["runs"]

@@ -27,7 +27,11 @@ def _compute(case: Case, given: Array, *extra: Array) -> Any:
         return getattr(jnp, case.kind)(given, axis=axis, keepdims=case.keepdims)
     x = given.astype("float64" if case.type == "f64" else "float32")
     formulas: dict[str, Callable[[], list[Array]]] = {
-        "mean": lambda: [x.mean(axis)],
+        "mean": lambda: [
+            (jnp.nanmean if case.skip_nan else jnp.mean)(
+                x, axis, where=extra[0] if case.is_masked else None
+            )
+        ],
         "var": lambda: [x.var(axis)],
         "std": lambda: [x.std(axis)],
         "min_max_squares": lambda: [x.min(), x.max(), (x * x).sum()],

@@ -54,6 +54,14 @@ def _get_functions(case: Case, variant: Variant) -> dict[str, Function]:
     }
     if kind in formulas:
         return {kind: formulas[kind]}
+    if case.skip_nan:
+        return {"nanmean": partial(np.nanmean, axis=axis)}
+    if case.is_masked:
+        return {
+            "where": lambda x, mask: x.mean(where=mask),
+            "index": lambda x, mask: x[mask].mean(),
+            "dot": lambda x, mask: (x * mask).sum() / np.count_nonzero(mask),
+        }
     if variant.is_function:
         return {f"numpy.{kind}": partial(getattr(np, kind), axis=axis)}
     call = partial(getattr(np.ndarray, kind), axis=axis, keepdims=case.keepdims)
@@ -78,17 +86,20 @@ class Library:
     def clear(self) -> None:
         pass
 
-    def get_calls(self, data: Dataset, variant: Variant) -> dict[str, Call]:
-        case = data.case
+    def get_functions(self, case: Case, variant: Variant) -> dict[str, Function]:
         if case.group == "fused":
             raise UnsupportedError("no such call")
-        copies = []
+        return _get_functions(case, variant)
+
+    def get_calls(self, data: Dataset, variant: Variant) -> dict[str, Call]:
+        case, copies = data.case, []
+        functions = self.get_functions(case, variant)
         for _ in range(self._setup.count_copies(data)):
             x, *others = (get_typed(one.map().copy(), one.type) for one in data.inputs)
             copies.append([case.view(data.arrange(x)), *others])
         ways = {
             name: [partial(function, *inputs) for inputs in copies]
-            for name, function in _get_functions(case, variant).items()
+            for name, function in functions.items()
         }
         if (
             case.group == "main"

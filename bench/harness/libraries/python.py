@@ -10,7 +10,7 @@ from tilereduce import _core
 
 from harness.cases import Case
 from harness.data import Dataset
-from harness.elements import Array
+from harness.elements import NAMES, Array
 from harness.libraries import Call, Setup, UnsupportedError, Variant
 from harness.libraries.tile import upload_inputs
 from harness.method import time_on_host
@@ -19,8 +19,14 @@ from harness.programs import FORMULAS, write_case
 
 def _make_function(case: Case, device: str) -> Callable[..., Any]:
     """The package's own function, or else a program that is compiled when called."""
-    if case.kind not in FORMULAS and not case.result_type:
-        return partial(getattr(tilereduce, case.kind), axis=case.axis, device=device)
+    if case.kind not in FORMULAS:
+        function = getattr(tilereduce, case.kind)
+        options: dict[str, Any] = {"axis": case.axis, "device": device}
+        options |= {"dtype": NAMES[case.result_type]} if case.result_type else {}
+        options |= {"skip_nan": True} if case.skip_nan else {}
+        if case.is_masked:
+            return lambda x, mask: function(x, where=mask, **options)
+        return partial(function, **options)
     programs: list[tilereduce.Program] = []
 
     def call(*inputs: Array) -> Any:

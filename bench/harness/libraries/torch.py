@@ -59,6 +59,13 @@ def get_functions(case: Case) -> dict[str, Function]:
         },
     }
     functions = table[case.kind]
+    if case.skip_nan:
+        functions = {"nanmean": lambda x: x.nanmean(axes)}
+    if case.is_masked:
+        functions = {
+            "where, sum": lambda x, m: torch.where(m, x, 0).sum() / m.sum(),
+            "masked.mean": lambda x, m: torch.masked.mean(x, mask=m),
+        }
     if case.kind in ("max", "argmax") and isinstance(axis, int):
         functions["max"] = lambda x: x.max(axis, keep)[case.kind == "argmax"]
     if flipped:
