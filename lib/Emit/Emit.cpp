@@ -24,7 +24,7 @@ static StringRef describe(const Reduction &reduction) {
 
 /// What `--explain` shows of a step.
 static std::string describe(FusedOp op, const Problem &problem) {
-  if (problem.isRedone)
+  if (op.getDraft())
     return "exact sum, where the bounds don't decide it";
   SmallVector<std::string> axes, stages;
   if (auto reductions = op.getOps<ReductionOpInterface>(); !reductions.empty())
@@ -33,6 +33,10 @@ static std::string describe(FusedOp op, const Problem &problem) {
       if (goes)
         axes.push_back(std::to_string(axis));
   for (const Stage &stage : problem.stages) {
+    if (!stage.doubts.empty()) {
+      stages.push_back("digits where those don't decide it");
+      continue;
+    }
     SmallVector<std::string> parts;
     for (const Reduction &reduction : stage.reductions)
       parts.push_back(describe(reduction).str());
@@ -76,7 +80,8 @@ static void addVariants(Geometry &g, Val guard, const Pieces *pieces,
   TileDialect::ScheduleAttrHelper(g.e.getContext())
       .setAttr(variant, g.schedule);
   Val isShared = guard & (g.parts > 1);
-  if (mapping == Mapping::Split || isShared.is(0))
+  if (mapping == Mapping::Split || isShared.is(0) ||
+      g.schedule.getCluster() > 1)
     return;
   auto split = cast<VariantOp>(OpBuilder(variant).clone(*variant));
   split.setSchedule(stringifyMapping(Mapping::Split));

@@ -2,6 +2,7 @@
 
 #include "Emit/Rectangles.h"
 #include "Emit/WidenIndices.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -51,7 +52,13 @@ LogicalResult verifySupported(KernelOp kernel) {
                << "' on a memref is not supported in a kernel";
     }
   }
-  return success();
+  // Nothing would check their bounds, or the grid.
+  return tryEachOp(kernel.getBody(), [](Operation *op) -> LogicalResult {
+    if (isa<memref::AllocaOp, ClusterBarrierOp>(op))
+      return emitError(op->getLoc(), "'")
+             << op->getName() << "' is not supported in a kernel";
+    return success();
+  });
 }
 
 /// Any two memrefs may overlap, and other threads hold the elements that this

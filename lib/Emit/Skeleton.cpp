@@ -12,10 +12,9 @@ using namespace tile;
 
 namespace {
 
-/// A chain's results that are still in tiles. They are stored last, as a store
-/// would keep one stage's loads from serving the next.
-struct Held {
-  DenseMap<Value, Val> tiles;
+/// Results that stay in tiles are stored last, as a store would keep one
+/// stage's loads from serving the next.
+struct Progress : Held {
   SmallVector<std::pair<unsigned, Lines>> unstored;
 };
 
@@ -26,8 +25,10 @@ public:
   Skeleton(const Stage &stage, const Geometry &g, const Geometry &largest,
            const Piece *piece);
   /// With a null `part`, it only merges the partial results.
-  void write(Emitter &e, Val group, Val part, Held &held);
-  bool needsSecondDispatch() const { return isSplit && !hasTickets; }
+  void write(Emitter &e, Val group, Val part, Progress &held);
+  bool needsSecondDispatch() const {
+    return isSplit && !hasTickets && !isCluster;
+  }
 
 private:
   /// Where one component of some states starts in scratch memory, in slots.
@@ -39,6 +40,7 @@ private:
   Val addToSettled(Emitter &e, Val count) const {
     return e.emit<ClaimOp>(count, counters, g.groups);
   }
+  void redo(Emitter &e, Reader &reader, Held *held, function_ref<void()> read);
   void carry(Val group, const Lines &lines, State state,
              function_ref<void(const State &)> finish);
 
@@ -46,7 +48,7 @@ private:
   const Geometry &g;
   const Problem &problem;
   const Piece *piece;
-  bool isSplit, isCarried;
+  bool isSplit, isCluster, isCarried;
   /// Whether a launch has partial results at all.
   Val isShared;
   std::unique_ptr<Combiner> combiner, carrier;
@@ -66,12 +68,14 @@ Skeleton::Skeleton(const Stage &stage, const Geometry &g,
                    const Geometry &largest, const Piece *piece)
     : stage(stage), g(g), problem(g.problem), piece(piece),
       isSplit(!g.parts.is(1) && !stage.outputs.empty()),
+      isCluster(g.schedule.getCluster() > 1),
       isCarried(piece && !piece->all.countPerLine.is(1) &&
                 !stage.outputs.empty()),
       isShared(g.schedule.getMapping() == Mapping::Split ? g.e.boolean(true)
                                                          : g.parts > 1),
       combiner(problem.getCombiner(stage, g.positionBits)),
-      hasTickets(isSplit && problem.getTarget().has(Native::DeviceOrdering)),
+      hasTickets(isSplit && !isCluster &&
+                 problem.getTarget().has(Native::DeviceOrdering)),
       stops(isSplit && g.schedule.getStops()) {
   TargetAttr target = problem.getTarget();
   bool isLong = isCarried && !(piece->all.whole.length <= kMaxCount32).is(1);
@@ -133,7 +137,8 @@ static void save(const auto &planes, Val index, Val mask, const State &state) {
     scatter(value, plane.first, index + plane.second, mask);
 }
 
-/// Partial results are groups x parts x slots, with no ragged end.
+/// Partial results are groups x parts x slots, with no ragged end. In a cluster
+/// every part merges them, and elsewhere the last to finish.
 void Skeleton::readPart(Reader &reader, Val group, Val part,
                         Reader::Sink sink) {
   Emitter &e = group.getEmitter();
@@ -167,8 +172,10 @@ void Skeleton::readPart(Reader &reader, Val group, Val part,
         e.when(anyOf(isSettled), [&] { addToSettled(e, e.i32(1)); });
       }
     });
+    if (isCluster)
+      ClusterBarrierOp::create(e, g.schedule.getCluster());
     return {hasTickets ? e.emit<TicketOp>(counters, group, g.parts)
-                       : e.boolean(false)};
+                       : e.boolean(isCluster)};
   });
   e.when(isLast[0],
          [&] { reader.visit(e.when(isShared, totals, merge), sink); });
@@ -194,14 +201,50 @@ void Skeleton::carry(Val group, const Lines &lines, State state,
   e.when(eq(number + 1, count), [&] { finish(state); });
 }
 
-void Skeleton::write(Emitter &e, Val group, Val part, Held &held) {
+/// Runs `read` if any of the group's lines is in doubt. `held` is null if the
+/// results are in memory.
+void Skeleton::redo(Emitter &e, Reader &reader, Held *held,
+                    function_ref<void()> read) {
+  auto getBuffer = [&](unsigned output) {
+    return problem.outputs[output].buffer;
+  };
+  auto isOpen = [&](function_ref<Val(unsigned)> getResult) {
+    Vals flags = llvm::map_to_vector<4>(stage.doubts, [&](unsigned output) {
+      return isNaN(getResult(output));
+    });
+    return combinePairwise<Val>(flags, [](Val a, Val b) { return a | b; });
+  };
+  if (!held)
+    return e.when(reader.any([&](const Lines &lines) {
+      return isOpen([&](unsigned output) {
+        return gather(getBuffer(output), reader.locateOutput(output, lines),
+                      lines.mask, lines.unit);
+      });
+    }),
+                  read);
+  auto getTile = [&](unsigned output) {
+    return held->tiles.at(getBuffer(output));
+  };
+  auto getTiles = [&] {
+    return llvm::map_to_vector<4>(stage.outputs, getTile);
+  };
+  Vals mended = e.when(anyOf(isOpen(getTile)), getTiles(), [&] {
+    read();
+    return getTiles();
+  });
+  for (auto [output, tile] : llvm::zip_equal(stage.outputs, mended))
+    held->tiles[getBuffer(output)] = tile;
+}
+
+void Skeleton::write(Emitter &e, Val group, Val part, Progress &held) {
   std::unique_ptr<Reader> reader =
-      g.createReader({e, g, stage, *combiner, group, held.tiles});
+      g.createReader({e, g, stage, *combiner, group, held});
   auto store = [&](unsigned output, const Lines &lines, Val result) {
     scatter(result, problem.outputs[output].buffer,
             reader->locateOutput(output, lines), lines.mask);
   };
-  bool holds = g.holdsResults && problem.isChain() && g.parts.is(1) && !piece;
+  bool holds = g.holdsResults && problem.isChain() &&
+               (g.parts.is(1) || isCluster) && !piece;
   auto conclude = [&](const Lines &lines, const State &state) {
     auto finish = [&](const State &total) {
       for (auto [output, result] :
@@ -209,25 +252,26 @@ void Skeleton::write(Emitter &e, Val group, Val part, Held &held) {
         Value buffer = problem.outputs[output].buffer;
         holds ? void(held.tiles[buffer] = result)
               : store(output, lines, result);
-        if (holds && !problem.ownBuffers.contains(buffer))
+        if (holds && stage.doubts.empty() &&
+            !problem.ownBuffers.contains(buffer))
           held.unstored.emplace_back(output, lines);
       }
     };
     isCarried ? carry(group, lines, state, finish) : finish(state);
   };
-  // A draft is right but where it is NaN.
-  auto isOpen = [&](const Lines &lines) {
-    Val index = reader->locateOutput(0, lines);
-    return isNaN(
-        gather(problem.outputs[0].buffer, index, lines.mask, lines.unit));
-  };
-  e.when(problem.isRedone ? reader->any(isOpen) : Val(), [&] {
+  auto read = [&] {
     g.parts.is(1) ? reader->readWhole(conclude)
                   : readPart(*reader, group, part, conclude);
-  });
-  if (&stage == &problem.stages.back())
-    for (auto [output, lines] : held.unstored)
-      store(output, lines, held.tiles.at(problem.outputs[output].buffer));
+  };
+  if (stage.doubts.empty())
+    read();
+  else
+    redo(e, *reader, holds ? &held : nullptr, read);
+  if (&stage == &problem.stages.back() && !held.unstored.empty())
+    e.when(eq(part, 0), [&] {
+      for (auto [output, lines] : held.unstored)
+        store(output, lines, held.tiles.at(problem.outputs[output].buffer));
+    });
 }
 
 /// Neighbouring workgroups read neighbouring memory.
@@ -247,8 +291,13 @@ static void dispatch(const Geometry &g, MutableArrayRef<Skeleton> stages,
     Val first = taker * g.groupsPerWorkgroup, count = e.index(1);
     if (!g.groupsPerWorkgroup.is(1) && !g.groups.is(1))
       count = min(g.groups - first, g.groupsPerWorkgroup);
+    Vals stashes = llvm::map_to_vector<4>(g.problem.stashes, [&](Type type) {
+      return e.emit<memref::AllocaOp>(
+          MemRefType::get(g.schedule.getStash(), type));
+    });
     e.loop(e.index(0), count, 1, [&](Val i) {
-      Held held;
+      Progress held;
+      held.stashes = stashes;
       for (Skeleton &stage : stages)
         stage.write(e, first + i, onlyMerges ? Val() : part, held);
     });
@@ -263,13 +312,13 @@ static void dispatch(const Geometry &g, MutableArrayRef<Skeleton> stages,
 }
 
 /// With parts or pieces, a stage must wait for other workgroups, and so it has
-/// dispatches of its own.
+/// dispatches of its own. Only a cluster can wait within one.
 static void addDispatches(const Geometry &g, const Geometry &largest,
                           const Piece *piece) {
   std::vector<Skeleton> stages;
   for (const Stage &stage : g.problem.stages)
     stages.emplace_back(stage, g, largest, piece);
-  if (!piece && g.parts.is(1))
+  if (!piece && (g.parts.is(1) || g.schedule.getCluster() > 1))
     return dispatch(g, stages, /*onlyMerges=*/false);
   for (Skeleton &stage : stages) {
     auto add = [&] {
@@ -291,10 +340,10 @@ void tile::addKernels(const Geometry &g, const Pieces *pieces) {
   g.plan.requireIndexable(select(g.problem.numLines > 0, largest, 0),
                           g.indexBits);
   Val trips = ceilDiv(g.batches, g.parts);
-  g.plan.requireLimit(trips <= kMaxBatches,
+  g.plan.requireLimit(trips <= g.maxTrips,
                       {"a thread would make {} loop trips, beyond the limit of "
-                       "10^9; another schedule shares them out",
-                       {trips}});
+                       "{}; another schedule shares them out",
+                       {trips, g.e.index(g.maxTrips)}});
   g.requireLoopTrips();
   if (!pieces)
     return addDispatches(g, g, nullptr);

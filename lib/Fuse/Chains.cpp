@@ -1,7 +1,6 @@
 //===- Chains.cpp - Reductions that run one after another in a kernel -----===//
 
 #include "Fuse/Groups.h"
-#include "Kinds/Exact/ExactSums.h"
 
 using namespace mlir;
 using namespace tile;
@@ -68,14 +67,7 @@ static StringRef findObstacle(ArrayRef<Group> stages, FunctionPlan &plan) {
   TargetAttr target = plan.builder.getTarget();
   if (first.given || next.given)
     return "one of them is written by hand";
-  auto isExact = [](ReductionOpInterface op) {
-    return op.getReduction().isBulky();
-  };
-  auto hasDigits = [&](ReductionOpInterface op) {
-    return isExact(op) && (isa<UnroundedSumOp>(op) || !canEstimate(target));
-  };
-  if (llvm::any_of(last.reductions, isExact) ||
-      llvm::any_of(next.reductions, hasDigits))
+  if (last.finishesFirst || next.finishesFirst)
     return "an exact sum is finished first";
   if (!plan.shapes.areEqual(plan.shapes.of(first.getRoots()[0]),
                             plan.shapes.of(next.getRoots()[0])))

@@ -2,7 +2,6 @@
 
 #include "Frontend/Statistics/Statistics.h"
 #include "Fuse/Groups.h"
-#include "Kinds/Exact/ExactSums.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "tile/Conversion/Passes.h"
@@ -241,10 +240,10 @@ void Outliner::add(const Chain &chain) {
       returned[*copy.result] = result;
     else
       stored.map(copy.value, result);
-  for (ReductionOpInterface op : chain.stages.back().reductions)
-    if (op.getReduction().exactness == Exactness::Rounded &&
-        canEstimate(plan.builder.getTarget()))
-      addRedo(op, chain.stages.back());
+  for (ReductionOpInterface op : first.reductions)
+    if (first.finishesFirst &&
+        op.getReduction().exactness == Exactness::Rounded)
+      addRedo(op, first);
 }
 
 void Outliner::finish() {

@@ -9,6 +9,7 @@
 
 #include "Fuse/Groups.h"
 
+#include "Kinds/Exact/ExactSums.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/SparseBitVector.h"
 
@@ -61,6 +62,7 @@ private:
   bool isPending(size_t number) const;
   bool fits(const Group &group, const Task &task) const;
   size_t countBuffers(const Group &group) const;
+  bool isFinishedFirst(ReductionOpInterface op) const;
   void chooseResults(Group &group, bool fusesResults) const;
   Group formGroup(ArrayRef<size_t> ready);
 
@@ -204,14 +206,38 @@ size_t Grouper::countBuffers(const Group &group) const {
          target.has(Native::DeviceOrdering);
 }
 
-/// An exact sum's result may have to be mended, so nothing is made of it yet.
+/// Whether it is broadcast again, perhaps after some work.
+static bool isSpread(Value result) {
+  SetVector<Operation *> users(llvm::from_range, result.getUsers());
+  for (size_t i = 0; i < users.size(); ++i)
+    if (isElementwise(users[i]) || keepsAxes(users[i]))
+      users.insert_range(users[i]->getUsers());
+  return llvm::any_of(users, llvm::IsaPred<BroadcastOp>);
+}
+
+/// Outside a chain, an exact sum's estimate is mended by a step of its own, so
+/// that its kernel needs no registers for digits.
+bool Grouper::isFinishedFirst(ReductionOpInterface op) const {
+  Exactness exactness = op.getReduction().exactness;
+  return exactness == Exactness::Unrounded ||
+         (exactness == Exactness::Rounded && canEstimate(target) &&
+          needs.lookup(op->getOperand(0)).empty());
+}
+
 void Grouper::chooseResults(Group &group, bool fusesResults) const {
   SetVector<Value> atHand;
   DenseSet<Operation *> after;
   group.results.clear();
   group.isCramped = !fusesResults;
+  group.finishesFirst =
+      llvm::any_of(
+          group.reductions,
+          [&](ReductionOpInterface op) { return isFinishedFirst(op); }) &&
+      llvm::none_of(group.reductions, [](ReductionOpInterface op) {
+        return isSpread(op->getResult(0)) && !isa<UnroundedSumOp>(op);
+      });
   for (ReductionOpInterface op : group.reductions)
-    if (fusesResults && !op.getReduction().isBulky())
+    if (fusesResults && !(group.finishesFirst && op.getReduction().isBulky()))
       atHand.insert_range(op->getResults());
     else
       llvm::append_range(group.results, op->getResults());

@@ -28,6 +28,8 @@ struct Group {
   Producers before, after;
   /// Whether work on the results was left out, for want of buffers.
   bool isCramped = false;
+  /// Whether it has an exact sum that nothing may use in the same pass.
+  bool finishesFirst = false;
   /// Set, with nothing else, for an op that the function already has.
   FusedOp given;
 

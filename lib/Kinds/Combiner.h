@@ -72,6 +72,8 @@ public:
   virtual bool needsLevels() const { return false; }
   /// Whether each merge takes dozens of integer instructions.
   virtual bool isDoneOnBits() const { return false; }
+  /// Whether each merge waits for a math function.
+  virtual bool hasFunction() const { return false; }
   /// For the arg kinds, the plain `min` or `max` whose result they point at.
   /// Their state ends with the position.
   virtual const Combiner *getExtremum() const { return nullptr; }

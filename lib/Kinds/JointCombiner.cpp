@@ -34,6 +34,7 @@ public:
   SmallVector<TypedAttr> getNeutral() const override { return neutral; }
   bool needsLevels() const override { return any(&Combiner::needsLevels); }
   bool isDoneOnBits() const override { return any(&Combiner::isDoneOnBits); }
+  bool hasFunction() const override { return any(&Combiner::hasFunction); }
   bool isDraft() const override { return any(&Combiner::isDraft); }
   bool ignoresRepeats() const override {
     return llvm::all_of(members, [](const Member &one) {

@@ -22,6 +22,7 @@ public:
     return {FloatAttr::get(type, -kInfinity), FloatAttr::get(type, -0.0)};
   }
   bool needsLevels() const override { return true; }
+  bool hasFunction() const override { return true; }
 
   State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
     Float x = real(extendFloat(elements[0], type));
@@ -31,44 +32,26 @@ public:
   State merge(const State &a, const State &b) const override {
     Float x = real(a[0]), y = real(b[0]);
     Val isLater = y > x;
-    Float high = where(isLater, y, x), low = where(isLater, x, y);
     // Equal infinities have no difference.
-    Float difference = low - high;
+    Float difference = x - y;
     difference = where(equals(x, y), 0, difference);
     Float lesser = where(isLater, real(a[1]), real(b[1])) + 1;
-    Float power = difference.apply<math::ExpOp>();
-    return {high, mad(lesser, power, where(isLater, real(b[1]), real(a[1])))};
-  }
-
-  /// It takes one exponential for each state, and none between threads.
-  State reduce(const State &state, ArrayRef<int64_t> axes,
-               bool keepdims) const override {
-    Emitter &e = state[0].getEmitter();
-    SmallVector<TypedAttr> neutral = getNeutral();
-    Val high = reduceWith({state[0]}, neutral[0], axes, /*keepdims=*/true,
-                          [&](const State &a, const State &b) -> State {
-                            Float x = real(a[0]), y = real(b[0]);
-                            return {where(y > x, y, x)};
-                          })[0];
-    Float own = real(state[0]), rest = real(state[1]);
-    Float top =
-        real(e.emit<BroadcastOp>(state[0].getType(), high, ValueRange()));
-    Val isTie = equals(own, top);
-    Float power = (own - top).apply<math::ExpOp>();
-    Float terms = where(isTie, rest, (rest + 1) * power);
-    State sums = reduceWith(
-        {terms, where(isTie, own.like(1), 0)}, {neutral[1], neutral[1]}, axes,
-        keepdims, [&](const State &a, const State &b) -> State {
-          return {real(a[0]) + real(b[0]), real(a[1]) + real(b[1])};
-        });
-    Float ties = real(sums[1]) - 1;
-    return {e.emit<ReshapeOp>(sums[0].getType(), high), real(sums[0]) + ties};
+    Float power = (-abs(difference)).apply<math::ExpOp>();
+    Float rest = mad(lesser, power, where(isLater, real(b[1]), real(a[1])));
+    return {where(isLater, y, x), rest};
   }
 
   Vals finish(const State &state) const override {
-    Float rest = real(state[1]).apply<math::Log1pOp>();
-    return {narrowFloat(real(state[0]).apply<AddFOp>(rest), r.resultType,
-                        r.rounding)};
+    Float high = real(state[0]), rest = real(state[1]);
+    rest = r.belowMax == Kind::Sum ? rest + 1 : rest.apply<math::Log1pOp>();
+    // An infinity less itself is NaN.
+    Float result = r.belowMax ? where(abs(high) < kInfinity, rest, kNaN)
+                              : high.apply<AddFOp>(rest);
+    return {narrowFloat(result, r.resultType, r.rounding)};
+  }
+  TypedAttr getEmptyResult() const override {
+    return FloatAttr::get(r.resultType,
+                          r.belowMax == Kind::Sum ? 0 : -kInfinity);
   }
 
 private:

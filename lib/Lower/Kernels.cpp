@@ -5,6 +5,7 @@
 #include "Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -56,6 +57,15 @@ LogicalResult verifyExpanded(Operation *op) {
              << scalar << " are not supported in a kernel";
   }
   return success();
+}
+
+bool isWorkgroupArray(Operation *op) {
+  auto alloca = dyn_cast<memref::AllocaOp>(op);
+  MemRefType type = alloca ? alloca.getType() : nullptr;
+  return type && type.getRank() == 1 && type.hasStaticShape() &&
+         type.getNumElements() <= 2 * kMaxTileElements &&
+         type.getLayout().isIdentity() && !type.getMemorySpace() &&
+         isScalarElementType(type.getElementType());
 }
 
 bool needsSplitting(Operation *op) {

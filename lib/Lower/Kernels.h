@@ -24,6 +24,8 @@ uint64_t countElements(mlir::Value tile);
 mlir::LogicalResult checkTileSize(mlir::Location loc, uint64_t elements);
 /// Checks that a kernel may have `op`, once its reductions are expanded.
 mlir::LogicalResult verifyExpanded(mlir::Operation *op);
+/// Whether it is an array that a workgroup can have in its own memory.
+bool isWorkgroupArray(mlir::Operation *op);
 /// Whether `op` has no form on single vectors.
 bool needsSplitting(mlir::Operation *op);
 bool isDivision(mlir::Operation *op);

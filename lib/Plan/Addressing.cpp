@@ -83,7 +83,8 @@ InnerRun::InnerRun(const Problem &problem) {
   if (!problem.isPlain())
     isRegular &= !isKept && runs.size() <= 2 &&
                  llvm::all_of(problem.inputs, [&](const Tensor &input) {
-                   return input.isFull() || !problem.hasRuns(input);
+                   return input.isFull() || !problem.hasRuns(input) ||
+                          (!input.buffer && input.bases.empty());
                  });
 }
 

@@ -53,7 +53,7 @@ struct InnerRun {
   bool isKept;
   Val length;
   /// Whether each input is one stream in which the lines' elements start at
-  /// even distances, or else has one element for each line.
+  /// even distances, or else has one element for each line, or takes no memory.
   bool isRegular;
 };
 

@@ -83,9 +83,11 @@ Pieces::Pieces(const Problem &whole, int64_t askedBytes)
     shorten(hasAllAxes ? tensor.strides : whole.toAllAxes(tensor.strides),
             width, isSmall);
   });
+  Problem online = whole;
+  online.goOnline();
   int64_t stateBytes =
-      std::max<int64_t>(whole.getMost(target.getIndexBits(),
-                                      std::mem_fn(&Combiner::getStateBytes)),
+      std::max<int64_t>(online.getMost(target.getIndexBits(),
+                                       std::mem_fn(&Combiner::getStateBytes)),
                         1);
   Vals keptSizes = whole.getKept(whole.sizes);
   shorten(whole.toAllAxes(plan.getDenseStrides(keptSizes)),

@@ -5,6 +5,7 @@
 #include "Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Runtime/Program.h"
 #include "llvm/ADT/StringExtras.h"
@@ -248,6 +249,20 @@ std::string PlanBuilder::getKernelName() {
   return name;
 }
 
+/// Whether they are one step of arithmetic, done twice. As one argument, they
+/// let a chain's stages share their loads.
+static bool areAlike(Value a, Value b) {
+  Operation *first = a.getDefiningOp(), *second = b.getDefiningOp();
+  return first && second && isa<arith::ArithDialect>(first->getDialect()) &&
+         first->getNumResults() == 1 &&
+         OperationEquivalence::isEquivalentTo(
+             first, second,
+             [](Value x, Value y) {
+               return success(getAsOpFoldResult(x) == getAsOpFoldResult(y));
+             },
+             /*markEquivalent=*/nullptr, OperationEquivalence::IgnoreLocations);
+}
+
 /// Makes the plan's values that `kernel` uses into its arguments, and returns
 /// them. Constants, and scalars that the source computes, are copied in.
 SmallVector<Value> PlanBuilder::isolate(KernelOp kernel) {
@@ -262,8 +277,14 @@ SmallVector<Value> PlanBuilder::isolate(KernelOp kernel) {
     Operation *op = outside.getDefiningOp();
     if (outside.getParentBlock() == plan.getBody() &&
         !(op && op->hasTrait<OpTrait::ConstantLike>())) {
-      captures.push_back(outside);
-      inside.map(outside, body->addArgument(outside.getType(), e.getLoc()));
+      auto *twin = llvm::find_if(
+          captures, [&](Value other) { return areAlike(outside, other); });
+      size_t place = twin - captures.begin();
+      if (twin == captures.end()) {
+        captures.push_back(outside);
+        body->addArgument(outside.getType(), e.getLoc());
+      }
+      inside.map(outside, body->getArgument(place));
     } else {
       SetVector<Value> used(op->operand_begin(), op->operand_end());
       getUsedValuesDefinedAbove(op->getRegions(), used);

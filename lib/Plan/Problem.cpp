@@ -2,6 +2,9 @@
 
 #include "Plan/Problem.h"
 #include "Plan/Shapes.h"
+#include "Support/Bits.h"
+#include "Support/Limits.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -35,6 +38,39 @@ Vals Expression::compute(ArrayRef<Val> tiles) const {
         tile.setType(like.withElements(getElementTypeOrSelf(tile)));
   }
   return llvm::map_to_vector<4>(roots, get);
+}
+
+Expression Expression::slice(ArrayRef<Value> wanted,
+                             function_ref<bool(Value)> isGiven) const {
+  Expression part{.roots = SmallVector<Value>(wanted)};
+  DenseSet<Operation *> own(llvm::from_range, ops), needed;
+  SetVector<Value> reached(llvm::from_range, wanted);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Value value = reached[i];
+    Operation *op = value.getDefiningOp();
+    if (isGiven(value) || llvm::is_contained(leaves, value))
+      part.leaves.push_back(value);
+    else if (own.contains(op) && needed.insert(op).second)
+      reached.insert_range(getTensorOperands(op));
+  }
+  llvm::copy_if(ops, std::back_inserter(part.ops),
+                [&](Operation *op) { return needed.contains(op); });
+  return part;
+}
+
+int64_t tile::countWork(ArrayRef<Operation *> ops, TargetAttr target) {
+  constexpr int64_t ofFunction = 24, ofLooseFunction = 64;
+  int64_t work = 0;
+  for (Operation *op : ops) {
+    bool isFunction = isa<arith::RemFOp>(op) ||
+                      (isa<AddFOp, MulFOp>(op) && target.mayFlush()) ||
+                      (isa<arith::DivFOp>(op) && target.isLoose()) ||
+                      (isa<math::MathDialect>(op->getDialect()) &&
+                       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
+                            math::IsNaNOp, math::IsFiniteOp>(op));
+    work += !isFunction ? 1 : target.isLoose() ? ofLooseFunction : ofFunction;
+  }
+  return work;
 }
 
 Vals Problem::pick(ArrayRef<Val> all, bool reduced) const {
@@ -193,6 +229,18 @@ Problem::getMost(unsigned indexBits,
   int64_t most = 0;
   for (const Stage &stage : stages)
     most = std::max(most, measure(*getCombiner(stage, indexBits)));
+  return most;
+}
+
+int64_t Problem::getExchangeBytes(int64_t threads) const {
+  int64_t most = kExchangeBytes;
+  for (const Stage &stage : stages)
+    for (const Reduction &reduction : stage.reductions) {
+      int64_t words = 0;
+      for (Type type : Combiner::get(reduction, getTarget(), 64)->getTypes())
+        words += getNumWords(type);
+      most = std::max(most, 4 * words * threads);
+    }
   return most;
 }
 

@@ -12,17 +12,26 @@ namespace tile {
 struct Expression {
   /// Tiles of the roots, from tiles of the leaves. There is at least one tile.
   Vals compute(ArrayRef<Val> tiles) const;
+  /// The part that gives `wanted`, from the leaves and from what `isGiven`.
+  Expression slice(ArrayRef<Value> wanted,
+                   function_ref<bool(Value)> isGiven) const;
 
   SmallVector<Value> leaves, roots;
   SmallVector<Operation *> ops;
 };
+
+/// About how many instructions some element-wise ops take for an element.
+int64_t countWork(ArrayRef<Operation *> ops, TargetAttr target);
 
 /// One read of a problem's elements.
 struct Stage {
   SmallVector<Reduction, 1> reductions;
   /// Which of the problem's inputs it reads, and which it stores elements to.
   SmallVector<unsigned> sources, destinations;
-  /// From the sources to the reductions' operands, and then the destinations.
+  /// The same of the problem's stashes.
+  SmallVector<unsigned> recalled, stashed;
+  /// From the sources and what is recalled, to the reductions' operands, the
+  /// destinations and what is stashed.
   Expression before;
   /// What else goes into its outputs. Their axes are the kept ones.
   SmallVector<Tensor, 0> lateInputs;
@@ -30,6 +39,9 @@ struct Stage {
   Expression after;
   /// Which of the problem's those are.
   SmallVector<unsigned> outputs;
+  /// If there are any, its outputs are already right, but in the lines where
+  /// one of these is NaN.
+  SmallVector<unsigned> doubts;
 };
 
 /// What one step of a plan does. A later stage may read an earlier one's
@@ -47,8 +59,11 @@ struct Problem {
   SmallVector<Tensor, 1> outputs;
   /// Those of the outputs that no other step reads.
   DenseSet<Value> ownBuffers;
-  /// Whether the output is already right, but where it is NaN.
-  bool isRedone = false;
+  /// The element types of the arrays in which a workgroup keeps values for
+  /// later stages.
+  SmallVector<Type> stashes;
+  /// Whether `goOnline` has merged any stages.
+  bool isOnline = false;
   /// Whether each axis has a stride of its own, so that none are merged.
   bool isStrided = false;
   /// Its views and element-wise ops.
@@ -66,6 +81,15 @@ struct Problem {
   unsigned addInput(Tensor tensor);
   /// Orders the inputs and the axes as the readers expect, once it is complete.
   void followMemory();
+  /// Sums the exponentials below a maximum in the stage that finds it, where
+  /// their difference has `reassoc`. Gives `isOnline`.
+  bool goOnline();
+  /// Makes later stages recall the values that take `leastWork`, unless that is
+  /// 0, and with `takesLoads` the inputs too. With `isInPlace`, a stage may
+  /// stash one value where it recalls another.
+  void planStashes(int64_t leastWork, bool takesLoads, bool isInPlace);
+  /// Those of one element in each stash.
+  int64_t getStashBytes() const;
 
   TargetAttr getTarget() const { return plan->getTarget(); }
   std::unique_ptr<Combiner> getCombiner(const Stage &stage,
@@ -78,6 +102,9 @@ struct Problem {
   /// The most that `measure` gives for any stage's combiner.
   int64_t getMost(unsigned indexBits,
                   function_ref<int64_t(const Combiner &)> measure) const;
+  /// The workgroup memory through which that many threads may pass their
+  /// states.
+  int64_t getExchangeBytes(int64_t threads) const;
   bool hasPositions() const {
     return getMost(64, std::mem_fn(&Combiner::hasPositions));
   }

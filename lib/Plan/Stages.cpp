@@ -40,6 +40,7 @@ private:
   void addReduction(ReductionOpInterface op);
   void collect(Expression &expression, function_ref<bool(Value)> isGiven);
   void connect(unsigned number);
+  void addRedos();
 
   FusedOp fused;
   Block &body;
@@ -189,18 +190,35 @@ void Describer::holdResults(Operation *user) {
   }
 }
 
+/// Whether it is only yielded, as another op's draft.
+static bool isRedoneLater(Value result) {
+  if (!result.hasOneUse() || !isa<YieldOp>(*result.user_begin()))
+    return false;
+  OpOperand &use = *result.use_begin();
+  return llvm::any_of(use.getOwner()
+                          ->getParentOp()
+                          ->getResult(use.getOperandNumber())
+                          .getUsers(),
+                      llvm::IsaPred<FusedOp>);
+}
+
 void Describer::addReduction(ReductionOpInterface op) {
   Value result = op->getResult(0);
   Stage &stage = getStage(roles.at(result).level - 1);
   llvm::append_range(stage.before.roots, op->getOperands());
   llvm::append_range(stage.after.leaves, op->getResults());
   Reduction &r = stage.reductions.emplace_back(op.getReduction());
+  // An estimate needs a redo: an op that follows, or else a stage.
   if (r.exactness == Exactness::Rounded && canEstimate(problem.getTarget()) &&
-      result.hasOneUse() && isa<YieldOp>(*result.user_begin()) &&
-      llvm::any_of(
-          fused.getResult(result.use_begin()->getOperandNumber()).getUsers(),
-          llvm::IsaPred<FusedOp>))
+      !fused.getDraft()) {
     r.exactness = Exactness::Estimated;
+    r.isChained = !isRedoneLater(result);
+    if (r.isChained) {
+      stage.doubts.push_back(problem.outputs.size());
+      addOutput(result, plan.allocate(result));
+      problem.ownBuffers.insert(problem.outputs.back().buffer);
+    }
+  }
   if (!Combiner::get(r, problem.getTarget(), 64)->hasPositions())
     return;
   plan.builder.require(
@@ -268,6 +286,20 @@ void Describer::connect(unsigned number) {
         held.contains(leaf) ? held.at(leaf) : toKeptAxes(plan.locate(leaf)));
 }
 
+/// A stage's doubts go to a copy of it, which has digits for its estimates.
+void Describer::addRedos() {
+  for (Stage &stage : std::exchange(problem.stages, {})) {
+    problem.stages.emplace_back(stage).doubts.clear();
+    if (stage.doubts.empty())
+      continue;
+    stage.before.roots.pop_back_n(std::exchange(stage.destinations, {}).size());
+    for (Reduction &r : stage.reductions)
+      if (r.exactness == Exactness::Estimated)
+        r.exactness = Exactness::Rounded;
+    problem.stages.push_back(stage);
+  }
+}
+
 FailureOr<Problem> Describer::run() {
   for (Operation &op : body)
     if (failed(classify(&op)))
@@ -288,9 +320,12 @@ FailureOr<Problem> Describer::run() {
     addReduction(op);
   for (unsigned number : llvm::seq<unsigned>(problem.stages.size()))
     connect(number);
-  problem.isRedone = bool(fused.getDraft());
-  if (problem.isRedone && (problem.isChain() || problem.outputs.empty()))
-    return fused.emitOpError("expected to redo a reduction of one stage");
+  addRedos();
+  if (fused.getDraft()) {
+    if (problem.isChain() || problem.outputs.empty())
+      return fused.emitOpError("expected to redo a reduction of one stage");
+    problem.stages[0].doubts = {0};
+  }
   problem.followMemory();
   return std::move(problem);
 }

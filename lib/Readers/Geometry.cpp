@@ -31,6 +31,10 @@ static SmallVector<Parameter> getParameters(ScheduleAttr s) {
           {"direct", s.getDirect()},
           {"stops", s.getStops()},
           {"drafts", s.getDrafts()},
+          {"online", s.getOnline()},
+          {"stash", s.getStash(), 0, kMaxTileElements},
+          {"stash_work", s.getStashWork(), 0, 1 << 20},
+          {"cluster", s.getCluster(), 1, kMaxCluster},
           {"staged", s.getStaged(), 0, 1 << 14},
           {"capacity", s.getCapacity(), 0, 1 << 20},
           {"edge_loads", s.getEdgeLoads(), 1, 16},
@@ -57,7 +61,7 @@ Geometry::Geometry(const Problem &given, ScheduleAttr schedule,
       positionBits(schedule.getIndexBits() ? schedule.getIndexBits()
                                            : indexBits),
       isAcross(how.isAcross),
-      takes(("vector index_bits stops " + takes).str()) {
+      takes(("vector index_bits stops online " + takes).str()) {
   formulas.define("lines", problem.numLines);
   formulas.define("length", problem.length);
   formulas.define("run", InnerRun(problem).length);
@@ -77,6 +81,11 @@ bool Geometry::expect(bool holds, const Twine &what) {
   return holds;
 }
 
+void Geometry::requireStash(Val elements) {
+  formulas.define("stashed", elements);
+  applies = applies & (elements <= schedule.getStash());
+}
+
 template <size_t... Kinds>
 static constexpr auto listReaders(std::index_sequence<Kinds...>) {
   return std::array{measure<static_cast<ReaderKind>(Kinds)>...};
@@ -92,8 +101,12 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
           isPowerOfTwo ? "a power of two " : "", least, most, value));
   constexpr auto readers =
       listReaders(std::make_index_sequence<getMaxEnumValForReaderKind() + 1>());
+  Problem staged = problem;
+  if (s.getOnline() && !staged.goOnline())
+    return llvm::createStringError(
+        "expected 'online' only for a softmax, or a chain like it");
   std::unique_ptr<Geometry> g =
-      readers[llvm::to_underlying(s.getReader())](problem, s);
+      readers[llvm::to_underlying(s.getReader())](staged, s);
   for (const Parameter &parameter : getParameters(s))
     g->expect(
         parameter.value == parameter.least ||
@@ -119,13 +132,22 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
       !s.getStops() ||
           (problem.canStop() && !s.getParts().empty() && !s.getPieces()),
       "'stops' only with 'parts', for an 'and' or an 'or' of all the elements");
+  g->expect((s.getStash() == 0 && s.getCluster() == 1) ||
+                (s.getParts().empty() && !s.getPieces()),
+            "no 'parts' or 'pieces' with a 'stash' or a 'cluster'");
+  g->expect(s.getStash() != 0 ? !g->problem.stashes.empty()
+                              : s.getStashWork() == 0,
+            "a 'stash' if and only if a later stage has a use for one");
+  g->expect(s.getCluster() == 1 || problem.getTarget().has(Native::Clusters),
+            "no 'cluster', as the target lacks clusters");
   if (!g->refusal.empty())
     return llvm::createStringError(g->refusal);
 
   Formulas &formulas = g->formulas;
   formulas.define("groups", g->groups);
   formulas.define("batches", g->batches);
-  g->parts = max(formulas.evaluate(s.getParts(), g->e.index(1)), 1);
+  g->parts =
+      max(formulas.evaluate(s.getParts(), g->e.index(s.getCluster())), 1);
   formulas.define("parts", g->parts);
   g->groupsPerWorkgroup =
       max(formulas.evaluate(s.getStrips(), g->e.index(1)), 1);

@@ -5,6 +5,7 @@
 
 #include "Plan/Addressing.h"
 #include "Plan/Formulas.h"
+#include "Support/Limits.h"
 #include "llvm/Support/Error.h"
 
 namespace tile {
@@ -22,6 +23,8 @@ struct Geometry : Addressing {
 
   /// Refuses the schedule unless `holds`, which it returns.
   bool expect(bool holds, const Twine &what);
+  /// Keeps to the launches in which that many elements fit in a stash.
+  void requireStash(Val elements);
   /// Refuses a device that would cut a thread's loops short.
   virtual void requireLoopTrips() const {}
 
@@ -35,6 +38,8 @@ struct Geometry : Addressing {
   /// those.
   Val groups, batches, parts;
   Val groupsPerWorkgroup;
+  /// The most batches that a part may have.
+  int64_t maxTrips = kMaxBatches;
   /// A group's states in memory, which are slots of a few lines each.
   Val slots;
   int64_t linesPerSlot = 1;

@@ -86,7 +86,7 @@ Vals Reader::load(ArrayRef<Val> indices, int64_t vector,
     const Tensor &input = problem.inputs[source];
     Val index =
         !s.getStrided() ? indices[source] : followBases(input, indices[source]);
-    if (Val result = input.buffer ? held.lookup(input.buffer) : Val())
+    if (Val result = input.buffer ? held.tiles.lookup(input.buffer) : Val())
       loaded[source] = spread(result, index, vector);
     else if (vector > 1 && !problem.hasRuns(input))
       loaded[source] =
@@ -94,13 +94,25 @@ Vals Reader::load(ArrayRef<Val> indices, int64_t vector,
     else
       loaded[source] = readTensor(input, index, getMask(source), vector);
   }
+  for (unsigned stash : stage.recalled)
+    loaded.push_back(gather(held.stashes[stash], indices.back(),
+                            getMask(problem.inputs.size()), vector));
+  if (!stage.stashed.empty())
+    loaded.push_back(getMask(problem.inputs.size()));
   loaded.push_back(storeMask);
   return loaded;
 }
 
 Vals Reader::produce(const Vals &loaded) const {
-  Vals values = stage.before.compute(llvm::map_to_vector<4>(
-      stage.sources, [&](unsigned source) { return loaded[source]; }));
+  size_t numInputs = problem.inputs.size();
+  Vals tiles = llvm::map_to_vector<4>(
+      stage.sources, [&](unsigned source) { return loaded[source]; });
+  for (size_t i = 1; i <= stage.recalled.size(); ++i)
+    tiles.push_back(loaded[numInputs + i]);
+  Vals values = stage.before.compute(tiles);
+  for (unsigned stash : llvm::reverse(stage.stashed))
+    scatter(values.pop_back_val(), held.stashes[stash], loaded[numInputs],
+            loaded.end()[-2]);
   size_t count = stage.destinations.size();
   for (auto [destination, value] :
        llvm::zip_equal(stage.destinations, ArrayRef(values).take_back(count)))
@@ -122,7 +134,7 @@ Vals Reader::finish(const Lines &lines, const State &state) const {
   }
   for (const Tensor &input : stage.lateInputs) {
     Val index = Axes{input.sizes, {input.strides}}.locate(places)[0];
-    Val result = input.buffer ? held.lookup(input.buffer) : Val();
+    Val result = input.buffer ? held.tiles.lookup(input.buffer) : Val();
     results.push_back(
         result ? result
                : readTensor(input, followBases(input, index + input.offset),
@@ -146,7 +158,9 @@ void Reader::readWhole(Sink sink) {
 }
 
 int64_t Reader::countLevels(std::optional<int64_t> batches) const {
-  int64_t most = combiner.needsLevels() ? batches.value_or(kMaxBatches) : 0;
+  if (!combiner.needsLevels())
+    return 1;
+  int64_t most = std::min(batches.value_or(kMaxBatches), geometry.maxTrips);
   return 1 + (most > kLevelLength) + (most > kLevelLength * kLevelLength);
 }
 

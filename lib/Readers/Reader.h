@@ -13,14 +13,21 @@
 
 namespace tile {
 
+/// What a workgroup has of a chain's earlier stages.
+struct Held {
+  /// Their results that are still in tiles, by their buffer.
+  DenseMap<Value, Val> tiles;
+  /// A buffer for each of the problem's.
+  Vals stashes;
+};
+
 struct ReaderTask {
   Emitter &e;
   const Geometry &geometry;
   const Stage &stage;
   const Combiner &combiner;
   Val group;
-  /// Results of earlier stages that are still in tiles, by their buffer.
-  const DenseMap<Value, Val> &held;
+  const Held &held;
 };
 
 /// Some of a group's lines, as a tile.
@@ -66,7 +73,8 @@ public:
 
 protected:
   /// Takes an index tile for each input, and gives what `produce` needs. The
-  /// indices count runs of `vector`, in the inputs that have such runs.
+  /// indices count runs of `vector`, in the inputs that have such runs. Stashes
+  /// share one more, and its mask.
   Vals load(ArrayRef<Val> indices, int64_t vector,
             function_ref<Val(size_t input)> getMask, Val storeMask) const;
   /// Gives the reductions' operands, and stores the destinations' elements.
@@ -100,7 +108,7 @@ protected:
   const Stage &stage;
   const Combiner &combiner;
   Val group;
-  const DenseMap<Value, Val> &held;
+  const Held &held;
 
 private:
   const Geometry &geometry;

@@ -5,16 +5,15 @@
 using namespace mlir;
 using namespace tile;
 
-constexpr int64_t kWorkOfFunction = 24, kWorkOfLooseFunction = 64,
-                  kHeavyWork = 320;
+constexpr int64_t kHeavyWork = 320;
 
 ScheduleAttr Draft::get(MLIRContext *context) const {
   return ScheduleAttr::get(
       context, mapping, reader, strided, step, threads, lanes, vector, unroll,
-      repeats, streams, peels, chunked, searches, direct, stops, drafts, staged,
-      capacity, edgeLoads, mergeLoads, loadAhead, storeAhead, maxLength,
-      indexBits, pieces, pieceBytes, Formulas::print(strip),
-      Formulas::print(strips), Formulas::print(folds),
+      repeats, streams, peels, chunked, searches, direct, stops, drafts, online,
+      stash, stashWork, cluster, staged, capacity, edgeLoads, mergeLoads,
+      loadAhead, storeAhead, maxLength, indexBits, pieces, pieceBytes,
+      Formulas::print(strip), Formulas::print(strips), Formulas::print(folds),
       Formulas::print(maxFolds), Formulas::print(parts), Formulas::print(when),
       Formulas::print(why));
 }
@@ -23,6 +22,8 @@ Chooser::Chooser(const Problem &problem, Choices &choices)
     : problem(problem), choices(choices), forced(choices.forced),
       e(problem.plan->getEmitter()), target(problem.getTarget()),
       inner(problem), elementBytes(problem.getElementBytes()),
+      work(countWork(problem.fusedOps.getArrayRef(), target)),
+      isHeavy(work >= kHeavyWork),
       isBulky(problem.anyReduction(std::mem_fn(&Reduction::isBulky))),
       mayStop(problem.canStop() &&
               problem.stages[0].reductions[0].resultType.isInteger(1)),
@@ -30,25 +31,12 @@ Chooser::Chooser(const Problem &problem, Choices &choices)
         r.isDraft = true;
         return r.kind != Kind::Sum && Combiner::get(r, target, 64)->isDraft();
       })),
-      always(e.boolean(true)),
+      mayGoOnline(Problem(problem).goOnline()), always(e.boolean(true)),
       lines(Formulas::quote("lines", problem.numLines)),
       length(Formulas::quote("length", problem.length)),
       run(Formulas::quote("run", inner.length)),
       multiprocessors(Formulas::quote(
-          "multiprocessors", problem.plan->query(Query::Multiprocessors))) {
-  for (Operation *op : problem.fusedOps) {
-    bool isFunction = isa<arith::RemFOp>(op) ||
-                      (isa<AddFOp, MulFOp>(op) && target.mayFlush()) ||
-                      (isa<arith::DivFOp>(op) && target.isLoose()) ||
-                      (isa<math::MathDialect>(op->getDialect()) &&
-                       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
-                            math::IsNaNOp, math::IsFiniteOp>(op));
-    work += !isFunction        ? 1
-            : target.isLoose() ? kWorkOfLooseFunction
-                               : kWorkOfFunction;
-  }
-  isHeavy = work >= kHeavyWork;
-}
+          "multiprocessors", problem.plan->query(Query::Multiprocessors))) {}
 
 std::unique_ptr<Geometry> Chooser::measure(const Draft &draft) const {
   return llvm::expectedToOptional(

@@ -24,11 +24,13 @@ struct Draft {
   Mapping mapping = Mapping::Thread;
   ReaderKind reader = ReaderKind::Rows;
   bool strided = false, peels = false, chunked = false, searches = false,
-       direct = false, stops = false, drafts = false, pieces = false;
+       direct = false, stops = false, drafts = false, online = false,
+       pieces = false;
   int64_t threads = 1, lanes = 1, vector = 1, unroll = 1, repeats = 1,
-          streams = 1, edgeLoads = 1, mergeLoads = 1;
-  int64_t step = 0, staged = 0, capacity = 0, loadAhead = 0, storeAhead = 0,
-          maxLength = 0, indexBits = 0, pieceBytes = 0;
+          streams = 1, edgeLoads = 1, mergeLoads = 1, cluster = 1;
+  int64_t step = 0, stash = 0, stashWork = 0, staged = 0, capacity = 0,
+          loadAhead = 0, storeAhead = 0, maxLength = 0, indexBits = 0,
+          pieceBytes = 0;
   /// These are computed from `Formulas::quote`.
   Val strip = {}, strips = {}, folds = {}, maxFolds = {}, parts = {}, when = {};
   Message why = {};
@@ -42,6 +44,9 @@ struct Choices {
   /// Whether the last applies to every launch.
   bool isComplete = false;
 };
+
+/// Less is done again as quickly as it is stashed and recalled.
+constexpr int64_t kMinStashedWork = 12;
 
 class Chooser {
 protected:
@@ -59,7 +64,7 @@ protected:
   InnerRun inner;
   int64_t elementBytes;
   /// About how many instructions the fused ops take for an element.
-  int64_t work = 0;
+  int64_t work;
   /// Whether those take all the time, so that unrolling only multiplies code.
   bool isHeavy;
   bool isBulky;
@@ -67,6 +72,8 @@ protected:
   bool mayStop;
   /// Whether a kind takes several times as long without its draft.
   bool needsDraft;
+  /// Whether two of its stages can share a read, at the price of an `exp`.
+  bool mayGoOnline;
   /// Stand-ins, or constants.
   Val always, lines, length, run, multiprocessors;
 };

@@ -15,6 +15,12 @@ constexpr int64_t kMaxShortColumn = 15;
 /// Elements this small take too many loads to be read one by one.
 constexpr int64_t kMaxStagedElementBytes = 2;
 
+/// Masked loads cost as many instructions as others, so these are close where
+/// most models' classes are. Narrower tensors have too few columns side by
+/// side.
+constexpr int64_t kHeldColumnTiers[] = {4, 8, 12, 16, 20, 24, 32, 64, 128, 256};
+constexpr int64_t kMinHeldWidth = 8;
+
 /// Single elements make short segments, so a thread takes several columns.
 Draft ThreadRules::spread(Draft draft) const {
   draft.reader = ReaderKind::Columns;
@@ -34,6 +40,30 @@ void ThreadRules::offerShortColumns(Family &family, Draft draft) {
   std::swap(draft.unroll, draft.repeats);
   draft.maxLength = kMaxShortColumn;
   offer(family, draft, fillsDevice(draft), explain("are short, and many"));
+}
+
+/// A column is one batch, so a chain loads it once, and shares its work too.
+void ThreadRules::offerHeldColumns() {
+  auto offerTier = [&](int64_t rows) {
+    Family family;
+    int64_t lanes =
+        llvm::bit_ceil<uint64_t>(llvm::divideCeil(rows, kMaxHeldValues));
+    int64_t unroll = llvm::divideCeil(rows, lanes);
+    Draft draft = makeDraft(std::min<int64_t>(
+        getVector(), llvm::bit_floor<uint64_t>(kMaxHeldValues / unroll)));
+    draft.mapping = lanes == 1 ? Mapping::Thread : Mapping::Block;
+    draft.reader = ReaderKind::Columns;
+    draft.lanes = lanes;
+    draft.unroll = unroll;
+    draft.maxLength = rows;
+    if (lanes <= threads / kNarrowTileThreads)
+      offer(family, draft, run >= kMinHeldWidth,
+            {"columns of {} elements stay in registers", {length}});
+  };
+  if (std::optional<int64_t> known = length.getConstant())
+    return offerTier(std::max<int64_t>(*known, 1));
+  for (int64_t rows : kHeldColumnTiers)
+    offerTier(rows);
 }
 
 /// Several lanes share each column.
@@ -102,6 +132,8 @@ void ThreadRules::offerColumns(bool isWhole) {
   // A static, whole width has tiles that fit it, and one that is whole at
   // launch needs no staging.
   bool isOdd = !isWhole && inner.isRegular;
+  if (problem.isChain() && !forced && !tuning.isSerial())
+    offerHeldColumns();
   offerShortColumns(aligned, vectors);
   offerThread(aligned, spread(vectors));
   if (isOdd)

@@ -28,9 +28,9 @@ constexpr int64_t kConflictBytes = 32;
 /// Rows are read together if there are this many, and a thread's pack of them
 /// is at most this many loads.
 constexpr int64_t kMinRowsToPack = 512, kMaxLoadsPerPack = 7;
-/// What a thread holds of a row, and the threads that still leave each enough
-/// registers for that.
-constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
+/// A workgroup only loads in its first stage, so a multiprocessor needs a few,
+/// each with more in flight.
+constexpr int64_t kStashingGroups = 3, kStashingUnroll = 2;
 
 } // namespace
 
@@ -213,6 +213,49 @@ void ThreadRules::offerHeldRows(Family &family, Draft draft) {
   offerTier(maxLanes, most);
 }
 
+/// Longer rows stay in workgroup memory, and then in that of a cluster.
+void ThreadRules::offerStashedRows(Family &family, Draft draft) {
+  draft.mapping = Mapping::Block;
+  draft.lanes = threads;
+  draft.unroll *= isHeavy || isBulky ? 1 : kStashingUnroll;
+  draft.stash = draft.vector;
+  draft.drafts = isWorthDrafting(draft).is(1);
+  auto getBytes = [&] {
+    std::unique_ptr<Geometry> g = measure(draft);
+    return g ? g->problem.getStashBytes() : 0;
+  };
+  int64_t bytes = getBytes();
+  if (bytes == 0)
+    return;
+  draft.stashWork = kMinStashedWork;
+  if (getBytes() > bytes)
+    draft.stashWork = 0;
+
+  auto offerTier = [&](int64_t cluster, int64_t groups) {
+    // Alone on its multiprocessor, it needs more threads.
+    if (groups == 1)
+      draft.lanes = draft.threads = std::min<int64_t>(
+          std::max(threads, kMaxHoldingThreads), target.getMaxWorkgroupSize());
+    int64_t room = target.getWorkgroupMemory() / groups -
+                   problem.getExchangeBytes(draft.threads);
+    if (room < bytes * draft.vector * draft.lanes)
+      return;
+    draft.cluster = cluster;
+    draft.stash = room / bytes / draft.vector * draft.vector;
+    if (std::optional<int64_t> needed = quote(draft, "stashed").getConstant())
+      draft.stash = std::clamp(*needed, draft.vector, draft.stash);
+    offer(family, draft, always,
+          {cluster == 1 ? "rows of {} elements stay in workgroup memory"
+                        : "rows of {} elements stay in a cluster's memory",
+           {length}});
+  };
+  int64_t most = target.has(Native::Clusters) ? kMaxCluster : 1;
+  for (int64_t cluster = 1; cluster <= most; cluster *= 2)
+    offerTier(cluster, kStashingGroups);
+  offerTier(most, kStashingGroups - 1);
+  offerTier(most, 1);
+}
+
 void ThreadRules::offerChainedRows(bool isWhole) {
   auto offerAll = [&](const Draft &draft) {
     Family family;
@@ -220,6 +263,7 @@ void ThreadRules::offerChainedRows(bool isWhole) {
       offerThreadRows(family, draft);
     else
       offerHeldRows(family, draft);
+    offerStashedRows(family, draft);
     offerShared(family, draft, threads, always);
   };
   Val bytes = length * elementBytes;

@@ -2,6 +2,7 @@
 
 #include "Select/Chooser.h"
 #include "Support/Limits.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace tile;
@@ -38,10 +39,17 @@ constexpr int64_t kMaxDirectBatches = 32;
 /// Digits are carried once a batch.
 constexpr int64_t kBulkyUnroll = 4;
 /// What a chain reads in a strip, which its later stages find in the cache.
-constexpr int64_t kChainedRowBytes = 64 << 10, kChainedColumnBytes = 256 << 10;
+/// Over so few rows, the next strip's loads overlap this one's arithmetic.
+constexpr int64_t kChainedRowBytes = 4 << 10, kChainedColumnBytes = 256 << 10;
 /// Splitting a chain makes each stage a pass over memory. That only pays if its
 /// strips are few, and too long for a core's cache anyway.
 constexpr int64_t kEnoughChainedStrips = 32, kMinSplitChainBytes = 1 << 20;
+
+/// A chain's long run of steps is written for this many registers at once, so
+/// that they wait together. That wastes little from this many elements.
+constexpr int64_t kChainedRegisters = 4, kMinWideRun = 256;
+/// What later stages recall may spill to the last level of the cache.
+constexpr int64_t kMaxStash = 1 << 18;
 
 class StripRules : Chooser {
 public:
@@ -60,15 +68,20 @@ private:
   Draft makeDraft(ReaderKind reader);
   void sizeRows(Draft &draft) const;
   void offer(Draft draft, Val condition, Message reason);
+  bool offerStashed(Draft draft);
   void offerColumns(Val condition, int64_t indexBits = 32);
+  void offerPixels();
+  void offerWideChain();
   bool offerShortRows();
   void offerRows();
 
   /// The widest part of a state.
   int64_t keyBytes = 1;
+  /// Whether merges are slow, so that a core needs many side by side.
+  bool hasFunction = problem.getMost(64, std::mem_fn(&Combiner::hasFunction));
   /// What the drafts are for.
   bool isStrided = false;
-  int64_t step = 0;
+  int64_t step = 0, registers = 1;
   Val across, along, layers, isAcrossNearer;
 };
 
@@ -76,9 +89,18 @@ private:
 
 StripRules::StripRules(const Problem &problem, Choices &choices)
     : Chooser(problem, choices) {
-  for (const Stage &stage : problem.stages)
+  // A chain's redos are rare, and may be slow.
+  isBulky = false;
+  for (const Stage &stage : problem.stages) {
+    if (problem.isChain() && !stage.doubts.empty())
+      continue;
+    isBulky |= llvm::any_of(stage.reductions, std::mem_fn(&Reduction::isBulky));
     for (Type type : problem.getCombiner(stage, 0)->getTypes())
       keyBytes = std::max(keyBytes, getStorageBytes(type));
+  }
+  // Most of its work is on elements, and not on an exact sum's wide state.
+  if (problem.isChain() && !problem.hasPositions())
+    keyBytes = std::min(keyBytes, std::max<int64_t>(elementBytes, 4));
 }
 
 Draft StripRules::makeDraft(ReaderKind reader) {
@@ -99,11 +121,12 @@ Draft StripRules::makeDraft(ReaderKind reader) {
   bool stores = llvm::any_of(problem.stages, [](const Stage &stage) {
     return !stage.destinations.empty();
   });
-  if (!isHeavy && (isColumns || !(isBulky || stores ||
+  if (!isHeavy && (isColumns || !(isBulky || stores || hasFunction ||
                                   (draft.isGeneral() && !problem.isPlain()))))
     draft.streams = kStreams;
   draft.drafts = needsDraft && !draft.isGeneral();
   draft.vector = target.getVectorBytes() / std::max(elementBytes, keyBytes);
+  draft.vector = std::min<int64_t>(draft.vector * registers, 64);
   if (draft.isGeneral())
     draft.vector = std::min<int64_t>(draft.vector, 8);
   for (unsigned bits : {32, 16, 8})
@@ -128,16 +151,18 @@ void StripRules::sizeRows(Draft &draft) const {
                     ? ceilDiv(kChainedRowBytes, getLineBytes())
                     : ceilDiv(kGroupBytes, rowBytes * sharers) * sharers;
   if (draft.reader == ReaderKind::StripShortRows) {
+    int64_t sets = hasFunction && !isHeavy ? 2 : 1;
     draft.repeats = std::clamp<int64_t>(
-        std::min(draft.vector * kShortRowVectors, kMaxVectorLanes) /
+        std::min(sets * draft.vector * kShortRowVectors, kMaxVectorLanes) /
             draft.lanes,
-        1, draft.vector);
+        1, sets * draft.vector);
     // Then the strip needs no memory, and may be wider.
     draft.direct = layers.is(1) && draft.repeats > 1 &&
                    forced != Mapping::Split && !draft.drafts;
   } else if (!draft.isGeneral() && isBulky) {
     draft.unroll = kBulkyUnroll;
-  } else if (draft.drafts && !isHeavy) {
+  } else if ((draft.drafts || (hasFunction && !draft.isGeneral())) &&
+             !isHeavy) {
     // Merging a batch into such a state costs more than its elements do.
     draft.unroll = kMaxUnroll;
     draft.streams = std::min<int64_t>(draft.streams, kStreams / 2);
@@ -187,6 +212,7 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
   if (splits.is(1) || (problem.isChain() && !splits.is(0))) {
     Draft split = draft;
     split.mapping = Mapping::Split;
+    split.online = mayGoOnline;
     split.parts = forced ? max(parts, 2) : parts;
     Val chosen = Formulas::quote("parts", split.parts);
     split.when = forced ? condition : condition & pays & (chosen > 1);
@@ -212,7 +238,24 @@ void StripRules::offer(Draft draft, Val condition, Message reason) {
   draft.mapping = forced.value_or(Mapping::Thread);
   draft.when = condition;
   draft.why = std::move(reason);
+  // A strip of rows that aren't long always fits.
+  if (offerStashed(draft) && hasShortLines)
+    return;
+  draft.online = mayGoOnline;
   add(draft, *g);
+}
+
+bool StripRules::offerStashed(Draft draft) {
+  draft.stash = kMaxStash;
+  draft.stashWork = kMinStashedWork;
+  std::unique_ptr<Geometry> g =
+      problem.isChain() && !isStrided ? measure(draft) : nullptr;
+  if (!g)
+    return false;
+  draft.stash = std::max<int64_t>(
+      g->formulas.quote("stashed").getConstant().value_or(kMaxStash), 1);
+  draft.why.text += ", and recall what took long";
+  return add(draft, *g);
 }
 
 void StripRules::offerColumns(Val condition, int64_t indexBits) {
@@ -299,12 +342,51 @@ void StripRules::offerRows() {
           {"rows of {} bytes are read from a few places at a time", {bytes}});
 }
 
+/// Rows of a few bytes are as many columns, each with the row's length as its
+/// step. Shuffling those out of whole vectors beats a load for each row.
+void StripRules::offerPixels() {
+  if (inner.isKept || !inner.isRegular || !problem.isPlain() || forced ||
+      problem.inputs.size() != 1 || elementBytes > 1 || isBulky || isHeavy)
+    return;
+  llvm::SaveAndRestore strided(isStrided, true);
+  llvm::SaveAndRestore stepped(step);
+  for (step = 2; step <= kMaxStep; ++step) {
+    Draft draft = makeDraft(ReaderKind::StripColumns);
+    draft.vector = std::max(draft.vector, target.getVectorBytes() / int64_t{2});
+    draft.streams = draft.maxLength = step;
+    draft.direct = true;
+    draft.drafts = false;
+    draft.capacity = draft.vector;
+    draft.strip = e.index(kGroupBytes / step);
+    offer(draft, eq(length, step) & (across >= draft.vector),
+          {"rows of {} bytes are read as columns", {length}});
+  }
+}
+
+void StripRules::offerWideChain() {
+  if (!problem.isChain() || problem.hasPositions() || needsDraft || isBulky ||
+      isHeavy || forced)
+    return;
+  llvm::SaveAndRestore wide(registers, kChainedRegisters);
+  Val isWide = run >= kMinWideRun;
+  if (inner.isKept)
+    return offerColumns(isWide);
+  Draft draft = makeDraft(ReaderKind::StripRows);
+  Val bytes = along * elementBytes;
+  if (layers.is(1))
+    offer(draft,
+          isWide & (bytes < kMinLongRowBytes) & (across >= draft.streams - 1),
+          {"rows of {} bytes are read a few at a time", {bytes}});
+}
+
 /// In strided operands, vectors go along whichever inner axis has the nearer
 /// elements.
 void StripRules::choose() {
   if (inner.isKept && !length.getConstant() &&
       getStateBytes(16) < getStateBytes(32))
     offerColumns(always, /*indexBits=*/16);
+  offerPixels();
+  offerWideChain();
   inner.isKept ? offerColumns(always) : offerRows();
   isStrided = true;
   bool hasSteps =

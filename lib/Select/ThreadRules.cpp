@@ -1,7 +1,6 @@
 //===- ThreadRules.cpp - Which schedules suit a GPU -----------------------===//
 
 #include "Select/ThreadRules.h"
-#include "Support/Bits.h"
 
 using namespace mlir;
 using namespace tile;
@@ -39,23 +38,30 @@ ThreadRules::ThreadRules(const Problem &problem, Choices &choices,
       threads(
           std::min<int64_t>(tuning.getWorkgroupSize(),
                             llvm::bit_floor(target.getMaxWorkgroupSize()))) {
-  // Threads may exchange all their states at once.
-  int64_t stateBytes = 0;
-  for (const Stage &stage : problem.stages)
-    for (const Reduction &reduction : stage.reductions) {
-      int64_t bytes = 0;
-      for (TypedAttr part : Combiner::get(reduction, target, 64)->getNeutral())
-        bytes += 4 * getNumWords(part.getType());
-      stateBytes = std::max(stateBytes, bytes);
-    }
   while (threads > kColumnThreads &&
-         threads * stateBytes > target.getWorkgroupMemory())
+         problem.getExchangeBytes(threads) > target.getWorkgroupMemory())
     threads /= 2;
 
   Val elements = problem.numLines * max(problem.length, problem.outputs.size());
   if (tuning.getIndexBits() < target.getIndexBits() &&
       !(elements <= kMaxCount32 - 256).is(0))
     indexBits = tuning.getIndexBits();
+}
+
+/// Across lines, each element of a vector has a state of its own.
+int64_t ThreadRules::getVector() const {
+  int64_t widest = kVectorBytes / elementBytes;
+  if (!inner.isKept)
+    return widest;
+  int64_t room = kMaxHeldValues / std::max<int64_t>(countStateValues(64), 1);
+  return std::min<int64_t>(
+      widest, llvm::bit_floor<uint64_t>(std::max<int64_t>(room, 4)));
+}
+
+int64_t ThreadRules::countStateValues(unsigned positionBits) const {
+  return problem.getMost(positionBits, [](const Combiner &combiner) {
+    return combiner.getNeutral().size();
+  });
 }
 
 Draft ThreadRules::makeDraft(int64_t vector) const {
@@ -157,10 +163,8 @@ void ThreadRules::share(Draft &draft, const Geometry &g) const {
                       min(parts * kWavesToStop, batches / kMinBatchesToSplit));
   if (forced)
     draft.parts = max(draft.parts, 2);
-  int64_t values = g.linesPerSlot * draft.repeats *
-                   problem.getMost(g.positionBits, [](const Combiner &c) {
-                     return c.getNeutral().size();
-                   });
+  int64_t values =
+      g.linesPerSlot * draft.repeats * countStateValues(g.positionBits);
   draft.mergeLoads = std::clamp<int64_t>(
       kMaxMergedValues / std::max<int64_t>(values, 1), 1,
       llvm::divideCeil(kUsualMaxParts, lanes.getConstant().value_or(1)));
@@ -189,10 +193,15 @@ void ThreadRules::offer(Family &family, Draft draft, Val condition,
     share(draft, *g);
   draft.why = forced ? Message{"it was asked for", {}} : std::move(reason);
   std::string &why = draft.why.text;
+  bool readsAgain = problem.isChain() && draft.stash == 0 &&
+                    !g->batches.is(1) && !g->batches.is(0);
+  draft.online = mayGoOnline && (readsAgain || draft.parts || draft.pieces);
   if (problem.isChain() && draft.mapping == Mapping::Split)
     why += "; so each stage is a pass of its own";
-  else if (problem.isChain() && !g->batches.is(1) && !g->batches.is(0))
+  else if (readsAgain)
     why += "; each stage reads the line again";
+  if (draft.online)
+    why += "; the maximum and the sum share a stage";
   if (isStaged)
     why += "; rows start anywhere, so they are staged";
   if (draft.reader == ReaderKind::NarrowColumns)
@@ -209,8 +218,14 @@ void ThreadRules::offer(Family &family, Draft draft, Val condition,
     longer.when = draft.when & drafts;
     add(longer, *g);
   }
-  family.isSettled = add(draft, *g) && condition.is(1) &&
-                     (draft.maxLength == 0 || length.getConstant());
+  bool takesAll =
+      (draft.maxLength == 0 && draft.stash == 0) || length.getConstant();
+  // A split takes longer ones, and saying so saves the registers of a level.
+  if (draft.reader == ReaderKind::Columns && draft.mapping == Mapping::Block &&
+      !draft.parts && !forced && !length.getConstant() && takesAll &&
+      countStateValues(64) > 2)
+    draft.maxLength = kMaxBatchesPerThread * draft.lanes * draft.unroll;
+  family.isSettled = add(draft, *g) && condition.is(1) && takesAll;
 }
 
 /// A thread per line, if lines are short or there are enough of them.
@@ -271,6 +286,8 @@ void ThreadRules::offerBulky() {
   offer(family, fit(elements, Mapping::Subgroup, kColumnThreads),
         forced ? always : length <= kMaxBulkySerialElements * kColumnThreads,
         {"rows of {} elements suit a few lanes each", {length}});
+  if (problem.isChain() && !forced)
+    offerStashedRows(family, elements);
   offerShared(family, elements, threads, always);
 }
 

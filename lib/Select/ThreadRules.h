@@ -20,6 +20,9 @@ constexpr int64_t kColumnThreads = 32;
 /// On a GPU, threads that read more than this in a row no longer coalesce.
 constexpr int64_t kMaxThreadRowBytes = 64;
 constexpr int64_t kMaxRepeats = 8;
+/// What a thread holds of a chain's lines, and the threads that still leave
+/// each enough registers for that.
+constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
 /// Below this a ticket costs more than the batches that it would share out.
 constexpr int64_t kMinBatchesToSplit = 8;
 
@@ -42,7 +45,8 @@ private:
     bool isSettled = false;
   };
 
-  int64_t getVector() const { return kVectorBytes / elementBytes; }
+  int64_t getVector() const;
+  int64_t countStateValues(unsigned positionBits) const;
   Message explain(const std::string &what) const {
     return {"{} lines of {} elements " + what, {lines, length}};
   }
@@ -72,10 +76,12 @@ private:
   void offerStagedRows(Family &family);
   void offerRows(bool isWhole);
   void offerHeldRows(Family &family, Draft draft);
+  void offerStashedRows(Family &family, Draft draft);
   void offerChainedRows(bool isWhole);
 
   // In ColumnRules.cpp.
   void offerShortColumns(Family &family, Draft draft);
+  void offerHeldColumns();
   void offerColumnTiles(Family &family, Draft draft);
   void offerNarrowColumns(Family &family);
   void offerStagedColumns(Family &family);

@@ -23,6 +23,11 @@ constexpr int64_t kMaxTileElements = 1 << 20;
 /// The longest tile that stays one vector. The scheduler writes none longer.
 constexpr int64_t kMaxVectorLanes = 256;
 
+/// What a kernel's reductions use at a time, so that workgroup memory doesn't
+/// limit how many workgroups are resident.
+constexpr int64_t kExchangeBytes = 8 << 10;
+constexpr int64_t kMaxCluster = 8;
+
 /// The longest stride at which a CPU loads whole vectors, and drops lanes.
 constexpr int64_t kMaxStep = 4;
 

@@ -73,10 +73,12 @@ static nb::dict listDrivers() {
 static std::string writeReduction(std::string kind, std::string_view type,
                                   Extents shape, Extents axes, bool keepdims,
                                   std::string rounding, bool flushToZero,
-                                  bool exact, std::string_view resultType, bool skipNan, bool isMasked) {
+                                  bool exact, std::string_view resultType,
+                                  bool skipNan, bool isMasked) {
   NumPyReduction reduction = {
-      std::move(kind), parseType(type),     std::move(shape), std::move(axes),
-      keepdims,        std::move(rounding), flushToZero,      exact, skipNan};
+      std::move(kind), parseType(type), std::move(shape),
+      std::move(axes), keepdims,        std::move(rounding),
+      flushToZero,     exact,           skipNan};
   reduction.isMasked = isMasked;
   if (reduction.axes->size() == reduction.shape.size())
     reduction.axes.reset();
@@ -152,6 +154,7 @@ static nb::list listDispatches(const Recorded &recorded) {
       facts["kernel"] = kernel.name;
       facts["code"] = nb::bytes(code.data(), code.size());
       facts["threads"] = kernel.workgroupSize;
+      facts["workgroup_memory"] = kernel.workgroupMemoryBytes;
       facts["grid"] = dispatch.grid;
       dispatches.append(facts);
     }
@@ -193,8 +196,8 @@ void bindResident(nb::module_ &module, nb::class_<Reducer> &device,
   module.def("list_drivers", listDrivers);
   module.def("write_reduction", writeReduction, "kind"_a, "type"_a, "shape"_a,
              "axes"_a, "keepdims"_a = false, "rounding"_a = "",
-             "flush_to_zero"_a = false, "exact"_a = false,
-             "result_type"_a = "", "skip_nan"_a = false, "is_masked"_a = false);
+             "flush_to_zero"_a = false, "exact"_a = false, "result_type"_a = "",
+             "skip_nan"_a = false, "is_masked"_a = false);
   module.def("take_simulator_calls", ptxsim::takeDriverCalls);
   module.def("take_simulator_counters", takeCounters);
   nb::class_<Tensor>(module, "Tensor")

@@ -72,8 +72,8 @@ static Code deviceGetAttribute(Driver &driver, int *value, Attribute attribute,
     return give(value, kMaxGrid[1]);
   case Attribute::MaxGridDimZ:
     return give(value, kMaxGrid[2]);
-  case Attribute::MaxSharedMemoryPerBlock:
-    return give(value, kMaxSharedBytes);
+  case Attribute::MaxSharedMemoryPerBlockOptin:
+    return give(value, driver.options->getMaxSharedBytes());
   case Attribute::WarpSize:
     return give(value, kWarpSize);
   case Attribute::MultiprocessorCount:
@@ -170,36 +170,51 @@ static Code moduleGetFunction(ContextState &state, Function *function,
     return refuse(kernel.error());
   Function &handle = found->functions[*kernel];
   if (!handle)
-    handle = state.functions.add(*kernel);
+    handle = state.functions.add({*kernel});
   return give(function, handle);
+}
+
+static Code funcSetAttribute(ContextState &state, Function function,
+                             FunctionAttribute attribute, int value) {
+  FunctionState *found = state.functions.find(function);
+  if (!found || attribute != FunctionAttribute::MaxDynamicSharedSizeBytes)
+    return refuseHandle("function or attribute");
+  if (value < 0 ||
+      std::cmp_greater(value, getDriver().options->getMaxSharedBytes()))
+    return refuse(Code::InvalidValue, "the device has less shared memory");
+  found->allowedSharedBytes = value;
+  return Code::Success;
 }
 
 static Code launchKernel(ContextState &state, Function function, unsigned gridX,
                          unsigned gridY, unsigned gridZ, unsigned blockX,
                          unsigned blockY, unsigned blockZ, unsigned sharedBytes,
                          Stream stream, void **parameters, void **extra) {
-  LoadedKernel **kernel = state.functions.find(function);
+  FunctionState *found = state.functions.find(function);
   StreamState *queue = state.findStream(stream);
-  if (!kernel || !queue)
+  if (!found || !queue)
     return refuseHandle("function or stream");
   if (extra)
     return refuse(Code::InvalidValue, "extra launch options are not supported");
   // A graph has the values that the parameters had when it was captured.
   std::vector<std::string> values;
-  for (size_t bytes : Simulator::getParameterSizes(*kernel))
+  for (size_t bytes : Simulator::getParameterSizes(found->kernel))
     if (parameters)
       values.emplace_back(static_cast<const char *>(*parameters++), bytes);
-  Shape shape = {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes};
+  Shape shape = {{gridX, gridY, gridZ},
+                 {blockX, blockY, blockZ},
+                 sharedBytes,
+                 found->allowedSharedBytes};
   return queue->run(state, [=](ContextState &state, StreamState &stream) {
-    LoadedKernel **kernel = state.functions.find(function);
-    if (!kernel)
+    FunctionState *found = state.functions.find(function);
+    if (!found)
       return refuse(Code::LaunchFailed, "the kernel's module was unloaded");
     std::vector<const void *> arguments;
     arguments.reserve(values.size());
     for (const std::string &value : values)
       arguments.push_back(value.data());
     Expected<Counters> counters =
-        state.simulator.launch(*kernel, shape, arguments);
+        state.simulator.launch(found->kernel, shape, arguments);
     if (!counters)
       return refuse(counters.error());
     stream.counters += *counters;
@@ -244,6 +259,7 @@ static const Api &getUntracedApi() {
       .moduleLoadDataEx = inContext<moduleLoad>,
       .moduleUnload = inContext<moduleUnload>,
       .moduleGetFunction = inContext<moduleGetFunction>,
+      .funcSetAttribute = inContext<funcSetAttribute>,
       .launchKernel = inContext<launchKernel>,
   });
   return api;

@@ -65,6 +65,11 @@ struct EventState {
   std::optional<std::chrono::steady_clock::time_point> recorded;
 };
 
+struct FunctionState {
+  LoadedKernel *kernel;
+  std::optional<uint32_t> allowedSharedBytes = {};
+};
+
 struct ModuleState {
   LoadedModule *module;
   std::map<LoadedKernel *, runtime::cuda::Function> functions;
@@ -83,7 +88,7 @@ struct ContextState {
   Handles<runtime::cuda::Stream, StreamState> streams;
   Handles<runtime::cuda::Event, EventState> events;
   Handles<runtime::cuda::ModuleHandle, ModuleState> modules;
-  Handles<runtime::cuda::Function, LoadedKernel *> functions;
+  Handles<runtime::cuda::Function, FunctionState> functions;
   /// All the pools draw on the same memory, so they have no state.
   Handles<runtime::cuda::Pool, char> pools;
   /// Those that have begun and not ended.

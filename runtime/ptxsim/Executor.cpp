@@ -24,31 +24,33 @@ void Executor::run() {
   }
   createWarps();
   const Dim3 &grid = launch.shape.grid;
-  uint32_t numBlocks = grid[0] * grid[1] * grid[2];
-  for (uint32_t i = 0; i < numBlocks && !launch.fault; ++i) {
-    launch.block = permute(i, numBlocks, launch.options.seed);
-    runBlock();
-    ++launch.counters.blocks;
+  uint32_t numClusters = grid[0] * grid[1] * grid[2] / kernel.clusterSize;
+  for (uint32_t i = 0; i < numClusters && !launch.fault; ++i) {
+    firstBlock =
+        permute(i, numClusters, launch.options.seed) * kernel.clusterSize;
+    runCluster();
+    launch.counters.blocks += kernel.clusterSize;
   }
 }
 
 void Executor::createWarps() {
   unsigned numThreads = launch.getNumThreads();
-  warps.resize((numThreads + kWarpSize - 1) / kWarpSize);
+  unsigned perBlock = (numThreads + kWarpSize - 1) / kWarpSize;
+  allWarps.resize(size_t{perBlock} * kernel.clusterSize);
   Lanes undefined;
   undefined.fill(kUndefined);
-  registerFile.assign(warps.size() * kernel.numRegisters, undefined);
-  predicateFile.resize(warps.size() * kernel.numPredicates);
+  registerFile.assign(allWarps.size() * kernel.numRegisters, undefined);
+  predicateFile.resize(allWarps.size() * kernel.numPredicates);
 
-  for (unsigned i = 0; i < warps.size(); ++i) {
-    WarpState &warp = warps[i];
+  for (unsigned i = 0; i < allWarps.size(); ++i) {
+    WarpState &warp = allWarps[i];
     warp.executor = this;
-    warp.index = i;
+    warp.index = i % perBlock;
     warp.registers = &registerFile[i * kernel.numRegisters];
     warp.predicates = &predicateFile[i * kernel.numPredicates];
     warp.present =
         kAllLanes >>
-        (kWarpSize - std::min(numThreads - i * kWarpSize, kWarpSize));
+        (kWarpSize - std::min(numThreads - warp.index * kWarpSize, kWarpSize));
     warp.registers[kZeroRegister].fill(0);
     warp.predicates[kTruePredicate] = kAllLanes;
     for (const auto &[reg, preset] : kernel.presets)
@@ -93,8 +95,8 @@ void Executor::WarpState::enqueue(Path path) {
   if (!path.lanes)
     return;
   for (Path &other : paths) {
-    if (other.pc == path.pc &&
-        (other.state == Path::AtBarrier) == (path.state == Path::AtBarrier)) {
+    if (other.pc == path.pc && std::max(other.state, Path::AwaitingLanes) ==
+                                   std::max(path.state, Path::AwaitingLanes)) {
       other.lanes |= path.lanes;
       // The newcomers may be the lanes that the others were waiting for.
       if (other.state == Path::AwaitingLanes)
@@ -105,7 +107,15 @@ void Executor::WarpState::enqueue(Path path) {
   paths.push_back(path);
 }
 
-void Executor::runBlock() {
+void Executor::switchTo(unsigned rank) {
+  size_t count = allWarps.size() / kernel.clusterSize;
+  warps = std::span(allWarps).subspan(rank * count, count);
+  launch.block = firstBlock + rank;
+  ordering.switchTo(rank);
+  memory.switchTo(rank);
+}
+
+void Executor::beginBlock() {
   ordering.beginBlock(launch.block, launch.getNumThreads());
   memory.beginBlock();
   Dim3 id = delinearise(launch.block, launch.shape.grid);
@@ -113,34 +123,75 @@ void Executor::runBlock() {
     for (auto [reg, dimension] : blockIds)
       warp.registers[reg].fill(id[dimension]);
     warp.alive = warp.present;
+    warp.arrived = warp.cleared = 0;
     warp.enqueue({0, warp.present});
   }
-  std::array<uint8_t, kMaxThreadsPerBlock / kWarpSize> order;
-  for (unsigned i = 0; i < warps.size(); ++i)
-    order[i] =
-        permute(i, warps.size(), launch.options.seed * (2 * launch.block + 1));
+}
 
+void Executor::runCluster() {
+  uint32_t size = kernel.clusterSize;
+  for (unsigned rank = 0; rank < size; ++rank) {
+    switchTo(rank);
+    beginBlock();
+  }
   uint64_t start = launch.counters.issuedInstructions;
   while (!launch.fault) {
     bool progressed = false;
-    for (unsigned i = 0; i < warps.size(); ++i)
-      progressed |= runWarp(warps[order[i]]);
-
-    auto alive = std::ranges::find_if(
-        warps, [](const WarpState &warp) { return !warp.paths.empty(); });
-    if (alive == warps.end() || launch.fault)
-      return;
-    uint64_t limit = launch.options.maxInstructionsPerBlock;
-    if ((launch.counters.issuedInstructions - start) / kWarpSize > limit) {
-      const Path &path = alive->paths.front();
-      report(FaultKind::Timeout, kernel.code[path.pc],
-             alive->getThread(getFirstLane(path.lanes)),
-             concat("the block is still running after ", limit,
-                    " warp instructions"));
-    } else if (!progressed && checkBarrier()) {
-      releaseBarrier();
+    for (unsigned i = 0; i < size; ++i) {
+      switchTo(permute(i, size, launch.options.seed * (2 * firstBlock + 1)));
+      progressed |= runBlock();
     }
+    auto alive = std::ranges::find_if(
+        allWarps, [](const WarpState &warp) { return !warp.paths.empty(); });
+    if (alive == allWarps.end() || launch.fault)
+      return;
+    auto stop = [&](FaultKind kind, const std::string &message) {
+      switchTo((alive - allWarps.begin()) / warps.size());
+      const Path &path = alive->paths.front();
+      report(kind, kernel.code[path.pc],
+             alive->getThread(getFirstLane(path.lanes)), message);
+    };
+    uint64_t limit = launch.options.maxInstructionsPerBlock;
+    if ((launch.counters.issuedInstructions - start) / kWarpSize / size > limit)
+      stop(FaultKind::Timeout, concat("the block is still running after ",
+                                      limit, " warp instructions"));
+    else if (!progressed && !completeClusterBarrier())
+      stop(FaultKind::DivergentBarrier,
+           "divergent barrier: a thread of the cluster can never arrive");
   }
+}
+
+bool Executor::runBlock() {
+  bool progressed = false, awaitsCluster = false, isAlive = false;
+  for (unsigned i = 0; i < warps.size(); ++i) {
+    WarpState &warp = warps[permute(
+        i, warps.size(), launch.options.seed * (2 * launch.block + 1))];
+    progressed |= runWarp(warp);
+    isAlive |= !warp.paths.empty();
+    awaitsCluster |= std::ranges::count(warp.paths, Path::AwaitingCluster,
+                                        &Path::state) != 0;
+  }
+  if (progressed || awaitsCluster || !isAlive || !checkBarrier())
+    return progressed;
+  releaseBarrier();
+  return true;
+}
+
+/// It waits until nothing else can run, which is the order most likely to show
+/// a race.
+bool Executor::completeClusterBarrier() {
+  if (std::ranges::any_of(allWarps, [](const WarpState &warp) {
+        return (warp.alive & ~warp.arrived) != 0;
+      }))
+    return false;
+  ordering.completeClusterBarrier();
+  for (WarpState &warp : allWarps) {
+    warp.cleared = std::exchange(warp.arrived, 0);
+    for (Path &path : warp.paths)
+      if (path.state == Path::AwaitingCluster)
+        path.state = Path::Ready;
+  }
+  return true;
 }
 
 bool Executor::runWarp(WarpState &warp) {
@@ -185,7 +236,9 @@ void Executor::runPath(WarpState &warp, Path path, uint32_t rankLimit,
     const Instruction &instruction = kernel.code[path.pc];
     LaneMask lanes = path.lanes & warp.test(instruction.guard);
     Path rest = {path.pc + 1, path.lanes & ~lanes};
-    if (!lanes || instruction.flow != Flow::WarpSync)
+    bool isHeld =
+        instruction.flow == Flow::ClusterWait && (lanes & ~warp.cleared);
+    if (!lanes || (instruction.flow != Flow::WarpSync && !isHeld))
       count(lanes);
     if (!lanes) {
       ++path.pc;
@@ -223,6 +276,26 @@ void Executor::runPath(WarpState &warp, Path path, uint32_t rankLimit,
     case Flow::AlignedBarrier:
       warp.enqueue({path.pc, lanes, Path::AtBarrier});
       break;
+    case Flow::ClusterArrive:
+      if (LaneMask again = lanes & (warp.arrived | warp.cleared))
+        report(
+            FaultKind::DivergentBarrier, instruction,
+            warp.getThread(getFirstLane(again)),
+            "it arrives at the cluster's barrier again before it has waited");
+      warp.arrived |= lanes;
+      if (instruction.access.releases)
+        ordering.releaseToCluster(warp.index, lanes);
+      ++path.pc;
+      continue;
+    case Flow::ClusterWait:
+      if (isHeld) {
+        warp.enqueue({path.pc, lanes, Path::AwaitingCluster});
+        break;
+      }
+      warp.cleared &= ~lanes;
+      ordering.acquireFromCluster(warp.index, lanes);
+      ++path.pc;
+      continue;
     case Flow::Exit:
       warp.alive &= ~lanes;
       for (Path &other : warp.paths)

@@ -1,7 +1,8 @@
 //===- Executor.h - Runs blocks, warps and divergent paths ------*- C++ -*-===//
 //
-// Blocks run one at a time, each to its end. The warps of a block take turns,
-// and a warp runs one instruction at a time for all the lanes of a path.
+// Clusters, which are mostly of one block, run one at a time, each to its end.
+// Their blocks and warps take turns, and a warp runs one instruction at a time
+// for all the lanes of a path.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +19,7 @@ public:
   /// `registerFile` is scratch, which saves mapping fresh pages each launch.
   Executor(Launch &launch, std::vector<Lanes> &registerFile)
       : launch(launch), kernel(launch.kernel), registerFile(registerFile),
-        memory(launch, ordering) {}
+        ordering(kernel.clusterSize), memory(launch, ordering) {}
 
   /// Leaves the counters, and any fault, in the launch.
   void run();
@@ -33,7 +34,7 @@ public:
 private:
   /// Lanes of a warp that are at the same instruction.
   struct Path {
-    enum State : uint8_t { Ready, AwaitingLanes, AtBarrier };
+    enum State : uint8_t { Ready, AwaitingLanes, AtBarrier, AwaitingCluster };
     uint32_t pc;
     LaneMask lanes;
     State state = Ready;
@@ -43,6 +44,9 @@ private:
     /// The lanes that the block has.
     LaneMask present = 0;
     LaneMask alive = 0;
+    /// Those that have arrived at the cluster's barrier and not yet waited:
+    /// while it is open, and once it has completed.
+    LaneMask arrived = 0, cleared = 0;
     std::vector<Path> paths;
 
     /// Adds a path, or joins it to one at the same place.
@@ -51,7 +55,12 @@ private:
 
   void createWarps();
   uint64_t evaluate(const Preset &preset, unsigned thread) const;
-  void runBlock();
+  void switchTo(unsigned rank);
+  void beginBlock();
+  void runCluster();
+  /// Gives each warp a turn. Returns false if the block is stuck or done.
+  bool runBlock();
+  bool completeClusterBarrier();
   /// Returns false if no path of the warp was ready.
   bool runWarp(WarpState &warp);
   /// Runs until the path stops or splits, reaches `rankLimit`, where another
@@ -62,7 +71,8 @@ private:
   /// Runs the groups that are complete, and returns their lanes.
   LaneMask runWarpSync(WarpState &warp, const Instruction &instruction,
                        LaneMask lanes);
-  /// Takes a block in which nothing is ready but some thread is alive.
+  /// Takes a block in which nothing is ready, and some thread waits for others
+  /// of the block.
   bool checkBarrier();
   void releaseBarrier();
 
@@ -70,7 +80,10 @@ private:
   const Kernel &kernel;
   std::vector<Lanes> &registerFile;
   std::vector<LaneMask> predicateFile;
-  std::vector<WarpState> warps;
+  /// Those of the cluster, and of its block that is running.
+  std::vector<WarpState> allWarps;
+  std::span<WarpState> warps;
+  uint32_t firstBlock = 0;
   /// The presets that change from block to block.
   std::vector<std::pair<Register, uint32_t>> blockIds;
   Ordering ordering;

@@ -446,9 +446,9 @@ uint64_t KernelParser::placeShared(Variable variable) {
   } else {
     placeVariable(variable, kernel.sharedBytes);
   }
-  if (kernel.sharedBytes > kMaxSharedBytes)
+  if (kernel.sharedBytes > kDefaultSharedBytes)
     tokens.fail(concat("shared variables take ", kernel.sharedBytes,
-                       " bytes; the limit is ", kMaxSharedBytes));
+                       " bytes; the limit is ", kDefaultSharedBytes));
   if (kernel.shared.size() == kMaxSharedVariables)
     tokens.fail("too many shared variables");
   // In the middle of its slot, and no better aligned than it asks to be.

@@ -40,7 +40,8 @@ static uint64_t getVolume(const Dim3 &extents) {
   return uint64_t(extents[0]) * extents[1] * extents[2];
 }
 
-Expected<void> checkShape(const Kernel &kernel, const Shape &shape) {
+Expected<void> checkShape(const Kernel &kernel, const Shape &shape,
+                          const Options &options) {
   auto refuse = [&](const std::string &why) {
     return fail(FaultKind::InvalidArgument,
                 concat("can't launch kernel '", kernel.name, "' on a grid of ",
@@ -65,11 +66,16 @@ Expected<void> checkShape(const Kernel &kernel, const Shape &shape) {
   if (kernel.requiredThreads && *kernel.requiredThreads != shape.block)
     return refuse(
         concat("it requires blocks of ", describe(*kernel.requiredThreads)));
+  if (shape.grid[0] % kernel.clusterSize != 0)
+    return refuse(concat("it requires whole clusters of ", kernel.clusterSize));
   uint64_t sharedBytes = kernel.sharedBytes + shape.dynamicSharedBytes;
-  if (sharedBytes > kMaxSharedBytes)
+  uint64_t limit = kDefaultSharedBytes;
+  if (shape.allowedSharedBytes && kernel.sharedBytes <= limit)
+    limit = std::min<uint64_t>(kernel.sharedBytes + *shape.allowedSharedBytes,
+                               options.getMaxSharedBytes());
+  if (sharedBytes > limit)
     return refuse(concat("it needs ", sharedBytes,
-                         " bytes of shared memory; the limit is ",
-                         kMaxSharedBytes));
+                         " bytes of shared memory; the limit is ", limit));
   return {};
 }
 

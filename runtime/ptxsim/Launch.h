@@ -41,7 +41,8 @@ struct Launch {
 Dim3 delinearise(uint32_t index, const Dim3 &extents);
 
 /// Checks a shape against the device's limits and the kernel's directives.
-Expected<void> checkShape(const Kernel &kernel, const Shape &shape);
+Expected<void> checkShape(const Kernel &kernel, const Shape &shape,
+                          const Options &options);
 
 /// Element `position` of a permutation of `count` things that `seed` picks.
 /// Seed 0 picks the identity.

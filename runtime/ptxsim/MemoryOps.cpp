@@ -71,7 +71,7 @@ static std::optional<Space> acceptSpace(Decoder &d) {
   return position ? std::optional(kSpaces[*position]) : std::nullopt;
 }
 
-/// With one device and no clusters, the wider scopes are all the same.
+/// With one device, the wider scopes are the same. A cluster's is refused.
 static constexpr std::string_view kScopes = "cta gpu sys";
 
 static Scope toScope(unsigned position) {

@@ -14,38 +14,43 @@ namespace tile::ptxsim {
 static constexpr unsigned kNumBanks = 32;
 static constexpr unsigned kBankBytes = 4;
 
-/// Blocks run one at a time here, but on a GPU those that are resident share
+/// Clusters run one at a time here, but on a GPU those that are resident share
 /// L2. So each has the part that it would have there.
 static uint32_t getCacheShare(const Launch &launch) {
   uint64_t multiprocessors = launch.options.multiprocessors;
   auto [x, y, z] = launch.shape.grid;
-  uint64_t resident = std::min(
-      uint64_t{x} * y * z,
-      multiprocessors * std::min(kMaxResidentBlocks,
-                                 kMaxResidentThreads / launch.getNumThreads()));
+  uint64_t sharedBytes = std::max<uint64_t>(
+      launch.kernel.sharedBytes + launch.shape.dynamicSharedBytes, 1);
+  uint64_t each = std::min<uint64_t>(
+      {kMaxResidentBlocks, kMaxResidentThreads / launch.getNumThreads(),
+       kResidentSharedBytes / sharedBytes});
+  uint64_t resident = std::min(uint64_t{x} * y * z, multiprocessors * each);
   return multiprocessors * kCacheBytesPerMultiprocessor / kSectorBytes /
-         resident;
+         std::max<uint64_t>(resident / launch.kernel.clusterSize, 1);
 }
 
 bool MemorySystem::allocate() {
   cacheSectors = getCacheShare(launch);
-  for (const Variable &variable : launch.kernel.shared) {
-    std::optional<Region> region = Region::create(
-        variable.address,
-        variable.isUnsized ? launch.shape.dynamicSharedBytes : variable.bytes);
-    if (!region)
-      return false;
-    shared.push_back(std::move(*region));
+  while (residents.size() < launch.kernel.clusterSize) {
+    Resident &block = residents.emplace_back(Resident{RaceDetector(ordering)});
+    for (const Variable &variable : launch.kernel.shared) {
+      std::optional<Region> region = Region::create(
+          variable.address, variable.isUnsized ? launch.shape.dynamicSharedBytes
+                                               : variable.bytes);
+      if (!region)
+        return false;
+      block.shared.push_back(std::move(*region));
+    }
+    block.local.resize(launch.kernel.localBytes * launch.getNumThreads());
   }
-  local.resize(launch.kernel.localBytes * launch.getNumThreads());
   return true;
 }
 
 void MemorySystem::beginBlock() {
-  for (Region &region : shared)
+  for (Region &region : current->shared)
     region.forget();
-  sharedRaces.clear();
-  localInitialised.assign(local.size(), false);
+  current->sharedRaces.clear();
+  current->localInitialised.assign(current->local.size(), false);
 }
 
 Request::Request(MemorySystem &memory, const Instruction &instruction)
@@ -183,10 +188,10 @@ void Request::countGlobal(SectorUse &use, ByteMask bytes) {
 
 std::byte *Request::accessShared(uint64_t address, const void *value) {
   uint64_t slot = address >> kSharedSlotBits;
-  if (slot >= memory.shared.size())
+  if (slot >= memory.current->shared.size())
     return report(FaultKind::OutOfBounds, "out-of-bounds",
                   concat("at ", toHex(address), ", in no variable"));
-  Region &region = memory.shared[slot];
+  Region &region = memory.current->shared[slot];
   if (!isInBounds(region, address))
     return report(FaultKind::OutOfBounds, "out-of-bounds",
                   describePlace(region, address));
@@ -217,7 +222,7 @@ bool Request::checkContents(Region &region, uint64_t address,
   bool isSilent = value && isInitialised &&
                   !std::memcmp(value, region.getData(address), what.bytes);
   RaceDetector &races =
-      space == Space::Shared ? memory.sharedRaces : memory.globalRaces;
+      space == Space::Shared ? memory.current->sharedRaces : memory.globalRaces;
   if (races.isFull()) {
     report(FaultKind::OutOfMemory, "too many accesses to check the",
            describePlace(region, address));
@@ -247,7 +252,7 @@ std::byte *Request::accessLocal(uint64_t address) {
     return report(FaultKind::OutOfBounds, "out-of-bounds",
                   describeOffset(address, size));
   uint64_t at = stamp.thread * size + address;
-  uint8_t *flags = &memory.localInitialised[at];
+  uint8_t *flags = &memory.current->localInitialised[at];
   if (what.reads && !what.mayBeUndefined)
     for (unsigned i = 0; i < what.bytes; ++i)
       if (!flags[i] && (used >> i & 1))
@@ -255,7 +260,7 @@ std::byte *Request::accessLocal(uint64_t address) {
                       describeOffset(address, size));
   if (what.writes)
     std::memset(flags, 1, what.bytes);
-  return &memory.local[at];
+  return &memory.current->local[at];
 }
 
 std::byte *Request::accessReadOnly(std::span<std::byte> bytes,

@@ -6,18 +6,20 @@
 #include "ptxsim/Launch.h"
 #include "ptxsim/RaceDetector.h"
 
+#include <deque>
+
 namespace tile::ptxsim {
 
-/// Holds the state spaces of the running block, and checks and counts each
+/// Holds the state spaces of the resident blocks, and checks and counts each
 /// access that a `Request` makes.
 class MemorySystem {
 public:
   MemorySystem(Launch &launch, Ordering &ordering)
-      : launch(launch), ordering(ordering), globalRaces(ordering),
-        sharedRaces(ordering) {}
+      : launch(launch), ordering(ordering), globalRaces(ordering) {}
 
   /// Fails if the host has no memory for the shared variables.
   bool allocate();
+  void switchTo(unsigned rank) { current = &residents[rank]; }
   void beginBlock();
 
 private:
@@ -26,12 +28,16 @@ private:
   Launch &launch;
   Ordering &ordering;
   RaceDetector globalRaces;
-  RaceDetector sharedRaces;
-  /// One for each of `Kernel::shared`.
-  std::vector<Region> shared;
-  /// Each thread's frame in turn, and a flag for each byte of them.
-  std::vector<std::byte> local;
-  std::vector<uint8_t> localInitialised;
+  struct Resident {
+    RaceDetector sharedRaces;
+    /// One for each of `Kernel::shared`.
+    std::vector<Region> shared = {};
+    /// Each thread's frame in turn, and a flag for each byte of them.
+    std::vector<std::byte> local = {};
+    std::vector<uint8_t> localInitialised = {};
+  };
+  std::deque<Resident> residents;
+  Resident *current = nullptr;
   Region *lastAllocation = nullptr;
   uint32_t numRequests = 0;
   /// L2 holds the sectors that it took last, and starts each launch empty.

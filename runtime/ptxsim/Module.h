@@ -147,6 +147,10 @@ enum class Flow : uint8_t {
   Barrier,
   /// Waits for every thread of the block, at this very instruction.
   AlignedBarrier,
+  /// Counts its threads at the cluster's barrier, and goes on.
+  ClusterArrive,
+  /// Waits for the threads of the cluster that haven't exited to arrive.
+  ClusterWait,
 };
 
 /// The `Mode::variant` of a barrier.
@@ -224,6 +228,8 @@ struct Kernel {
   uint64_t parameterBytes = 0;
   std::optional<Dim3> maxThreads;
   std::optional<Dim3> requiredThreads;
+  /// The neighbours along x that are resident together.
+  uint32_t clusterSize = 1;
 
   /// It ends with an unguarded exit.
   std::vector<Instruction> code;

@@ -1,6 +1,7 @@
 //===- ModuleParser.cpp - Directives, variables and signatures ------------===//
 
 #include "core/FloatEnvironment.h"
+#include "ptxsim/Options.h"
 #include "ptxsim/Parser.h"
 #include "ptxsim/Text.h"
 
@@ -274,11 +275,20 @@ void ModuleParser::parseEntry() {
     tokens.fail(concat("parameters take ", kernel.parameterBytes,
                        " bytes; the limit is ", kMaxParameterBytes));
 
+  bool isExplicit = false;
   while (tokens.peek().kind == Token::Directive) {
     if (tokens.accept(".maxntid")) {
       kernel.maxThreads = parseDimensions();
     } else if (tokens.accept(".reqntid")) {
       kernel.requiredThreads = parseDimensions();
+    } else if (module.target >= 90 && tokens.accept(".reqnctapercluster")) {
+      auto [x, y, z] = parseDimensions();
+      if (x == 0 || x > kMaxClusterSize || y != 1 || z != 1)
+        tokens.fail(concat("expected a cluster of up to ", kMaxClusterSize,
+                           " blocks along x"));
+      kernel.clusterSize = x;
+    } else if (module.target >= 90 && tokens.accept(".explicitcluster")) {
+      isExplicit = true;
     } else if (tokens.accept(".minnctapersm") || tokens.accept(".maxnreg")) {
       tokens.expectLiteral();
     } else if (tokens.accept(".pragma")) {
@@ -288,6 +298,8 @@ void ModuleParser::parseEntry() {
       tokens.failExpected("a kernel's body");
     }
   }
+  if (isExplicit && kernel.clusterSize == 1)
+    tokens.fail("clusters that are sized at launch are not supported");
   bodies.push_back(tokens.getPosition());
   tokens.skipBraces();
   module.kernels.push_back(std::move(kernel));

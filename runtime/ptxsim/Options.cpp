@@ -9,6 +9,25 @@
 
 namespace tile::ptxsim {
 
+uint32_t Options::getMaxSharedBytes() const {
+  switch (computeCapability) {
+  case 70:
+    return 96 << 10;
+  case 75:
+    return 64 << 10;
+  case 80:
+  case 87:
+    return 163 << 10;
+  case 90:
+  case 100:
+  case 103:
+  case 110:
+    return 227 << 10;
+  default:
+    return 99 << 10;
+  }
+}
+
 Expected<Options> Options::fromEnvironment() {
   struct Setting {
     const char *name;

@@ -15,11 +15,11 @@ bool Ordering::Fact::covers(const Stamp &stamp) const {
 }
 
 void Ordering::beginBlock(uint32_t linearIndex, unsigned numThreads) {
-  block = linearIndex + 1;
-  now = lastBarrier = 0;
-  if (std::exchange(threadsChanged, false))
-    threads.clear();
-  threads.resize(numThreads);
+  current->block = linearIndex + 1;
+  current->now = current->lastBarrier = arrived = 0;
+  if (std::exchange(current->threadsChanged, false))
+    current->threads.clear();
+  current->threads.resize(numThreads);
 }
 
 Ordering::Knowledge Ordering::addNode(const Fact &fact, Knowledge left,
@@ -44,39 +44,60 @@ Ordering::Knowledge Ordering::toKnowledge(const Snapshot &snapshot,
                                           unsigned thread) {
   if (!snapshot.time)
     return 0;
-  return addNode({block, snapshot.time, thread / kWarpSize,
-                  getLaneBit(thread % kWarpSize)},
-                 addNode({block, snapshot.lastBarrier}, snapshot.known));
+  return addNode(
+      {current->block, snapshot.time, thread / kWarpSize,
+       getLaneBit(thread % kWarpSize)},
+      addNode({current->block, snapshot.lastBarrier}, snapshot.known));
 }
 
 void Ordering::synchroniseBlock() {
-  lastBarrier = ++now;
-  if (!threadsChanged)
+  current->lastBarrier = ++current->now;
+  if (!current->threadsChanged)
     return;
   Knowledge all = 0, previous = 0;
-  for (const Thread &thread : threads)
+  for (const Thread &thread : current->threads)
     if (std::exchange(previous, thread.known) != thread.known)
       all = join(all, thread.known);
-  for (Thread &thread : threads)
+  for (Thread &thread : current->threads)
     thread.known = all;
 }
 
 void Ordering::synchroniseWarp(unsigned warp, LaneMask lanes) {
-  threadsChanged = true;
-  Thread *first = &threads[warp * kWarpSize];
+  current->threadsChanged = true;
+  Thread *first = &current->threads[warp * kWarpSize];
   Knowledge all = 0;
   forEachLane(lanes,
               [&](unsigned lane) { all = join(all, first[lane].known); });
-  all = addNode({block, ++now, warp, lanes}, all);
+  all = addNode({current->block, ++current->now, warp, lanes}, all);
   forEachLane(lanes, [&](unsigned lane) { first[lane].known = all; });
 }
 
+void Ordering::releaseToCluster(unsigned warp, LaneMask lanes) {
+  arrived = addNode({current->block, current->lastBarrier}, arrived);
+  arrived = addNode({current->block, ++current->now, warp, lanes}, arrived);
+  forEachLane(lanes, [&](unsigned lane) {
+    arrived = join(arrived, current->threads[warp * kWarpSize + lane].known);
+  });
+}
+
+void Ordering::completeClusterBarrier() {
+  completed = std::exchange(arrived, 0);
+}
+
+void Ordering::acquireFromCluster(unsigned warp, LaneMask lanes) {
+  current->threadsChanged = true;
+  forEachLane(lanes, [&](unsigned lane) {
+    Knowledge &known = current->threads[warp * kWarpSize + lane].known;
+    known = join(known, completed);
+  });
+}
+
 void Ordering::fence(unsigned warp, LaneMask lanes, const Access &access) {
-  threadsChanged = true;
-  ++now;
+  current->threadsChanged = true;
+  ++current->now;
   bool isDevice = access.scope == Scope::Device;
   forEachLane(lanes, [&](unsigned lane) {
-    Thread &thread = threads[warp * kWarpSize + lane];
+    Thread &thread = current->threads[warp * kWarpSize + lane];
     if (access.acquires) {
       Knowledge seen = std::exchange(thread.observed.block, 0);
       if (isDevice)
@@ -84,7 +105,7 @@ void Ordering::fence(unsigned warp, LaneMask lanes, const Access &access) {
       thread.known = join(thread.known, seen);
     }
     if (access.releases) {
-      thread.fenced.block = {thread.known, lastBarrier, now};
+      thread.fenced.block = {thread.known, current->lastBarrier, current->now};
       if (isDevice)
         thread.fenced.device = thread.fenced.block;
     }
@@ -97,10 +118,10 @@ void Ordering::observe(unsigned thread, uint64_t address,
   if (found == releases.end())
     return;
   const Release &release = found->second;
-  Knowledge near = release.block == block ? release.carried.block : 0;
+  Knowledge near = release.block == current->block ? release.carried.block : 0;
   Knowledge far = access.scope == Scope::Device ? release.carried.device : 0;
-  threadsChanged = true;
-  Thread &reader = threads[thread];
+  current->threadsChanged = true;
+  Thread &reader = current->threads[thread];
   if (access.acquires) {
     reader.known = join(reader.known, join(near, far));
   } else {
@@ -113,14 +134,15 @@ void Ordering::publish(unsigned thread, uint64_t address, const Access &access,
                        bool extends) {
   if (!extends && !releases.empty())
     releases.erase(address);
-  Scoped<Snapshot> from = threads[thread].fenced;
+  Scoped<Snapshot> from = current->threads[thread].fenced;
   if (access.releases)
-    from.block = from.device = {threads[thread].known, lastBarrier, ++now};
+    from.block = from.device = {current->threads[thread].known,
+                                current->lastBarrier, ++current->now};
   if (!from.block.time)
     return;
 
   Release &release = releases[address];
-  if (std::exchange(release.block, block) != block)
+  if (std::exchange(release.block, current->block) != current->block)
     release.carried.block = 0;
   Knowledge near = toKnowledge(from.block, thread);
   release.carried.block = join(release.carried.block, near);

@@ -38,26 +38,35 @@ struct Stamp {
 
 class Ordering {
 public:
+  explicit Ordering(unsigned clusterSize) : residents(clusterSize) {}
+
+  /// The other methods are about the cluster's block of that rank.
+  void switchTo(unsigned rank) { current = &residents[rank]; }
   void beginBlock(uint32_t linearIndex, unsigned numThreads);
 
   /// For thread 0; the caller fills in the thread.
   Stamp getStamp(uint32_t pc, Scope scope) const {
-    return {block, now, 0, pc, static_cast<uint32_t>(scope)};
+    return {current->block, current->now, 0, pc, static_cast<uint32_t>(scope)};
   }
 
   /// Whether program order or a barrier puts `earlier` before what `thread` of
   /// the current block does next.
   bool isPlainlyBefore(const Stamp &earlier, unsigned thread) const {
-    return earlier.block == block &&
-           (earlier.thread == thread || earlier.time < lastBarrier);
+    return earlier.block == current->block &&
+           (earlier.thread == thread || earlier.time < current->lastBarrier);
   }
   bool isBefore(const Stamp &earlier, unsigned thread) {
     return isPlainlyBefore(earlier, thread) ||
-           search(threads[thread].known, earlier);
+           search(current->threads[thread].known, earlier);
   }
 
   void synchroniseBlock();
   void synchroniseWarp(unsigned warp, LaneMask lanes);
+  /// The steps of a cluster's barrier. What was released before it completed is
+  /// what a wait acquires.
+  void releaseToCluster(unsigned warp, LaneMask lanes);
+  void completeClusterBarrier();
+  void acquireFromCluster(unsigned warp, LaneMask lanes);
   void fence(unsigned warp, LaneMask lanes, const Access &access);
 
   /// `thread` makes a strong read of a strong write to `address`.
@@ -124,12 +133,18 @@ private:
   Knowledge toKnowledge(const Snapshot &snapshot, unsigned thread);
   bool search(Knowledge root, const Stamp &stamp);
 
-  uint32_t block = 0;
-  uint32_t now = 0;
-  uint32_t lastBarrier = 0;
-  std::vector<Thread> threads;
-  /// Whether `threads` has changed since it was cleared.
-  bool threadsChanged = false;
+  struct Resident {
+    uint32_t block = 0;
+    uint32_t now = 0;
+    uint32_t lastBarrier = 0;
+    std::vector<Thread> threads;
+    /// Whether `threads` has changed since it was cleared.
+    bool threadsChanged = false;
+  };
+  std::vector<Resident> residents;
+  Resident *current = residents.data();
+  /// At the cluster's barrier: so far, and when it last completed.
+  Knowledge arrived = 0, completed = 0;
   std::vector<Node> nodes = {Node()};
   std::unordered_map<uint64_t, Release> releases;
 

@@ -132,7 +132,8 @@ packArguments(const Kernel &kernel, std::span<const void *const> arguments) {
 
 Expected<Counters> Simulator::launch(LoadedKernel *kernel, const Shape &shape,
                                      std::span<const void *const> arguments) {
-  if (Expected<void> valid = checkShape(*kernel->kernel, shape); !valid)
+  if (Expected<void> valid = checkShape(*kernel->kernel, shape, state->options);
+      !valid)
     return tl::unexpected(valid.error());
   auto parameters = packArguments(*kernel->kernel, arguments);
   if (!parameters)

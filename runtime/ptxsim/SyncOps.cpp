@@ -140,6 +140,15 @@ static void decodeBarrier(Decoder &d) {
     d.instruction.run = runWarpBarrier;
     return;
   }
+  if (!isAligned && d.accept("cluster")) {
+    d.requireTarget(90);
+    bool waits = d.expectOneOf("arrive wait");
+    d.instruction.flow = waits ? Flow::ClusterWait : Flow::ClusterArrive;
+    d.instruction.access.releases = !waits && !d.accept("relaxed");
+    if (waits || d.instruction.access.releases)
+      d.accept(waits ? "acquire" : "release");
+    return;
+  }
   d.accept("cta");
   isAligned = isAligned || d.accept("aligned");
   d.instruction.flow = isAligned ? Flow::AlignedBarrier : Flow::Barrier;

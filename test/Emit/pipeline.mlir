@@ -5,9 +5,8 @@
 
 module attributes {tile.target = #tile.target<backend = "vulkan">} {
 
-// The main loop has three levels and four unmasked loads of 16 bytes.
+// The main loop has two levels and four unmasked loads of 16 bytes.
 // CHECK-LABEL: tile.kernel private @tile_total_split(
-// CHECK: scf.for {{.*}} step %c1000000
 // CHECK: scf.for {{.*}} step %c1000
 // CHECK: scf.for
 // CHECK-NOT: tile.addf

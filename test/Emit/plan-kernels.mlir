@@ -74,6 +74,14 @@ tile.kernel @uncounted(%more: i1) {
 
 // -----
 
+tile.kernel @own_array() {
+  // expected-error @+1 {{'memref.alloca' is not supported in a kernel}}
+  %array = memref.alloca() : memref<64xf32>
+  tile.return
+}
+
+// -----
+
 tile.kernel @scalar_load(%x: memref<f32>) {
   // expected-error @+1 {{'memref.load' on a memref is not supported in a kernel}}
   %v = memref.load %x[] : memref<f32>

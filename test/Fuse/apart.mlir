@@ -63,9 +63,10 @@ func.func @unrelated(%x: tensor<?xf32>, %y: tensor<?xf32>) -> (tensor<f32>, tens
   return %a, %b : tensor<f32>, tensor<f32>
 }
 
+// Digits need no redo, so work on their result is done at once.
 // CHECK-LABEL: tile.plan @exact
-// CHECK: tile.step "exact sum over axes [1]"
-// CHECK: tile.step "element-wise result{{.*}}math.sqrt{{.*}}: an exact sum is finished first"
+// CHECK: tile.step "exact sum over axes [1]{{.*}}math.sqrt
+// CHECK-NOT: tile.step
 func.func @exact(%x: !all) -> !line {
   %s = tile.reduce sum %x axis [1] exact : !all -> !line
   %r = math.sqrt %s : !line

@@ -29,6 +29,7 @@ add_library(TileSuite STATIC
   cases/Kernels.cpp
   cases/Linalg.cpp
   cases/Masks.cpp
+  cases/Chains.cpp
   cases/Numerics.cpp
   cases/OddShapes.cpp
   cases/Pieces.cpp

@@ -45,7 +45,7 @@ Table conformance::getTable() {
         addDescriptionCases, addTuningCases,  addStripCases,    addAtomicCases,
         addGradientCases,    addRandomCases,  addVectorCases,   addPieceCases,
         addPrintCases,       addFusionCases,  addLinalgCases,   addReaderCases,
-        addStatisticCases,   addMaskCases})
+        addStatisticCases,   addMaskCases,    addChainCases})
     add(table);
   return table;
 }

@@ -119,6 +119,7 @@ void addIndexCases(Table &table);
 void addKernelCases(Table &table);
 void addLinalgCases(Table &table);
 void addMaskCases(Table &table);
+void addChainCases(Table &table);
 void addNumericCases(Table &table);
 void addOddShapeCases(Table &table);
 void addPieceCases(Table &table);

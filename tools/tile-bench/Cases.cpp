@@ -64,7 +64,7 @@ DeviceInfo describeH100() {
           .multiprocessors = 132,
           .lastLevelCacheBytes = 50 << 20,
           .maxWorkgroupSize = 1024,
-          .maxWorkgroupMemoryBytes = 48 << 10,
+          .maxWorkgroupMemoryBytes = 227 << 10,
           .maxGrid = {INT32_MAX, 65535, 65535},
           .maxBuffersPerKernel = 256,
           .maxBindingBytes = INT64_MAX};

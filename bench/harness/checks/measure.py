@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,8 @@ def _measure_machine_code(case: Case, launches: list[Any]) -> Json:
     )
     main = max(range(len(launches)), key=lambda i: launches[i][1]["memory_bytes"])
     kernel, (dispatch, counters) = kernels[main], launches[main]
+    # `ptxas` doesn't know of dynamic shared memory.
+    kernel = replace(kernel, shared_bytes=dispatch["workgroup_memory"])
     blocks = min(
         kernel.count_resident_blocks(dispatch["threads"]),
         math.prod(dispatch["grid"]) / MULTIPROCESSORS,

@@ -107,6 +107,21 @@ def Tile_AtomicOp : Tile_Op<"atomic"> {
   }];
 }
 
+def Tile_ClusterBarrierOp : Tile_Op<"cluster_barrier"> {
+  let summary = "Waits for the other workgroups of a cluster";
+  let description = [{
+    A cluster is `size` neighbours along x. Each then sees what the others
+    stored before they got here. The grid must be whole clusters, a kernel has
+    one size, and the target needs `clusters`.
+
+    ```mlir
+    tile.cluster_barrier 4
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntMinValue<2>, IntMaxValue<8>]>:$size);
+  let assemblyFormat = "$size attr-dict";
+}
+
 def Tile_BarrierOp : Tile_Op<"barrier"> {
   let summary = "A workgroup barrier that orders buffers too";
   let description = [{

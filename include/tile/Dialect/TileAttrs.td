@@ -74,7 +74,8 @@ def Tile_Native : I32BitEnum<"Native", "what a target does without emulation", [
   I32BitEnumCaseBit<"Fma", 16, "fma">,
   I32BitEnumCaseBit<"MathLibrary", 17, "math_library">,
   I32BitEnumCaseBit<"IeeeArithmetic", 18, "ieee_arithmetic">,
-  I32BitEnumCaseBit<"Packed", 19, "packed">]>;
+  I32BitEnumCaseBit<"Packed", 19, "packed">,
+  I32BitEnumCaseBit<"Clusters", 20, "clusters">]>;
 
 } // cppNamespace
 
@@ -147,6 +148,7 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `ieee_arithmetic` | Division, square roots and conversions that round correctly, and sums that stay as written. |
     | `math_library` | The same, and `math` ops that are accurate for every argument. |
     | `packed` | Integer instructions that take twice the elements at half the width, down to 8 bits. |
+    | `clusters` | Up to 8 workgroups that run at once, and can wait for each other. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,

@@ -61,6 +61,11 @@ struct Reduction {
   int64_t correction = 0;
   /// Whether a state that is only right for nearly all data will do.
   bool isDraft = false;
+  /// Whether its kernel does much other arithmetic.
+  bool isChained = false;
+  /// For `logsumexp`. If set, it gives that of the elements less their maximum,
+  /// or with `sum` the sum of those differences' exponentials.
+  std::optional<Kind> belowMax = {};
 };
 
 mlir::LogicalResult verifyInKernel(mlir::Operation *op);

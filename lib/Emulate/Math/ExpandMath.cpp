@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -133,6 +134,9 @@ const Expansion *Expander::find(Operation *op) const {
 }
 
 Val Expander::build(Operation *op, ArrayRef<Val> operands) const {
+  if (isa<math::ExpOp>(op) && !target.isLoose() &&
+      matchPattern(operands[0], m_Op<arith::NegFOp>(m_Op<math::AbsFOp>())))
+    return expBelowZero({operands[0], target});
   return find(op)->build(
       llvm::map_to_vector(operands, [&](Val x) { return Float(x, target); }));
 }

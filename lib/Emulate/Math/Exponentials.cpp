@@ -17,13 +17,13 @@ namespace tile::functions {
 namespace {
 
 /// A whole number, which is also in the low bits of an integer, with twice the
-/// bias. A float this large has no bits left for a fraction.
+/// bias and `more`. A float this large has no bits left for a fraction.
 struct Exponent {
-  Exponent(Float x, double factor) {
+  Exponent(Float x, double factor, int64_t more = 0) {
     FloatFormat format = x.getFormat();
     Float large =
         x.like(std::ldexp(1.5, static_cast<int>(format.fractionBits)) +
-               2 * static_cast<double>(format.getBias()));
+               static_cast<double>(2 * format.getBias() + more));
     Float sum = mad(x, factor, large);
     whole = sum - large;
     biased = sum.getBits();
@@ -36,7 +36,7 @@ struct Exponent {
 
 /// x = exponent ln 2 + rest. The first product and difference are exact.
 struct Reduced {
-  explicit Reduced(Float x) : exponent(x, log2e) {
+  explicit Reduced(Float x, int64_t more = 0) : exponent(x, log2e, more) {
     head = mad(exponent.whole, -2839.0 / 4096, x);
     // An `f64` needs more of ln 2 than two parts have, in large multiples.
     if (x.isDouble())
@@ -96,6 +96,25 @@ static Float expScaled(Float x, int64_t more) {
 }
 
 Float exp(Float x) { return expScaled(x, 0); }
+
+/// Nothing can overflow, so one product scales it. The series is scaled down,
+/// which keeps the power of two normal.
+Float expBelowZero(Float x) {
+  constexpr int shift = 64;
+  FloatFormat format = x.getFormat();
+  double least =
+      -(static_cast<double>(format.getBias()) + format.fractionBits + 3) * ln2;
+  Reduced reduced(where(x < least, least, x), shift - format.getBias());
+  // For `f32`, these have the least greatest error, a relative 1.6 * 2^-24.
+  SmallVector<double> series =
+      x.isDouble() ? getInverseFactorials(0, 13, 1)
+                   : SmallVector<double>{1,          0.9999997,   0.49999148,
+                                         0.16667637, 0.041898023, 0.008290297};
+  for (double &coefficient : series)
+    coefficient = std::ldexp(coefficient, -shift);
+  Float rest = sumSeries(reduced.getRest(), series);
+  return rest * getPowerOfTwo(x, reduced.exponent.biased);
+}
 
 Float exp2(Float x) {
   x = clampExponent(x, 1);

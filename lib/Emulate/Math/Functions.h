@@ -15,6 +15,8 @@ namespace tile::functions {
 
 // Exponentials.cpp
 Float exp(Float x);
+/// For a number up to zero, or NaN, on a device that keeps subnormals.
+Float expBelowZero(Float x);
 Float exp2(Float x);
 Float expm1(Float x);
 Float sinh(Float x);

@@ -65,9 +65,10 @@ static std::pair<double, double> splitLn2(bool isDouble) {
                   : std::pair(0x1.62ep-1, 0x1.0bfbe8p-15);
 }
 
+/// Spelling out the sign lets a target take a shorter way.
 Real Arithmetic::exp(Real x) const {
   if (!isExact)
-    return call<math::ExpOp>(x);
+    return call<math::ExpOp>(call<arith::NegFOp>(call<math::AbsFOp>(x)));
   Type element = x.getType().getElementType();
   FloatFormat format(element);
   bool isDouble = element.isF64();

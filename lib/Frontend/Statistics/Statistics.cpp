@@ -48,6 +48,9 @@ struct Lines : Arithmetic {
   Real max(Real terms) const {
     return keep(terms, -kInfinity).reduce(Kind::Max, axes, /*keepdims=*/true);
   }
+  /// The elements less their line's largest, which a schedule may find as it
+  /// goes.
+  Real getDifferences() const;
   Real sum(Real terms) const;
   Real count(Val flags) const;
   Real count(Real like) const;
@@ -59,6 +62,7 @@ struct Lines : Arithmetic {
   SmallVector<int64_t> axes;
   /// Null if all the elements count.
   Val kept;
+  bool hasStates = false;
 };
 
 } // namespace
@@ -181,15 +185,26 @@ Real Lines::logSumExp() const {
   return where(isFinite(largest), kExactly.add(largest, rest), largest);
 }
 
+Real Lines::getDifferences() const {
+  Real terms = keep(x, -kInfinity);
+  Real differences =
+      subtract(terms, terms.reduce(Kind::Max, axes, /*keepdims=*/true));
+  if (auto plain = Value(differences).getDefiningOp<arith::SubFOp>())
+    plain.setFastmath(arith::FastMathFlags::reassoc);
+  return differences;
+}
+
 Real Lines::softmax() const {
-  Real powers = exp(subtract(keep(x, -kInfinity), max(x)));
+  Real powers = exp(getDifferences());
   return keep(kExactly.multiply(powers, spread(1 / sum(powers))), 0);
 }
 
 Real Lines::logSoftmax() const {
-  Real differences = subtract(keep(x, -kInfinity), max(x));
+  Real differences = getDifferences();
   Val isTie = isPlusZero(differences);
-  Real rest = logOfPowers(differences, isTie);
+  Real rest = hasStates
+                  ? differences.reduce(Kind::LogSumExp, axes, /*keepdims=*/true)
+                  : logOfPowers(differences, isTie);
   Real top = kExactly.add(kExactly.multiply(rest, -1), 0);
   return keep(where(isTie, spread(top), subtract(differences, rest)),
               -kInfinity);
@@ -203,11 +218,17 @@ Real Lines::conclude(Real result, Type element) const {
                result);
 }
 
+/// Whether the kinds' own combiners will do.
+static bool hasStates(auto op) {
+  return !op.getExact() && !op->template getParentOfType<KernelOp>();
+}
+
 static Value expand(Emitter &e, SoftmaxOp op) {
   Lines lines{{op.getExact()},
               Real(e(Value(op.getInput()))).widen(),
               listAxes(op.getReducedAxes()),
-              e(Value(op.getMask()))};
+              e(Value(op.getMask())),
+              hasStates(op)};
   return lines.conclude(op.getLog() ? lines.logSoftmax() : lines.softmax(),
                         op.getType().getElementType());
 }
@@ -227,8 +248,7 @@ static Value expandStatistic(Emitter &e, ReduceOp op) {
   Real x = e(op.getInputs()[0]);
   Val kept = findKept(op, x.get(), e(op.getMask()));
   Kind kind = op.getKind();
-  if (kind != Kind::Mean && !op.getExact() &&
-      !op->getParentOfType<KernelOp>()) {
+  if (kind != Kind::Mean && hasStates(op)) {
     if (kept)
       keepState(op, x, kept);
     return {};

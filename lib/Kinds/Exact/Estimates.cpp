@@ -56,7 +56,7 @@ protected:
 
 /// For results narrower than `f64`. The state is the upward sum of the terms,
 /// and that of their negations, so a kernel needs only one rounding mode.
-class Enclosure final : public Estimator {
+class Enclosure : public Estimator {
 public:
   Enclosure(const Reduction &reduction, TargetAttr target)
       : Estimator(reduction, target, 2) {}
@@ -103,6 +103,47 @@ private:
     Val isSpecial = eq(field, 0x7FF);
     return assemble(isNegative, select(isSpecial, to.infinity, magnitude),
                     isNaN | (isSpecial & ne(fraction, 0)), r.resultType);
+  }
+};
+
+/// The same bounds from a sum to nearest, where a kernel can't afford another
+/// mode. The state also has the magnitudes of the sums on the way, which bound
+/// the error, and the bits below those of the least term that isn't zero.
+class Margin final : public Enclosure {
+public:
+  using Enclosure::Enclosure;
+
+  SmallVector<TypedAttr> getNeutral() const override {
+    Type word = IntegerType::get(zero.getContext(), 32);
+    return {zero, zero, IntegerAttr::get(word, llvm::maxIntN(32))};
+  }
+  State lift(ArrayRef<Val> elements, function_ref<Val()>) const override {
+    Val term = getTerm(elements[0]);
+    Val single = extendFloat(elements[0], getComputeType(r.elementType));
+    return {term, term.getEmitter().constant(term.getType(), zero),
+            clearSign(getBits(single) - 1)};
+  }
+  State merge(const State &a, const State &b) const override {
+    Emitter &e = a[0].getEmitter();
+    Val sum = add(a[0], b[0]), earlier = e.emit<arith::AddFOp>(a[1], b[1]);
+    return {sum, e.emit<arith::AddFOp>(e.emit<math::AbsFOp>(sum), earlier),
+            min(a[2], b[2])};
+  }
+  /// Every sum is a multiple of the least term's last bit, so those that are
+  /// small enough are exact.
+  Vals finish(const State &state) const override {
+    Emitter &e = state[0].getEmitter();
+    auto scale = [&](Val value, double factor) -> Val {
+      return e.emit<arith::MulFOp>(
+          value, e.constant(value.getType(), e.getF64FloatAttr(factor)));
+    };
+    Val least = extendFloat(fromBits(state[2], e.getF32Type()), zero.getType());
+    Val mayRound = e.emit<arith::CmpFOp>(arith::CmpFPredicate::OGT, state[1],
+                                         scale(least, 0x1p28));
+    Val margin = select(mayRound, scale(state[1], 0x1p-51),
+                        e.constant(least.getType(), zero));
+    return Enclosure::finish(
+        {add(state[0], margin), add(negate(state[0]), margin)});
   }
 };
 
@@ -176,5 +217,9 @@ std::unique_ptr<Combiner> tile::getEstimator(const Reduction &reduction,
                                              TargetAttr target) {
   if (reduction.resultType.isF64())
     return std::make_unique<Compensation>(reduction, target);
+  // A downward sum's zero has another sign.
+  if (reduction.isChained && !target.has(Native::RoundingModes) &&
+      reduction.rounding != Rounding::Downward)
+    return std::make_unique<Margin>(reduction, target);
   return std::make_unique<Enclosure>(reduction, target);
 }

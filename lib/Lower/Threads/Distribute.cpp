@@ -4,8 +4,10 @@
 #include "Lower/Threads/Access.h"
 #include "Lower/Threads/Threads.h"
 #include "Support/Bits.h"
+#include "Support/Limits.h"
 #include "Support/TargetPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -39,6 +41,7 @@ private:
   void lower(tensor::ExtractOp op);
   void lower(ReduceOp op);
   void lower(TakeOp op);
+  void lower(memref::AllocaOp op);
   void lower(scf::IfOp op);
   Vals convertElement(Operation *op, Vals operands);
   void convertElementwise(Operation *op);
@@ -50,6 +53,7 @@ private:
   IntegerType indexType =
       e.getIntegerType(kernel.getIndexBits().value_or(target.getIndexBits()));
   std::optional<Threads> threads;
+  int64_t arrayBytes = 0;
 };
 
 } // namespace
@@ -210,6 +214,18 @@ void Distributor::lower(TakeOp op) {
                                      indices, Layout::of(op.getType())));
 }
 
+void Distributor::lower(memref::AllocaOp op) {
+  int64_t bytes =
+      llvm::alignTo(op.getType().getNumElements() *
+                        getStorageBytes(op.getType().getElementType()),
+                    kVectorBytes);
+  arrayBytes += bytes;
+  auto type = MemRefType::get(
+      bytes, e.getI8Type(), AffineMap(),
+      gpu::AddressSpaceAttr::get(e.getContext(), gpu::AddressSpace::Workgroup));
+  bind(op.getResult(), e(function.addWorkgroupAttribution(type, e.getLoc())));
+}
+
 /// If all that a loop does with workgroup memory is to take from one tile, that
 /// is staged once, beforehand.
 void Distributor::convertLoop(Operation *op) {
@@ -258,8 +274,8 @@ void Distributor::lower(scf::IfOp op) {
 void Distributor::convert(Operation *op) {
   e.setLoc(op->getLoc());
   TypeSwitch<Operation *>(op)
-      .Case<arith::ConstantOp, tensor::ExtractOp, ReduceOp, TakeOp, scf::IfOp>(
-          [&](auto typed) { lower(typed); })
+      .Case<arith::ConstantOp, tensor::ExtractOp, ReduceOp, TakeOp,
+            memref::AllocaOp, scf::IfOp>([&](auto typed) { lower(typed); })
       .Case([&](BroadcastOp broadcast) {
         pickRegisters(op, traceBroadcast(getRegisterShape(broadcast.getInput()),
                                          getRegisterShape(broadcast)));
@@ -316,7 +332,7 @@ void Distributor::convert(Operation *op) {
       .Case([&](ReturnOp) { gpu::ReturnOp::create(e); })
       .Case<scf::ForOp, scf::WhileOp>([&](auto) { convertLoop(op); })
       .Case([&](BarrierOp) { threads->orderBuffers(); })
-      .Case<scf::YieldOp, scf::ConditionOp>(
+      .Case<scf::YieldOp, scf::ConditionOp, ClusterBarrierOp>(
           [&](auto) { convertStructured(op); })
       .Default([&](Operation *) { convertElementwise(op); });
 }
@@ -326,14 +342,18 @@ LogicalResult Distributor::run() {
   threads.emplace(e, function, target, *kernel.getWorkgroupSize());
   for (Operation &op : *kernel.getBody())
     convert(&op);
-  return checkWorkgroupMemory(threads->getMemoryBytes());
+  return checkWorkgroupMemory(threads->getMemoryBytes() + arrayBytes);
 }
 
 /// Checks that `op` is in the form that the earlier passes leave, and that the
 /// target can run it.
 static LogicalResult verifyReady(Operation *op, TargetAttr target) {
+  if (isWorkgroupArray(op) && target.has(Native::NarrowTypes))
+    return success();
   if (failed(verifyExpanded(op)))
     return failure();
+  if (isa<ClusterBarrierOp>(op) && !target.has(Native::Clusters))
+    return op->emitOpError("needs clusters, which the device lacks");
   if (isa<TicketOp>(op) && !target.has(Native::DeviceOrdering))
     return op->emitOpError("needs device_ordering, which the device lacks");
   for (Type type : op->getResultTypes()) {

@@ -11,9 +11,6 @@
 using namespace mlir;
 using namespace tile;
 
-/// A reduction uses at most 8 KiB at a time, so that workgroup memory doesn't
-/// limit how many workgroups are resident.
-constexpr int64_t kExchangeWords = 2048;
 /// How many values a thread merges between two barriers.
 constexpr int64_t kMaxRadix = 8;
 /// More reads than this become a loop, as they would slow the driver's compiler
@@ -27,8 +24,6 @@ Threads::Threads(Emitter &e, gpu::GPUFuncOp function, TargetAttr target,
       subgroupSize(workgroupSize % target.getMaxSubgroupSize() == 0
                        ? target.getMinSubgroupSize()
                        : 1),
-      exchangeWords(
-          std::min<int64_t>(kExchangeWords, target.getWorkgroupMemory() / 4)),
       id(e.emit<gpu::ThreadIdOp>(gpu::Dimension::x).sext(e.getI32Type())) {}
 
 Val Threads::getPosition(int64_t stride, int64_t count) {
@@ -99,7 +94,7 @@ void Threads::claim(int64_t words, int64_t alignment) {
   // Slower threads may still be reading an earlier exchange, or this one's
   // previous trip. Memory that nothing has used needs no waiting.
   base = llvm::alignTo(memoryWords, alignment);
-  if (isInLoop() || (base > 0 && base + words > exchangeWords)) {
+  if (isInLoop() || (base > 0 && base + words > kExchangeBytes / 4)) {
     gpu::BarrierOp::create(e);
     base = 0;
   }
@@ -235,7 +230,7 @@ void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
   int64_t words = 0;
   for (Val value : states[0])
     words += getNumWords(value.getType()) * workgroupSize;
-  size_t perExchange = std::max<int64_t>(exchangeWords / words, 1);
+  size_t perExchange = std::max<int64_t>(kExchangeBytes / 4 / words, 1);
   // The lowest thread that holds the same states as this one.
   Val slot = getOwner(layout);
   for (auto [dim, goes] :

@@ -78,8 +78,6 @@ private:
   int64_t workgroupSize;
   /// The threads that can shuffle together.
   int64_t subgroupSize;
-  /// The memory within which exchanges are kept apart.
-  int64_t exchangeWords;
   Val id;
   /// One array of words, and where in it the latest exchange starts.
   mlir::Value memory;

@@ -303,14 +303,10 @@ LogicalResult Vectorizer::run() {
 }
 
 static LogicalResult verifyReady(Operation *op) {
-  if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
-    MemRefType type = alloca.getType();
-    if (type.getRank() == 1 && type.hasStaticShape() &&
-        type.getNumElements() <= 2 * kMaxTileElements &&
-        type.getLayout().isIdentity() && !type.getMemorySpace() &&
-        isScalarElementType(type.getElementType()))
-      return success();
-  }
+  if (isWorkgroupArray(op))
+    return success();
+  if (isa<ClusterBarrierOp>(op))
+    return op->emitOpError("needs clusters, which the device lacks");
   if (!isa<memref::PrefetchOp>(op) && failed(verifyExpanded(op)))
     return failure();
   if (needsSplitting(op))

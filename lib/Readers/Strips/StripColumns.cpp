@@ -116,7 +116,7 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::StripColumns>(const Problem &problem,
                                         ScheduleAttr s) {
   auto g = std::make_unique<StripGeometry>(
-      problem, s, "unroll folds max_folds",
+      problem, s, "unroll folds max_folds max_length",
       Arrangement{.isAcross = true, .sorts = true});
   g->createReader = create<StripColumns>;
   g->step = s.getVector() * s.getUnroll();
@@ -140,6 +140,14 @@ tile::measure<ReaderKind::StripColumns>(const Problem &problem,
   g->spacing = ceilDiv(g->along.size / g->folds, s.getStreams());
   g->batchesPerLayer = g->spacing + min(g->along.size % g->folds, 1);
   g->batches = g->layers * g->batchesPerLayer;
+  if (int64_t most = s.getMaxLength()) {
+    g->expect(most <= s.getStreams() && g->folds.is(1),
+              "a 'max_length' of at most 'streams', and then no 'folds'");
+    g->applies = g->applies & eq(g->layers, 1) & (g->along.size > 0) &
+                 (g->along.size <= most);
+    g->spacing = g->batchesPerLayer = g->batches = g->e.index(1);
+  }
   g->cutStrips(g->step);
+  g->placeStashes(/*isAcross=*/true, s.getVector());
   return g;
 }

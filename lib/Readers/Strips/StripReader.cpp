@@ -10,7 +10,7 @@ StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
                              const Twine &takes, Arrangement how)
     : Geometry(given, s,
                "strided step streams direct capacity load_ahead store_ahead "
-               "strip strips parts drafts " +
+               "strip strips parts drafts stash stash_work " +
                    takes,
                how, /*unit=*/1),
       across(kept.takeInner(e)), along(reduced.takeInner(e)),
@@ -54,6 +54,24 @@ void StripGeometry::cutStrips(int64_t unit) {
   formulas.define("strip", width);
 }
 
+void StripGeometry::placeStashes(bool isAcross, int64_t unit) {
+  if (schedule.getStash() == 0)
+    return;
+  expect(reduced.sizes.empty(), "a 'stash' only for one run of reduced axes");
+  // A row's last vector overlaps the one before, so none is replaced in place.
+  problem.planStashes(schedule.getStashWork(), /*takesLoads=*/false,
+                      /*isInPlace=*/false);
+  Val pitch = ceilDiv(isAcross ? width : along.size, unit) * unit;
+  if (schedule.getReader() == ReaderKind::StripShortRows)
+    pitch = e.index(unit);
+  across.strides.push_back(isAcross ? e.index(1) : pitch);
+  along.strides.push_back(isAcross ? pitch : e.index(1));
+  for (Axes *axes : {&kept, &reduced})
+    axes->strides.emplace_back(axes->sizes.size(), e.index(0));
+  inputOffsets.push_back(e.index(0));
+  requireStash(pitch * (isAcross ? along.size : ceilDiv(width, step) * step));
+}
+
 StripReader::StripReader(const ReaderTask &task)
     : Reader(task), g(static_cast<const StripGeometry &>(task.geometry)),
       vector(s.getVector()), width(g.width) {
@@ -65,6 +83,8 @@ StripReader::StripReader(const ReaderTask &task)
   for (auto [start, offset, stride] :
        llvm::zip_equal(g.kept.locate(run), g.inputOffsets, g.across.strides))
     starts.push_back(start + offset + first * stride);
+  if (!problem.stashes.empty())
+    starts.back() = e.index(0);
   firstLine = run * g.across.size + first;
   for (auto [start, offset] :
        llvm::zip_equal(g.written.locate(firstLine), g.outputOffsets))
@@ -95,6 +115,8 @@ Vals StripReader::locate(const Vals &starts, Val acrossSteps,
 Vals StripReader::loadTiles(const Vals &indices, Val isWanted,
                             const Vals &steps) const {
   auto getMask = [&](size_t i) {
+    if (i == problem.inputs.size())
+      return Val();
     if (!g.readsBeyond())
       return steps[i].is(0) ? Val() : isWanted;
     return isWanted ? indices[i] < problem.inputs[i].span : Val();
@@ -125,7 +147,10 @@ void StripReader::lookAhead(const Vals &indices, int64_t count) const {
   const Stage &first = problem.stages.front(), &last = problem.stages.back();
   count *= std::max<int64_t>(s.getStep(), 1);
   bool isChained = problem.isChain() && g.parts.is(1);
-  for (auto [i, input, index] : llvm::enumerate(problem.inputs, indices)) {
+  const Stage *previous = &last - isChained;
+  previous -= isChained && !previous->doubts.empty();
+  for (auto [i, input] : llvm::enumerate(problem.inputs)) {
+    Val index = indices[i];
     if (s.getLoadAhead() == 0 || !input.buffer || !input.isFull())
       continue;
     if (((!isChained || &stage == &first) &&
@@ -134,7 +159,7 @@ void StripReader::lookAhead(const Vals &indices, int64_t count) const {
       prefetch(input.buffer, index, count, s.getLoadAhead());
     // Later stages read from the cache, so meanwhile memory can serve the
     // stages that come next.
-    if (isChained && &stage + 1 == &last &&
+    if (isChained && &stage == previous &&
         llvm::is_contained(last.destinations, i))
       prefetch(input.buffer, index, count, 0);
     if (isChained && &stage == &last && llvm::is_contained(first.sources, i))

@@ -72,6 +72,9 @@ struct StripGeometry : Geometry {
   /// Cuts the inner kept axis into strips of about equal width, in multiples of
   /// `unit`. `batches` is set by then.
   void cutStrips(int64_t unit);
+  /// Gives the stashes strides and an offset, after the inputs'. A strip lies
+  /// there in rows that are padded to a multiple of `unit`.
+  void placeStashes(bool isAcross, int64_t unit);
 
   /// The inner kept axis, and the inner reduced one.
   Axis across, along;

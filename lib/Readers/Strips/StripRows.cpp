@@ -215,6 +215,7 @@ static std::unique_ptr<Geometry> measureRows(const Problem &problem,
       g->layers, s.getReader() == ReaderKind::StripLayers ? s.getStreams() : 1);
   g->batches = g->spacing * g->batchesPerLayer;
   g->cutStrips(s.getReader() == ReaderKind::StripRows ? s.getStreams() : 1);
+  g->placeStashes(/*isAcross=*/false, s.getVector());
   return g;
 }
 

@@ -30,6 +30,8 @@ private:
 Vals StripShortRows::loadRows(const Vals &indices, Val along,
                               Val isWanted) const {
   auto getMask = [&](size_t i) {
+    if (i == problem.inputs.size())
+      return Val();
     const Tensor &input = problem.inputs[i];
     return isWanted || !input.isFull() ? indices[i] < input.span : Val();
   };
@@ -96,5 +98,6 @@ tile::measure<ReaderKind::StripShortRows>(const Problem &problem,
   g->step = s.getRepeats();
   g->batches = g->layers;
   g->cutStrips(g->step);
+  g->placeStashes(/*isAcross=*/false, s.getLanes());
   return g;
 }

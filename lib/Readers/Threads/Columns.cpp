@@ -13,9 +13,19 @@ public:
 };
 } // namespace
 
+/// Whether the rows that a held column lacks are its last again. Their loads
+/// and stores then need no branches.
+static bool repeatsLastRow(const ThreadGeometry &g) {
+  return g.problem.isChain() && g.batches.is(1) && !g.fullBatches.is(1) &&
+         g.schedule.getMaxLength() != 0;
+}
+
 State Columns::readLines(Val part) {
   Vals starts = locateInputs(getLivePlace() + firstLine);
   auto load = [&](Val row, Val mask) {
+    if (mask && repeatsLastRow(g))
+      return gatherInputs(starts, g.reduced.locate(min(row, g.maxUnits - 1)),
+                          {}, s.getVector());
     return gatherInputs(starts, locateItem(row), mask, s.getVector());
   };
   auto lift = [&](Val row, const Vals &loaded) {
@@ -41,5 +51,7 @@ tile::measure<ReaderKind::Columns>(const Problem &problem, ScheduleAttr s) {
   g->setLinesPerSlot(s.getVector());
   g->countGroups(g->kept.sizes.size());
   g->countBatches(/*peels=*/false);
+  if (repeatsLastRow(*g))
+    g->applies = g->applies & (problem.length > 0);
   return g;
 }

@@ -20,12 +20,53 @@ private:
   Edges edges;
   /// For each input.
   Vals firstUnits;
+  /// From a unit to its place in the stashes.
+  Val toStash;
 };
 
 } // namespace
 
+/// They come first in a stash.
+static int64_t countEdgeUnits(ScheduleAttr s) { return s.getPeels() ? 2 : 0; }
+
+static Val countUnitsPerPart(const ThreadGeometry &g) {
+  return ceilDiv(g.batches, g.schedule.getCluster()) *
+         (g.lanes * g.schedule.getUnroll());
+}
+
+/// Each thread recalls only what it stashed, so that takes no barrier.
+static void placeStashes(ThreadGeometry &g) {
+  ScheduleAttr s = g.schedule;
+  TargetAttr target = g.problem.getTarget();
+  g.problem.planStashes(s.getStashWork(), /*takesLoads=*/true,
+                        /*isInPlace=*/!s.getDrafts());
+  g.expect(target.has(Native::NarrowTypes),
+           "no 'stash', as the target lacks narrow_types");
+  g.expect(s.getStash() % (g.maxGroupSize * s.getVector()) == 0,
+           "a 'stash' that gives each line whole vectors");
+  g.expect(s.getStash() * g.problem.getStashBytes() +
+                   g.problem.getExchangeBytes(s.getThreads()) <=
+               target.getWorkgroupMemory(),
+           "a 'stash' that fits in workgroup memory");
+  g.maxTrips =
+      s.getStash() / (s.getLanes() * s.getUnroll() * s.getVector()) + 2;
+  g.requireStash((min(countUnitsPerPart(g), g.maxUnits) + countEdgeUnits(s)) *
+                 (g.maxGroupSize * s.getVector()));
+}
+
 Vals Rows::loadUnits(Val unit, Val mask) {
-  return gatherInputs(firstUnits, locateItem(unit), mask, s.getVector());
+  Vals loaded = gatherInputs(firstUnits, locateItem(unit), mask, s.getVector(),
+                             toStash ? unit + toStash : Val());
+  // Positions take no memory, so their units needn't start on a boundary.
+  for (auto [i, input] : llvm::enumerate(problem.inputs))
+    if (s.getPeels() && !input.buffer && problem.hasRuns(input) &&
+        llvm::is_contained(stage.sources, i)) {
+      Val first = widen(edges.starts[i] + edges.head + unit * s.getVector(),
+                        s.getVector());
+      loaded[i] =
+          (first + e.iota(first.getShape(), 3)).zext(input.positionType);
+    }
+  return loaded;
 }
 
 State Rows::liftUnits(Val unit, const Vals &loaded) {
@@ -58,6 +99,8 @@ State Rows::readLines(Val part) {
       if (problem.hasRuns(input))
         first = (first + edges.head) / s.getVector();
   }
+  if (!problem.stashes.empty())
+    toStash = countEdgeUnits(s) - part * countUnitsPerPart(g);
   preload(edges, part);
 
   State state = reduceBatches(part, [&](Val batch, bool isFull) {
@@ -85,7 +128,7 @@ tile::measure<ReaderKind::Rows>(const Problem &problem, ScheduleAttr s) {
   auto g = std::make_unique<ThreadGeometry>(
       problem, s,
       "strided step lanes unroll peels chunked searches edge_loads merge_loads "
-      "drafts "
+      "drafts stash stash_work cluster "
       "max_length pieces piece_bytes parts",
       unit, Arrangement{.sorts = s.getStep() != 0});
   InnerRun inner(g->problem);
@@ -102,5 +145,7 @@ tile::measure<ReaderKind::Rows>(const Problem &problem, ScheduleAttr s) {
   s.getPeels() ? g->alignHeads() : g->align(unit);
   g->countGroups(g->kept.sizes.size());
   g->countBatches(s.getPeels());
+  if (s.getStash() != 0)
+    placeStashes(*g);
   return g;
 }

@@ -31,6 +31,9 @@ ThreadGeometry::ThreadGeometry(const Problem &given, ScheduleAttr s,
   indexBits = positionBits;
   slots = groupSize;
   holdsResults = true;
+  // A third level would take registers, and there can always be more parts.
+  if (!s.getParts().empty())
+    maxTrips = kLevelLength * kLevelLength;
   // No other schedule would do better than a general one with the widest index.
   if (indexBits == 64 ||
       (s.getStrided() && !how.sorts && indexBits == target.getIndexBits()))
@@ -59,7 +62,7 @@ void ThreadGeometry::alignHeads() {
     applies = applies & eq((a - b) % schedule.getVector(), 0);
   };
   for (auto [i, input] : llvm::drop_begin(llvm::enumerate(problem.inputs))) {
-    if (!problem.hasRuns(input))
+    if (!input.buffer || !problem.hasRuns(input))
       continue;
     requireInPhase(inputOffsets[i], inputOffsets[0]);
     for (auto [own, lead] : llvm::zip_equal(kept.strides[i], kept.strides[0]))
@@ -161,6 +164,8 @@ void ThreadGeometry::requireLoopTrips() const {
   if (parts.is(1))
     trips = trips * problem.stages.size();
   if (schedule.getDrafts())
-    trips = trips * 2;
+    trips = trips * 2 + (rollsRedo() ? share * (schedule.getUnroll() + 1) *
+                                           problem.stages.size()
+                                     : share.like(0));
   plan.requireLoopTrips(trips * (1 + merges * perMerge));
 }

@@ -31,6 +31,9 @@ struct ThreadGeometry : Geometry {
   void countGroups(size_t numInner);
   void countBatches(bool peels);
   void requireLoopTrips() const override;
+  /// Whether what a draft got wrong is read a unit at a time, so that doing it
+  /// takes no more registers than the draft.
+  bool rollsRedo() const { return !schedule.getChunked(); }
 
   /// The lines side by side, and with the repeats.
   int64_t keptThreads, maxGroupSize;

@@ -84,10 +84,13 @@ Vals ThreadReader::locateItem(Val item) {
 }
 
 Vals ThreadReader::gatherInputs(const Vals &starts, const Vals &distances,
-                                Val mask, int64_t vector) {
+                                Val mask, int64_t vector, Val stashed) {
   Vals indices;
   for (auto [start, distance] : llvm::zip_equal(starts, distances))
     indices.push_back(start + distance);
+  if (!problem.stashes.empty())
+    indices.push_back(stashed +
+                      place * (s.getStash() / g.maxGroupSize / vector));
   // The threads that repeat the last line must not store its elements again.
   Val storeMask = mask;
   if (!stage.destinations.empty() && !numLines.is(g.maxGroupSize))
@@ -96,11 +99,11 @@ Vals ThreadReader::gatherInputs(const Vals &starts, const Vals &distances,
 }
 
 Vals ThreadReader::gatherInputs(const Vals &starts, Val distance, Val mask,
-                                int64_t vector) {
+                                int64_t vector, Val stashed) {
   Vals distances = llvm::map_to_vector<4>(problem.inputs, [&](const Tensor &x) {
     return problem.hasRuns(x) ? distance : e.index(0);
   });
-  return gatherInputs(starts, distances, mask, vector);
+  return gatherInputs(starts, distances, mask, vector, stashed);
 }
 
 State ThreadReader::liftElements(Val position, const Vals &loaded) {
@@ -172,9 +175,14 @@ State ThreadReader::reduceUnits(Val batch, bool isFull, Val units, Load load,
   auto mask = [&](Val unit, Val end) {
     return isFull || (end <= g.minUnits).is(1) ? Val() : unit < units;
   };
-  return reduceBatch(
-      loadBatch(batch * (g.lanes * s.getUnroll()), s.getUnroll(), mask, load),
-      lift);
+  Val start = batch * (g.lanes * s.getUnroll());
+  if (!isRare || !g.rollsRedo())
+    return reduceBatch(loadBatch(start, s.getUnroll(), mask, load), lift);
+  return e.loop(e.index(0), e.index(s.getUnroll()), 1, getNeutral(),
+                [&](Val i, const State &earlier) {
+                  Batch one = loadBatch(start + i * g.lanes, 1, mask, load);
+                  return append(earlier, reduceBatch(one, lift));
+                });
 }
 
 State ThreadReader::reduceBatches(Val part,
@@ -233,7 +241,8 @@ ThreadReader::Batch ThreadReader::loadEdges(const Edges &edges, Val start,
       start, getEdgeUnroll(), [&](Val edge, Val) { return edge < count; },
       [&](Val edge, Val mask) {
         return gatherInputs(edges.starts,
-                            getPosition(edges, edge) * edges.pitch, mask, 1);
+                            getPosition(edges, edge) * edges.pitch, mask, 1,
+                            edge);
       });
 }
 

@@ -60,11 +60,13 @@ protected:
   Vals locateInputs(Val output);
   /// For each input, how far into its line an item is.
   Vals locateItem(Val item);
-  /// What `produce` takes. `distances` has one for each input.
+  /// What `produce` takes. `distances` has one for each input. `stashed` is the
+  /// item's place in the line's share of the stashes.
   Vals gatherInputs(const Vals &starts, const Vals &distances, Val mask,
-                    int64_t vector);
+                    int64_t vector, Val stashed = {});
   /// The same, with one distance for all the inputs that have runs.
-  Vals gatherInputs(const Vals &starts, Val distance, Val mask, int64_t vector);
+  Vals gatherInputs(const Vals &starts, Val distance, Val mask, int64_t vector,
+                    Val stashed = {});
   /// The state of a single element of each input, at `position`.
   State liftElements(Val position, const Vals &loaded);
   State getNeutral();

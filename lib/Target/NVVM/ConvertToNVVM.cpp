@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emulate/Words.h"
+#include "Support/Limits.h"
 #include "Support/TargetPass.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -21,6 +22,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "tile/Runtime/Program.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -107,6 +109,15 @@ static void lowerTileOp(Operation *op) {
       })
       .Case([&](CompareExchangeOp exchange) { lowerExchange(b, exchange); })
       .Case([&](BarrierOp) { gpu::BarrierOp::create(b); })
+      // They release and acquire by default.
+      .Case([&](ClusterBarrierOp barrier) {
+        NVVM::ClusterArriveOp::create(b, /*aligned=*/UnitAttr());
+        NVVM::ClusterWaitOp::create(b, /*aligned=*/UnitAttr());
+        op->getParentOfType<LLVM::LLVMFuncOp>()->setAttr(
+            NVVM::NVVMDialect::getClusterDimAttrName(),
+            b.getDenseI32ArrayAttr(
+                {static_cast<int>(barrier.getSize()), 1, 1}));
+      })
       .Case([&](AddFOp add) {
         result = lowerRounded<LLVM::FAddOp>(b, add, "add");
       })
@@ -122,21 +133,43 @@ static void lowerTileOp(Operation *op) {
   op->erase();
 }
 
+/// Past `kMaxStaticSharedBytes` it must be dynamic, and the driver sizes it.
+static void lowerWorkgroupMemory(gpu::GPUFuncOp source) {
+  auto getBytes = [](Value memory) {
+    return cast<MemRefType>(memory.getType()).getNumElements();
+  };
+  SmallVector<Value> arrays(source.getWorkgroupAttributions());
+  if (arrays.empty())
+    return;
+  // All but one are whole vectors, so each is then aligned.
+  llvm::sort(arrays, [&](Value a, Value b) {
+    return getBytes(a) % kVectorBytes < getBytes(b) % kVectorBytes;
+  });
+  int64_t total = llvm::sum_of(llvm::map_range(arrays, getBytes));
+  bool isDynamic = total > runtime::kMaxStaticSharedBytes;
+  ImplicitLocOpBuilder b(source.getLoc(), source);
+  // No kernel's name starts like this.
+  auto global = LLVM::GlobalOp::create(
+      b, LLVM::LLVMArrayType::get(b.getI8Type(), isDynamic ? 0 : total),
+      /*isConstant=*/false,
+      isDynamic ? LLVM::Linkage::External : LLVM::Linkage::Internal,
+      ("shared_" + source.getName()).str(), Attribute(), kVectorBytes,
+      kSharedSpace);
+  b.setInsertionPointToStart(&source.front());
+  Value next = LLVM::AddressOfOp::create(b, global);
+  for (Value array : arrays) {
+    array.replaceAllUsesWith(next);
+    if (array != arrays.back())
+      next = LLVM::GEPOp::create(b, next.getType(), b.getI8Type(), next,
+                                 LLVM::GEPArg(getBytes(array)));
+  }
+}
+
 static void lowerFunction(gpu::GPUFuncOp source) {
   MLIRContext *context = source.getContext();
   ImplicitLocOpBuilder b(source.getLoc(), source);
   Block &body = source.front();
-  for (BlockArgument memory : source.getWorkgroupAttributions()) {
-    auto bytes = cast<MemRefType>(memory.getType()).getNumElements();
-    // No kernel's name starts like this.
-    auto global = LLVM::GlobalOp::create(
-        b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes), /*isConstant=*/false,
-        LLVM::Linkage::Internal, ("shared_" + source.getName()).str(),
-        Attribute(), /*alignment=*/16, kSharedSpace);
-    auto inside = OpBuilder::atBlockBegin(&body);
-    memory.replaceAllUsesWith(
-        LLVM::AddressOfOp::create(inside, b.getLoc(), global));
-  }
+  lowerWorkgroupMemory(source);
   body.eraseArguments(source.getNumArguments(),
                       body.getNumArguments() - source.getNumArguments());
   for (BlockArgument argument : body.getArguments())
@@ -177,7 +210,8 @@ static void lowerFunction(gpu::GPUFuncOp source) {
     if (isa<scf::ForOp>(op))
       op->setAttr("loop_annotation", keepRolled);
     else if (isAtomicAccess(op) ||
-             isa<ReadOp, WriteOp, BarrierOp, AddFOp, MulFOp, math::SqrtOp>(op))
+             isa<ReadOp, WriteOp, BarrierOp, ClusterBarrierOp, AddFOp, MulFOp,
+                 math::SqrtOp>(op))
       lowerTileOp(op);
   });
 }

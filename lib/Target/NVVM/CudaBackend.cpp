@@ -15,9 +15,10 @@ using namespace tile;
 constexpr unsigned kArchitectures[] = {75,  80,  86,  87,  89, 90,
                                        100, 103, 110, 120, 121};
 
-/// The limits are the same on every architecture.
+/// The other limits are the same on every architecture.
 static TargetAttr describeArch(MLIRContext *context, unsigned arch,
-                               unsigned multiprocessors) {
+                               unsigned multiprocessors,
+                               unsigned workgroupMemory) {
   Native native =
       Native::F64 | Native::I64 | Native::Storage8 | Native::Storage16 |
       Native::DeviceOrdering | Native::IeeeSpecials | Native::Subnormals |
@@ -25,10 +26,10 @@ static TargetAttr describeArch(MLIRContext *context, unsigned arch,
       Native::FloatAtomics | Native::Fma | Native::MathLibrary;
   // `max.NaN` came with Ampere.
   native = bitEnumSet(native, Native::FloatMinMax, arch >= 80);
+  native = bitEnumSet(native, Native::Clusters, arch >= 90);
   return TargetAttr::get(context, "cuda", arch, native,
                          /*min_subgroup_size=*/32, /*max_subgroup_size=*/32,
-                         /*max_workgroup_size=*/1024,
-                         /*workgroup_memory=*/48 << 10,
+                         /*max_workgroup_size=*/1024, workgroupMemory,
                          /*max_grid=*/llvm::maxIntN(32), /*index_bits=*/64,
                          multiprocessors, TuningAttr::get(context),
                          /*vector_bytes=*/0, /*instruction_set=*/"",
@@ -40,8 +41,11 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
   std::string known;
   for (unsigned candidate : kArchitectures) {
     std::string name = "sm_" + std::to_string(candidate);
+    // The least of this architecture and the later ones.
+    unsigned memory = (candidate < 80 ? 64 : 99) << 10;
     if (arch.empty() || arch == name)
-      return SmallVector<TargetAttr>{describeArch(context, candidate, 0)};
+      return SmallVector<TargetAttr>{
+          describeArch(context, candidate, 0, memory)};
     known += (known.empty() ? "" : ", ") + name;
   }
   return llvm::createStringError("expected one of the architectures " + known +
@@ -56,7 +60,8 @@ static TargetAttr describe(MLIRContext *context,
   for (unsigned candidate : kArchitectures)
     if (candidate <= std::min<int64_t>(device.computeCapability, 90))
       arch = candidate;
-  return describeArch(context, arch, device.multiprocessors);
+  return describeArch(context, arch, device.multiprocessors,
+                      device.maxWorkgroupMemoryBytes);
 }
 
 static bool hasLibdevice(StringRef toolkit) {

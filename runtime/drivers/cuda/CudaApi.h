@@ -57,14 +57,17 @@ enum class Attribute : unsigned {
   MaxGridDimX = 5,
   MaxGridDimY = 6,
   MaxGridDimZ = 7,
-  MaxSharedMemoryPerBlock = 8,
   WarpSize = 10,
   MultiprocessorCount = 16,
   L2CacheSize = 38,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,
+  MaxSharedMemoryPerBlockOptin = 97,
   MemoryPoolsSupported = 115,
 };
+
+/// `CUfunction_attribute`.
+enum class FunctionAttribute : unsigned { MaxDynamicSharedSizeBytes = 8 };
 
 /// `CUjit_option`.
 enum class JitOption : unsigned {
@@ -150,6 +153,8 @@ constexpr unsigned kEventDisableTiming = 2;
   X(moduleUnload, cuModuleUnload, (ModuleHandle module))                       \
   X(moduleGetFunction, cuModuleGetFunction,                                    \
     (Function * function, ModuleHandle module, const char *name))              \
+  X(funcSetAttribute, cuFuncSetAttribute,                                      \
+    (Function function, FunctionAttribute attribute, int value))               \
   X(launchKernel, cuLaunchKernel,                                              \
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \

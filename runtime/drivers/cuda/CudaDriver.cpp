@@ -51,7 +51,7 @@ struct CudaCode final : Driver::Code {
 struct CudaFunction final : Driver::Function {
   CudaCode *code = nullptr;
   cuda::Function handle = nullptr;
-  unsigned workgroupSize = 0;
+  unsigned workgroupSize = 0, dynamicSharedBytes = 0;
 };
 
 struct CudaFence final : Driver::Fence {
@@ -162,12 +162,23 @@ public:
     auto function = std::make_unique<CudaFunction>();
     function->code = &static_cast<CudaCode &>(code);
     function->workgroupSize = kernel.workgroupSize;
-    TILE_TRY(context->enter([&] {
-      return check(api,
-                   api.moduleGetFunction(&function->handle,
-                                         function->code->module,
-                                         kernel.name.c_str()),
-                   "finding it in its module");
+    TILE_TRY(context->enter([&]() -> Status {
+      TILE_TRY(
+          check(api,
+                api.moduleGetFunction(&function->handle, function->code->module,
+                                      kernel.name.c_str()),
+                "finding it in its module"));
+      // Planning refuses to launch one that needs more than the device has.
+      if (kernel.workgroupMemoryBytes <= kMaxStaticSharedBytes ||
+          kernel.workgroupMemoryBytes > info.maxWorkgroupMemoryBytes)
+        return {};
+      function->dynamicSharedBytes = kernel.workgroupMemoryBytes;
+      return check(
+          api,
+          api.funcSetAttribute(function->handle,
+                               FunctionAttribute::MaxDynamicSharedSizeBytes,
+                               static_cast<int>(kernel.workgroupMemoryBytes)),
+          "giving it its shared memory");
     }));
     return function;
   }
@@ -287,13 +298,13 @@ private:
     for (uint64_t &slot : slots)
       parameters.push_back(&slot);
     const auto &function = static_cast<const CudaFunction &>(*command.function);
-    return check(api,
-                 api.launchKernel(function.handle, command.grid[0],
-                                  command.grid[1], command.grid[2],
-                                  function.workgroupSize, 1, 1,
-                                  /*sharedBytes=*/0, on, parameters.data(),
-                                  /*extra=*/nullptr),
-                 "launching a kernel");
+    return check(
+        api,
+        api.launchKernel(function.handle, command.grid[0], command.grid[1],
+                         command.grid[2], function.workgroupSize, 1, 1,
+                         function.dynamicSharedBytes, on, parameters.data(),
+                         /*extra=*/nullptr),
+        "launching a kernel");
   }
 
   SharedContext context;
@@ -350,7 +361,7 @@ Result<DeviceInfo> describe(const Api &api, std::string_view driver, int index,
       {Attribute::MultiprocessorCount, &info.multiprocessors},
       {Attribute::L2CacheSize, &info.lastLevelCacheBytes},
       {Attribute::MaxThreadsPerBlock, &info.maxWorkgroupSize},
-      {Attribute::MaxSharedMemoryPerBlock, &info.maxWorkgroupMemoryBytes},
+      {Attribute::MaxSharedMemoryPerBlockOptin, &info.maxWorkgroupMemoryBytes},
       {Attribute::MaxGridDimX, &info.maxGrid[0]},
       {Attribute::MaxGridDimY, &info.maxGrid[1]},
       {Attribute::MaxGridDimZ, &info.maxGrid[2]}};

@@ -143,6 +143,9 @@ static void addSchedules(Table &table) {
       table.push_back(op.masked().on("statistics", {19, 67}, holes));
     }
   }
+  for (int64_t channels : {2, 3, 4})
+    table.push_back(Reduction{Max, I8}.dynamic().along(Shape{2}).on(
+        "statistics/pixels", {7, 45, channels}));
   for (Shape shape : {Shape{70, 12}, {9, 1000}, {2, 70001}})
     table.push_back({.name = "statistics/chained/" + formatShape(shape),
                      .program = kNormalized,

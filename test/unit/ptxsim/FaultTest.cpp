@@ -154,6 +154,68 @@ TEST(Faults, DivergentBarriers) {
   }
 }
 
+/// Each thread of two clusters stores its word, and then reads that of the
+/// block whose index differs by `flip`.
+static Expected<Counters> exchangeInClusters(const std::string &between,
+                                             int flip = 1,
+                                             uint32_t blocks = 4) {
+  Harness harness;
+  std::string body = "st.global.b32 [mine], gid;" + between +
+                     "xor.b32 r0, gid, " + std::to_string(64 * flip) +
+                     "; mad.wide.u32 d0, r0, 4, out; ld.global.b32 r1, [d0];"
+                     "setp.ne.u32 p7, r0, r1; @p7 trap;";
+  uint64_t out = harness.uploadZeros(256);
+  return harness.launch(
+      makeModule(body, "", ".explicitcluster .reqnctapercluster 2"), "test",
+      {{blocks, 1, 1}, {64, 1, 1}}, out, out);
+}
+
+TEST(Faults, Clusters) {
+  const std::string arrive = "barrier.cluster.arrive;",
+                    wait = "barrier.cluster.wait;";
+  EXPECT_TRUE(succeeds(exchangeInClusters(arrive + wait)));
+  EXPECT_TRUE(succeeds(
+      exchangeInClusters(arrive + "bar.sync 0;" + wait + arrive + wait)));
+  EXPECT_TRUE(
+      failsWith(exchangeInClusters("barrier.cluster.arrive.relaxed;" + wait),
+                GlobalRace));
+  // A store after arriving isn't released, and other clusters aren't waited
+  // for.
+  EXPECT_TRUE(failsWith(
+      exchangeInClusters(arrive +
+                         "st.global.b32 [mine], 7; st.global.b32 [mine], gid;" +
+                         wait),
+      GlobalRace));
+  EXPECT_FALSE(exchangeInClusters(arrive + wait, 2));
+  EXPECT_FALSE(exchangeInClusters(arrive));
+
+  EXPECT_TRUE(
+      failsWith(exchangeInClusters(wait), DivergentBarrier, "never arrive"));
+  EXPECT_TRUE(failsWith(exchangeInClusters(arrive + arrive), DivergentBarrier,
+                        "again"));
+  EXPECT_TRUE(succeeds(exchangeInClusters(
+      "and.b32 r2, bid, 1; setp.eq.u32 p0, r2, 1; @p0 exit;" + arrive + wait,
+      0)));
+  EXPECT_TRUE(failsWith(exchangeInClusters(arrive + wait, 1, 3),
+                        InvalidArgument, "whole clusters"));
+}
+
+TEST(Faults, LargeSharedMemoryMustBeAllowed) {
+  auto launch = [](uint32_t bytes, std::optional<uint32_t> allowed) {
+    Harness harness;
+    return harness.launch(
+        makeModule("st.shared.b32 [all + 99996], 1;",
+                   ".extern .shared .b8 all[];"),
+        "test", {.dynamicSharedBytes = bytes, .allowedSharedBytes = allowed},
+        uint64_t{0}, uint64_t{0});
+  };
+  EXPECT_TRUE(succeeds(launch(100000, 100000)));
+  EXPECT_TRUE(failsWith(launch(99996, 100000), OutOfBounds));
+  EXPECT_TRUE(failsWith(launch(100000, {}), InvalidArgument, "limit is 49152"));
+  EXPECT_TRUE(
+      failsWith(launch(240000, 240000), InvalidArgument, "limit is 232448"));
+}
+
 TEST(Faults, InactiveLanes) {
   auto inHalf = [](const std::string &code) {
     return run("setp.lt.u32 p0, tid, 16; @p0 " + code, 32);

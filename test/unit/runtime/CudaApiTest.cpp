@@ -82,14 +82,17 @@ TEST(CudaApi, HasTheHeadersConstants) {
        {MaxGridDimX, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X},
        {MaxGridDimY, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y},
        {MaxGridDimZ, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z},
-       {MaxSharedMemoryPerBlock,
-        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK},
+       {MaxSharedMemoryPerBlockOptin,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
        {WarpSize, CU_DEVICE_ATTRIBUTE_WARP_SIZE},
        {MultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
        {L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
        {ComputeCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
        {ComputeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
        {MemoryPoolsSupported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED}});
+  expectSame<FunctionAttribute, CUfunction_attribute>(
+      {{FunctionAttribute::MaxDynamicSharedSizeBytes,
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES}});
   expectSame<CaptureStatus, CUstreamCaptureStatus>(
       {{CaptureStatus::None, CU_STREAM_CAPTURE_STATUS_NONE},
        {CaptureStatus::Active, CU_STREAM_CAPTURE_STATUS_ACTIVE}});

@@ -177,6 +177,8 @@ struct Scratch {
 
 /// The multiple of bytes at which buffers and bindings start.
 constexpr int64_t kBindingAlignment = 256;
+/// A CUDA kernel with more workgroup memory declares all of it as dynamic.
+constexpr int64_t kMaxStaticSharedBytes = 48 << 10;
 
 /// A range of a buffer, which the kernel sees as starting at zero. Drivers
 /// round its size up to 4 bytes, and accept an empty one.
