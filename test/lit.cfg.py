@@ -42,6 +42,9 @@ if config.swiftshader and config.wgpu:
     config.substitutions.append(("%with_webgpu", driver))
 if config.ptxas:
     config.available_features.add("ptxas")
+if os.path.exists(config.jax_python):
+    config.available_features.add("jax")
+    config.substitutions.append(("%jax_python", config.jax_python))
 if config.mpirun:
     config.available_features.add("mpi")
     config.substitutions.append(("%mpirun", config.mpirun))
@@ -50,6 +53,6 @@ if config.mpirun:
 if config.sanitized:
     config.available_features.add("sanitizer")
 
-missing = {"vulkan", "webgpu", "ptxas", "mpi"} - config.available_features
+missing = {"vulkan", "webgpu", "ptxas", "jax", "mpi"} - config.available_features
 if missing and os.environ.get("TILE_REQUIRE_DEVICES") == "1":
     lit_config.fatal(f"required, but not found: {', '.join(sorted(missing))}")

@@ -58,8 +58,8 @@ void tile::buildSharedPipeline(OpPassManager &pm, bool hasVectors,
                                const SchedulePassOptions &scheduling,
                                int64_t printBytes, bool singleModule,
                                ArrayRef<int64_t> only) {
-  pm.addPass(createSymbolDCEPass());
   pm.addPass(createImportLinalgPass());
+  pm.addPass(createSymbolDCEPass());
   pm.addPass(createUnpackVectorsPass());
   pm.addPass(createExpandStatisticsPass());
   pm.addPass(createBufferPrintsPass({printBytes}));

@@ -105,20 +105,6 @@ Reduction ReduceOp::getReduction() {
           static_cast<int64_t>(getCorrection().value_or(0))};
 }
 
-LogicalResult ReduceOp::reifyResultShapes(OpBuilder &builder,
-                                          ReifiedRankedShapedTypeDims &shapes) {
-  SmallVector<OpFoldResult> shape;
-  for (auto [axis, isReduced] : llvm::enumerate(getReducedAxes())) {
-    if (!isReduced)
-      shape.push_back(
-          tensor::getMixedSize(builder, getLoc(), getInputs()[0], axis));
-    else if (getKeepdims())
-      shape.push_back(builder.getIndexAttr(1));
-  }
-  shapes.assign(getNumResults(), shape);
-  return success();
-}
-
 //===----------------------------------------------------------------------===//
 // Verification
 //===----------------------------------------------------------------------===//

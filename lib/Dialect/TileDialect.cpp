@@ -7,6 +7,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
@@ -142,6 +143,19 @@ struct Bytecode final : BytecodeDialectInterface {
     return success();
   }
 };
+
+struct Inliner final : DialectInlinerInterface {
+  explicit Inliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
+
+  /// A check must stay at the top of its function.
+  bool isLegalToInline(Operation *op, Region *into, bool,
+                       IRMapping &) const override {
+    return !isa<CheckOp>(op) || isa<FunctionOpInterface>(into->getParentOp());
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override {
+    return true;
+  }
+};
 } // namespace
 
 /// Version 2 added the last two.
@@ -174,7 +188,7 @@ void ReduceOp::writeProperties(DialectBytecodeWriter &writer) {
 }
 
 void TileDialect::initialize() {
-  addInterfaces<Bytecode>();
+  addInterfaces<Bytecode, Inliner>();
   registerAttributes();
   addOperations<
 #define GET_OP_LIST

@@ -49,8 +49,9 @@ func.func @lookup(%table: tensor<8xf32>, %y: tensor<6xf32>) -> tensor<6xf32> {
       outs(%y : tensor<6xf32>) {
   ^bb0(%unused: f32):
     %i = linalg.index 0 : index
-    // expected-error @+1 {{'tensor.extract' is not element-wise}}
-    %e = tensor.extract %table[%i] : tensor<8xf32>
+    %half = arith.shrui %i, %i : index
+    // expected-error @+1 {{expected 'tensor.extract' to pick one element of each line}}
+    %e = tensor.extract %table[%half] : tensor<8xf32>
     linalg.yield %e : f32
   } -> tensor<6xf32>
   return %r : tensor<6xf32>

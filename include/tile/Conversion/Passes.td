@@ -11,13 +11,31 @@ def ImportLinalgPass : Pass<"tile-import-linalg"> {
     It takes `linalg.softmax`, and each structured op whose operands' axes follow
     its loops: `linalg.generic`, `linalg.reduce`, `linalg.map` and the like.
     Initial values are respected. Any other op of that dialect is an error.
-    [Fusion](../fusion.md#importing-linalg) has the rules.
+    It inlines calls first, and leaves private functions alone.
+    [Inside another compiler](../compilers.md#importing-linalg) has the rules.
 
     ```
     tile-opt --tile-import-linalg
     ```
   }];
   let dependentDialects = ["::mlir::math::MathDialect", "::tile::TileDialect"];
+}
+
+def ToLinalgPass : Pass<"tile-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Lowers the ops on whole tensors to upstream dialects";
+  let description = [{
+    Reductions, views and element-wise ops become `linalg.generic`, and the rest
+    of the program stays as it is. An attribute that upstream's ops can't keep is
+    an error. [Inside another compiler](../compilers.md#lowering-to-linalg) has
+    the rules.
+
+    ```
+    tile-opt --tile-to-linalg
+    ```
+  }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::math::MathDialect", "::tile::TileDialect"];
 }
 
 def DifferentiatePass : Pass<"tile-differentiate", "::mlir::ModuleOp"> {

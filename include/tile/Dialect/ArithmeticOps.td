@@ -1,11 +1,16 @@
 //===- ArithmeticOps.td - Pure ops on tensors and tiles ----*- tablegen -*-===//
 
+defvar Tile_ReifiesShapes = DeclareOpInterfaceMethods<
+    ReifyRankedShapedTypeOpInterface, ["reifyResultShapes"]>;
+
 def Tile_ReduceOp : Tile_Op<"reduce", [
     RecursiveMemoryEffects, DeclareOpInterfaceMethods<Tile_ReductionOpInterface>,
     DeclareOpInterfaceMethods<InferShapedTypeOpInterface,
                               ["inferReturnTypeComponents"]>,
-    DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
-                              ["reifyResultShapes"]>]> {
+    Tile_ReifiesShapes, DeclareOpInterfaceMethods<ConditionallySpeculatable>,
+    DeclareOpInterfaceMethods<TilingInterface, [
+        "getLoopIteratorTypes", "getIterationDomain", "getTiledImplementation",
+        "getResultTilePosition", "generateResultTileValue"]>]> {
   let summary = "Reduces a tensor along any set of axes";
   let description = [{
     In a `func.func` it reduces a whole tensor, and the compiler chooses the
@@ -121,7 +126,8 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
   let useCustomPropertiesEncoding = 1;
 }
 
-def Tile_SoftmaxOp : Tile_Op<"softmax", [Pure, AllTypesMatch<["input", "result"]>,
+def Tile_SoftmaxOp : Tile_Op<"softmax", [Pure, Tile_ReifiesShapes,
+    AllTypesMatch<["input", "result"]>,
     OptionalTypesMatchWith<"the mask has the input's shape", "input", "mask",
         "::llvm::cast<::mlir::RankedTensorType>($_self).clone("
         "::mlir::IntegerType::get($_self.getContext(), 1))">]> {
@@ -285,7 +291,7 @@ def Tile_TruncFOp : Tile_Op<"truncf",
   let hasFolder = 1;
 }
 
-def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
+def Tile_IotaOp : Tile_Op<"iota", [Pure, Tile_ReifiesShapes]> {
   let summary = "A tensor of its own positions";
   let description = [{
     Each element is its row-major flat index, or with `axis` its coordinate
@@ -305,7 +311,8 @@ def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
   let hasFolder = 1;
 }
 
-def Tile_ReshapeOp : Tile_Op<"reshape", [Pure, SameOperandsAndResultElementType]> {
+def Tile_ReshapeOp : Tile_Op<"reshape", [
+    Pure, Tile_ReifiesShapes, SameOperandsAndResultElementType]> {
   let summary = "The same elements, in row-major order, in another shape";
   let description = [{
     Both shapes have the same number of elements. If either is dynamic, they
@@ -322,7 +329,7 @@ def Tile_ReshapeOp : Tile_Op<"reshape", [Pure, SameOperandsAndResultElementType]
   let hasFolder = 1;
 }
 
-def Tile_BroadcastOp : Tile_Op<"broadcast", [Pure]> {
+def Tile_BroadcastOp : Tile_Op<"broadcast", [Pure, Tile_ReifiesShapes]> {
   let summary = "Stretches extents of 1";
   let description = [{
     The rank and the element type stay. `sizes` gives the stretched extents
@@ -341,7 +348,8 @@ def Tile_BroadcastOp : Tile_Op<"broadcast", [Pure]> {
   let hasFolder = 1;
 }
 
-def Tile_TransposeOp : Tile_Op<"transpose", [Pure, SameOperandsAndResultElementType]> {
+def Tile_TransposeOp : Tile_Op<"transpose", [
+    Pure, Tile_ReifiesShapes, SameOperandsAndResultElementType]> {
   let summary = "Permutes the axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the operand.

@@ -1,6 +1,7 @@
 //===- Differentiate.cpp - The adjoints of functions and kernels ----------===//
 
 #include "Frontend/Differentiate/Sweep.h"
+#include "Frontend/Import/Import.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -199,7 +200,8 @@ struct DifferentiatePass
     }
     for (Operation *source : sources) {
       auto kernel = dyn_cast<KernelOp>(source);
-      if (failed(kernel ? differentiate(kernel, symbols)
+      if (failed(importFunction(source)) ||
+          failed(kernel ? differentiate(kernel, symbols)
                         : differentiate(cast<func::FuncOp>(source), symbols)))
         signalPassFailure();
     }

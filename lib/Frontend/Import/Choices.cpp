@@ -70,7 +70,8 @@ Number toNumber(const APFloat &value) {
 /// Runs a chain as the loop does, and as the imported reductions do.
 class Model {
 public:
-  Model(const Chain &chain, Block &merge) : chain(chain), merge(merge) {}
+  explicit Model(const Chain &chain, Block *merge = nullptr)
+      : chain(chain), merge(merge) {}
 
   State step(const State &state, const State &term);
   /// Merges the term at `last` after the others.
@@ -90,7 +91,7 @@ private:
   }
 
   const Chain &chain;
-  Block &merge;
+  Block *merge;
   DenseMap<Value, Number> values;
 };
 
@@ -140,11 +141,11 @@ State Model::step(const State &state, const State &term) {
 }
 
 State Model::combine(const State &a, const State &b) {
-  set(merge.getArguments().take_front(a.size()), a);
-  set(merge.getArguments().drop_front(a.size()), b);
-  for (Operation &op : merge.without_terminator())
+  set(merge->getArguments().take_front(a.size()), a);
+  set(merge->getArguments().drop_front(a.size()), b);
+  for (Operation &op : merge->without_terminator())
     set(op.getResult(0), evaluate(&op));
-  return get(merge.getTerminator()->getOperands());
+  return get(merge->getTerminator()->getOperands());
 }
 
 State Model::runInParallel(State state, ArrayRef<State> line, NaNRule rule,
@@ -192,7 +193,7 @@ static bool agrees(const Chain &chain, Block &merge, NaNRule rule,
           APFloat(floats[dice() % (std::size(floats) - !mayBeNaN)]));
     return static_cast<Number>(dice() % (type.isInteger(1) ? 2 : 4)) - 1;
   };
-  Model model(chain, merge);
+  Model model(chain, &merge);
   for (int trial = 0; trial < kTrials; ++trial) {
     State start;
     for (auto [term, mayBeNaN] : llvm::zip_equal(chain.terms, mayStartAtNaN))
@@ -222,5 +223,76 @@ std::optional<NaNRule> tile::findNaNRule(const Chain &chain, Block &merge,
       if ((effect == None ? key == 0 : term.getType().isFloat()) &&
           agrees(chain, merge, {effect, key}, mayStartAtNaN))
         return NaNRule{effect, key};
+  return std::nullopt;
+}
+
+static Number toNumber(Attribute constant) {
+  if (auto real = dyn_cast<FloatAttr>(constant))
+    return toNumber(APFloat(real.getValueAsDouble()));
+  return cast<IntegerAttr>(constant).getValue().getSExtValue();
+}
+
+/// The extremum of a line and its first position, as Tile defines them.
+static std::pair<Number, Number> findBest(ArrayRef<Number> line, Extremum kind,
+                                          bool isFloat) {
+  auto beats = [&](Number a, Number b) {
+    if (!isFloat)
+      return a != b &&
+             (kind.isUnsigned ? APInt(64, a).ugt(b) : a > b) == kind.isMax;
+    APFloat x = toFloat(a), y = toFloat(b);
+    if (x.isNaN() || y.isNaN())
+      return x.isNaN() != y.isNaN() && x.isNaN() != kind.skipsNaN;
+    return kind.isMax ? x > y : x < y;
+  };
+  size_t best = 0;
+  for (auto [i, element] : llvm::enumerate(line))
+    best = beats(element, line[best]) ? i : best;
+  // The zeros tie for a position, but not for the value.
+  Number value = line[best], zero = toNumber(APFloat(kind.isMax ? 0.0 : -0.0));
+  if (isFloat && toFloat(value).isZero() && llvm::is_contained(line, zero))
+    value = zero;
+  return {value, best};
+}
+
+std::optional<Extremum> tile::findExtremum(const Chain &chain, size_t key,
+                                           ArrayRef<Attribute> starts,
+                                           ArrayRef<bool> isUsed) {
+  Type type = chain.terms[key].getType();
+  if (type.getIntOrFloatBitWidth() == 1)
+    return std::nullopt;
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  SmallVector<Number> values{llvm::minIntN(type.getIntOrFloatBitWidth()), -1, 0,
+                             1, llvm::maxIntN(type.getIntOrFloatBitWidth())};
+  if (type.isFloat()) {
+    values.clear();
+    for (double value : {-infinity, -0.0, 0.0, 1.0, infinity, std::nan("")})
+      values.push_back(toNumber(APFloat(value)));
+  }
+  Model model(chain);
+  // On each line of up to three of those that starts with `line`.
+  auto agrees = [&](auto &self, Extremum kind, SmallVector<Number> line,
+                    const State &before) -> bool {
+    return line.size() == 3 || llvm::all_of(values, [&](Number value) {
+             State terms(before.size(), std::ssize(line));
+             terms[key] = value;
+             State after = model.step(before, terms);
+             SmallVector<Number> longer = line;
+             longer.push_back(value);
+             auto [best, position] = findBest(longer, kind, type.isFloat());
+             for (auto [i, result] : llvm::enumerate(after))
+               if (isUsed[i] && result != (i == key ? best : position))
+                 return false;
+             return self(self, kind, longer, after);
+           });
+  };
+  State start =
+      llvm::map_to_vector<4>(starts, [](Attribute a) { return toNumber(a); });
+  for (bool isMax : {true, false})
+    for (bool isOther : {false, true}) {
+      Extremum kind{isMax, isOther && type.isFloat(),
+                    isOther && !type.isFloat()};
+      if (agrees(agrees, kind, {}, start))
+        return kind;
+    }
   return std::nullopt;
 }

@@ -14,6 +14,16 @@ namespace tile {
 /// The values that replace an op's results. A failure has been reported.
 using Imported = mlir::FailureOr<llvm::SmallVector<mlir::Value>>;
 
+/// What `--tile-import-linalg` does to one function or kernel.
+LogicalResult importFunction(Operation *function);
+
+/// Leaves in a body only element-wise ops that depend on its loops, where it
+/// can.
+void simplifyBody(mlir::linalg::LinalgOp op);
+/// Does on tensors of rank 0 what a function does on their elements, which only
+/// the device knows.
+void liftScalars(Block &body);
+
 Imported importLoopNest(Emitter &e, mlir::linalg::LinalgOp op);
 
 /// The position of no term.
@@ -52,6 +62,17 @@ void buildMerge(Emitter &e, const Chain &chain, mlir::Region &region);
 /// is one. `mayStartAtNaN` has a flag for each accumulator.
 std::optional<NaNRule> findNaNRule(const Chain &chain, mlir::Block &merge,
                                    llvm::ArrayRef<bool> mayStartAtNaN);
+
+struct Extremum {
+  bool isMax, skipsNaN, isUnsigned;
+};
+
+/// The built-in kind that gives each of the accumulators that `isUsed`, if
+/// there is one. Accumulator `key` is fed the elements, and the others their
+/// positions.
+std::optional<Extremum> findExtremum(const Chain &chain, size_t key,
+                                     llvm::ArrayRef<mlir::Attribute> starts,
+                                     llvm::ArrayRef<bool> isUsed);
 
 } // namespace tile
 

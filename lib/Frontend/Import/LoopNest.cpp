@@ -7,8 +7,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Import/Import.h"
+#include "Frontend/Import/Loops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -36,7 +38,7 @@ static std::optional<Kind> getKind(Operation *op) {
 
 namespace {
 
-class LoopNest {
+class LoopNest : LoopExtents {
 public:
   LoopNest(Emitter &e, linalg::LinalgOp op)
       : e(e), op(op), body(*op.getBlock()),
@@ -48,9 +50,6 @@ public:
   Imported import();
 
 private:
-  /// Some of the loops, in order.
-  using Loops = ArrayRef<unsigned>;
-
   InFlightDiagnostic refuse(Operation *culprit);
   InFlightDiagnostic refuseStep(Operation *step) {
     return refuse(step) << "'" << step->getName()
@@ -67,8 +66,11 @@ private:
     return ReduceOp::create(e, kind, operands, ArrayRef(axes), keepdims);
   }
   LogicalResult measure();
-  RankedTensorType getType(Loops loops, Type element) const;
-  SmallVector<Value> getDynamicSizes(Loops loops) const;
+  using LoopExtents::spread;
+  std::optional<Walk> getWalk(Value index);
+  FailureOr<Value> read(tensor::ExtractOp extract, const IRMapping &tensors);
+  std::optional<SmallVector<Value>>
+  chooseBuiltIn(const Chain &chain, ValueRange state, ValueRange tensors);
   Value spread(OpOperand &operand, Loops loops);
   Value arrangeResult(Value tensor, OpOperand &init);
   Value getTensor(Value scalar, Loops loops, const IRMapping &tensors);
@@ -88,8 +90,6 @@ private:
   Block &body;
   Block::BlockArgListType accumulators;
   SmallVector<unsigned> all, kept, reduced;
-  SmallVector<int64_t> shape;
-  SmallVector<Value> sizes;
   /// The body's ops that depend on an accumulator, and what each one is fed.
   SetVector<Operation *> steps;
   SmallVector<Value> terms;
@@ -107,11 +107,15 @@ LogicalResult LoopNest::measure() {
   sizes.resize(all.size());
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
-    bool isRight = map.isProjectedPermutation(/*allowZeroInResults=*/true);
+    bool isRight = true;
+    llvm::SmallDenseSet<unsigned> followed;
     for (auto [axis, expression, extent] :
          llvm::enumerate(map.getResults(), op.getShape(&operand))) {
       auto dim = dyn_cast<AffineDimExpr>(expression);
-      isRight &= dim || extent == 1;
+      std::optional<Walk> walk = Walk::get(expression);
+      isRight &=
+          walk && (!walk->loop || followed.insert(*walk->loop).second) &&
+          (dim || (extent == 1 && !walk->loop) || !op.isDpsInit(&operand));
       if (dim && ShapedType::isStatic(extent))
         shape[dim.getPosition()] = extent;
       else if (dim && !sizes[dim.getPosition()])
@@ -129,20 +133,6 @@ LogicalResult LoopNest::measure() {
   return success();
 }
 
-RankedTensorType LoopNest::getType(Loops loops, Type element) const {
-  return RankedTensorType::get(
-      llvm::map_to_vector(loops, [&](unsigned loop) { return shape[loop]; }),
-      element);
-}
-
-SmallVector<Value> LoopNest::getDynamicSizes(Loops loops) const {
-  SmallVector<Value> dynamic;
-  for (unsigned loop : loops)
-    if (ShapedType::isDynamic(shape[loop]))
-      dynamic.push_back(sizes[loop]);
-  return dynamic;
-}
-
 /// The loops that an operand's axes follow, and its shape without the others.
 static std::pair<SmallVector<unsigned>, SmallVector<int64_t>>
 getOwnAxes(linalg::LinalgOp op, OpOperand &operand) {
@@ -158,35 +148,68 @@ getOwnAxes(linalg::LinalgOp op, OpOperand &operand) {
   return {loops, extents};
 }
 
-static SmallVector<int64_t> getPlaces(ArrayRef<unsigned> wanted,
-                                      ArrayRef<unsigned> given) {
-  return llvm::map_to_vector(wanted, [&](unsigned loop) -> int64_t {
-    return llvm::find(given, loop) - given.begin();
-  });
-}
-
 /// The operand, with an axis for each of `loops`.
 Value LoopNest::spread(OpOperand &operand, Loops loops) {
   auto type = dyn_cast<RankedTensorType>(operand.get().getType());
   if (!type)
     return getTensor(operand.get(), loops, {});
-  Type element = type.getElementType();
+  // A slice would hide a dynamic extent that differs from its loop's.
+  AffineMap map = op.getMatchingIndexingMap(&operand);
   auto [own, extents] = getOwnAxes(op, operand);
-  SmallVector<unsigned> sorted = own, stretched;
-  llvm::sort(sorted);
-  SmallVector<int64_t> narrow;
-  for (unsigned loop : loops) {
-    narrow.push_back(llvm::is_contained(own, loop) ? shape[loop] : 1);
-    if (!llvm::is_contained(own, loop))
-      stretched.push_back(loop);
+  if (map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+      llvm::count(type.getShape(), 1) - llvm::count(extents, 1) ==
+          type.getRank() - std::ssize(own))
+    return spread(e, e.emit<ReshapeOp>(type.clone(extents), operand.get()), own,
+                  loops);
+  auto walks = llvm::map_to_vector(
+      map.getResults(), [](AffineExpr index) { return *Walk::get(index); });
+  return LoopExtents::read(e, operand.get(), walks, loops);
+}
+
+/// Null if the index is computed in another way than from one loop's.
+std::optional<Walk> LoopNest::getWalk(Value index) {
+  if (index.getParentBlock() != &body)
+    return Walk{std::nullopt, getAsOpFoldResult(index)};
+  Operation *source = index.getDefiningOp();
+  if (auto own = dyn_cast_if_present<linalg::IndexOp>(source))
+    return Walk{own.getDim(), e.getIndexAttr(0)};
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp>(source))
+    return std::nullopt;
+  Value first = source->getOperand(0), other = source->getOperand(1);
+  if (isa<arith::AddIOp>(source) && first.getParentBlock() == &body)
+    std::swap(first, other);
+  auto own = other.getDefiningOp<linalg::IndexOp>();
+  if (!own || first.getParentBlock() == &body)
+    return std::nullopt;
+  return Walk{own.getDim(), getAsOpFoldResult(first),
+              isa<arith::SubIOp>(source) ? -1 : 1};
+}
+
+FailureOr<Value> LoopNest::read(tensor::ExtractOp extract,
+                                const IRMapping &tensors) {
+  SmallVector<Walk> walks;
+  SmallVector<size_t> computed;
+  llvm::SmallDenseSet<unsigned> followed;
+  for (auto [axis, index] : llvm::enumerate(extract.getIndices())) {
+    std::optional<Walk> walk = getWalk(index);
+    if (!walk || (walk->loop && !followed.insert(*walk->loop).second))
+      computed.push_back(axis);
+    walks.push_back(llvm::is_contained(computed, axis) ? Walk() : *walk);
   }
-  Val tensor = e.emit<ReshapeOp>(type.clone(extents), operand.get());
-  if (tensor.getType() != getType(own, element))
-    tensor = e.emit<tensor::CastOp>(getType(own, element), tensor);
-  tensor = e.emit<TransposeOp>(tensor, getPlaces(sorted, own));
-  tensor = e.emit<ReshapeOp>(type.clone(narrow), tensor);
-  return e.emit<BroadcastOp>(getType(loops, element), tensor,
-                             getDynamicSizes(stretched));
+  Value tensor = extract.getTensor();
+  bool isOutside = tensor.getParentBlock() != &body;
+  if (isOutside && computed.empty())
+    return LoopExtents::read(e, tensor, walks, all);
+  if (isOutside && computed.size() == 1 &&
+      llvm::all_of(all, [&](unsigned loop) {
+        return shape[loop] == 1 || followed.contains(loop);
+      }))
+    return pick(e, tensor, walks, computed[0],
+                getTensor(extract.getIndices()[computed[0]], all, tensors),
+                all);
+  return refuse(extract)
+         << "expected 'tensor.extract' to pick one element of each "
+            "line, with its other indices following the loops";
 }
 
 /// The reverse, from the parallel loops.
@@ -338,15 +361,79 @@ SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
               ne(e(reduction.getResult(0)), e(nowhere)));
 }
 
+/// The value of each element, if it is one constant.
+static Attribute getConstant(Value tensor) {
+  while (isa_and_present<tensor::SplatOp, tensor::CastOp, BroadcastOp,
+                         ReshapeOp, TransposeOp>(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  Attribute constant;
+  matchPattern(tensor, m_Constant(&constant));
+  auto all = dyn_cast_if_present<ElementsAttr>(constant);
+  return !all            ? constant
+         : all.isSplat() ? all.getSplatValue<Attribute>()
+                         : nullptr;
+}
+
+/// Whether each element is its own position along `axis`.
+static bool countsAlong(Value tensor, int64_t axis) {
+  Operation *op = tensor.getDefiningOp();
+  if (auto iota = dyn_cast_if_present<IotaOp>(op))
+    return iota.getAxis() == axis ||
+           (!iota.getAxis() && iota.getType().getRank() == 1);
+  Type element = getElementTypeOrSelf(tensor);
+  return isa_and_present<arith::IndexCastOp>(op) &&
+         (element.isInteger(32) || element.isInteger(64)) &&
+         countsAlong(op->getOperand(0), axis);
+}
+
+/// Null unless the chain is a minimum or a maximum, perhaps with its position.
+std::optional<SmallVector<Value>> LoopNest::chooseBuiltIn(const Chain &chain,
+                                                          ValueRange state,
+                                                          ValueRange tensors) {
+  auto starts = llvm::map_to_vector(state, getConstant);
+  // A loop gives its initial value for an empty line, which an arg kind
+  // refuses.
+  auto isPosition = [&](Value tensor) {
+    return reduced.size() == 1 && shape[reduced[0]] > 0 &&
+           shape[reduced[0]] <= llvm::maxIntN(32) &&
+           !getElementTypeOrSelf(tensor).isIndex() &&
+           countsAlong(tensor, reduced[0]);
+  };
+  size_t key = llvm::find_if_not(tensors, isPosition) - tensors.begin();
+  if (llvm::count_if(tensors, isPosition) + 1 != std::ssize(tensors) ||
+      llvm::is_contained(starts, Attribute()))
+    return std::nullopt;
+  auto isUsed = llvm::map_to_vector(chain.accumulators, [&](Value accumulator) {
+    return !op->getResult(llvm::find(accumulators, accumulator) -
+                          accumulators.begin())
+                .use_empty();
+  });
+  std::optional<Extremum> found = findExtremum(chain, key, starts, isUsed);
+  if (!found)
+    return std::nullopt;
+  SmallVector<Value> results(state);
+  for (auto [i, result] : llvm::enumerate(results)) {
+    if (!isUsed[i])
+      continue;
+    Kind kind = i == key ? (found->isMax ? Kind::Max : Kind::Min)
+                         : (found->isMax ? Kind::ArgMax : Kind::ArgMin);
+    ReduceOp reduction = buildReduction(kind, tensors[key]);
+    reduction.setSkipNan(found->skipsNaN);
+    reduction.setIsUnsigned(found->isUnsigned);
+    reduction.getResult(0).setType(result.getType());
+    result = reduction.getResult(0);
+  }
+  return results;
+}
+
 Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
                              ValueRange tensors) {
   using enum NaNRule::Effect;
+  if (auto known = chooseBuiltIn(chain, state, tensors))
+    return *known;
   auto mayStartAtNaN = llvm::map_to_vector(state, [](Value start) {
-    while (isa_and_present<tensor::SplatOp, tensor::CastOp, BroadcastOp,
-                           ReshapeOp, TransposeOp>(start.getDefiningOp()))
-      start = start.getDefiningOp()->getOperand(0);
-    APFloat constant(0.0);
-    return !matchPattern(start, m_ConstantFloat(&constant)) || constant.isNaN();
+    auto constant = dyn_cast_if_present<FloatAttr>(getConstant(start));
+    return !constant || constant.getValue().isNaN();
   });
   Region merge;
   buildMerge(e, chain, merge);
@@ -432,11 +519,14 @@ Imported LoopNest::import() {
     if (!isScalarElementType(getElementTypeOrSelf(type)))
       return refuse(op) << "a result can't be a " << type;
   for (Operation &inner : body.without_terminator())
-    if (!isa<linalg::IndexOp, arith::ConstantOp>(inner) &&
+    if (!isa<linalg::IndexOp, tensor::ExtractOp, arith::ConstantOp>(inner) &&
         !(OpTrait::hasElementwiseMappableTraits(&inner) &&
           isMemoryEffectFree(&inner)))
       return refuse(&inner)
-             << "'" << inner.getName() << "' is not element-wise";
+             << "'" << inner.getName() << "' is not element-wise"
+             << (isa<scf::IfOp>(inner)
+                     ? "; its sides must be safe to compute everywhere"
+                     : "");
   if (failed(measure()) || (!reduced.empty() && failed(findTerms())))
     return failure();
 
@@ -446,8 +536,14 @@ Imported LoopNest::import() {
         (reduced.empty() || !op.isDpsInit(&operand)))
       tensors.map(op.getMatchingBlockArgument(&operand), spread(operand, all));
   for (Operation &inner : body.without_terminator())
-    if (!steps.contains(&inner))
+    if (auto extract = dyn_cast<tensor::ExtractOp>(inner)) {
+      FailureOr<Value> elements = read(extract, tensors);
+      if (failed(elements))
+        return failure();
+      tensors.map(extract.getResult(), *elements);
+    } else if (!steps.contains(&inner)) {
       applyToTensors(inner, all, tensors);
+    }
   Imported results =
       reduced.empty()
           ? llvm::map_to_vector(
