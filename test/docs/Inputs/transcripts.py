@@ -31,7 +31,10 @@ def check(page, command, shown):
         text=True,
         check=False,
     )
-    pattern = ".*".join(map(re.escape, shown.split("..."))) if shown else ".*"
+    # Atomic groups take each part where it first fits. Backtracking takes minutes.
+    first, *rest = map(re.escape, (shown or "...").split("..."))
+    pattern = first + "".join(f"(?>.*?{part})" for part in rest[:-1])
+    pattern += f".*{rest[-1]}" if rest else ""
     assert ended.returncode == 0 and re.fullmatch(pattern, ended.stdout, re.DOTALL), (
         f"{page.name}: {command}\nshows\n{shown}\nbut gives\n{ended.stdout}"
     )
