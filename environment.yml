@@ -11,6 +11,7 @@ dependencies:
   - mlir=22.1
   - llvmdev=22.1
   - cpp-expected
+  - dlpack
   - nlohmann_json
   - libvulkan-headers
   - tbb-devel

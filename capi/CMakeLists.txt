@@ -1,8 +1,11 @@
 # The C API. Its libraries are shared, so that a C project needs no C++ linker.
 # A program links one of the two.
 
+find_path(TILE_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
 function(tile_add_c_library name output)
-  add_library(${name} SHARED ${ARGN})
+  add_library(${name} SHARED Call.cpp Embedded.cpp Linked.cpp Runtime.cpp ${ARGN})
+  target_include_directories(${name} SYSTEM PRIVATE ${TILE_DLPACK_INCLUDE_DIR})
   target_include_directories(${name} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${output}.map)
@@ -17,8 +20,13 @@ function(tile_add_c_library name output)
     OUTPUT_NAME ${output} SOVERSION ${PROJECT_VERSION_MAJOR})
 endfunction()
 
-tile_add_c_library(TileRuntimeC tile-runtime Runtime.cpp)
+tile_add_c_library(TileRuntimeC tile-runtime)
 target_link_libraries(TileRuntimeC PRIVATE TileRuntime)
+if(TARGET TileCpuDevice)
+  target_sources(TileRuntimeC PRIVATE LinkedCpu.cpp)
+  target_include_directories(TileRuntimeC PRIVATE ${PROJECT_SOURCE_DIR}/runtime/drivers)
+  target_link_libraries(TileRuntimeC PRIVATE TileCpuDevice)
+endif()
 
 if(NOT TILE_BUILD_COMPILER)
   return()
@@ -26,7 +34,7 @@ endif()
 
 # libtile is also the one library under the Python package, its commands and the
 # conformance suite, so it has all that they call.
-tile_add_c_library(TileC tile Compiler.cpp Runtime.cpp)
+tile_add_c_library(TileC tile Compiler.cpp Outlined.cpp)
 foreach(part TileCompiler TileCpuDriver TileFormat TileFrontend TilePtxSim TileRuntime
     TileTensorIO TileToolSupport tile-compile-main tile-opt-main tile-run-main)
   target_link_libraries(TileC PRIVATE $<TARGET_OBJECTS:${part}> ${part})

@@ -3,8 +3,8 @@
 #ifndef TILE_CAPI_HANDLES_H
 #define TILE_CAPI_HANDLES_H
 
+#include "Embedded.h"
 #include "tile-c/Runtime.h"
-#include "tile/Runtime/Device.h"
 #include "tile/Runtime/Support.h"
 
 #define TILE_HANDLE(name)                                                      \
@@ -13,13 +13,17 @@
   };
 TILE_HANDLE(Error)
 TILE_HANDLE(Program)
-TILE_HANDLE(Device)
 TILE_HANDLE(Buffer)
 TILE_HANDLE(Executable)
 TILE_HANDLE(Launch)
 TILE_HANDLE(Submission)
 TILE_HANDLE(RecordedCommands)
 #undef TILE_HANDLE
+
+struct TileDevice {
+  tile::runtime::Device value;
+  mutable tile::capi::EmbeddedPrograms programs = {};
+};
 
 namespace tile::capi {
 

@@ -26,7 +26,7 @@ tile_install(RuntimeC TileRuntimeC)
 tile_install_headers(runtime/include/ capi/include/)
 
 if(TARGET TileCpuDriver)
-  tile_install(CpuDriver TileCpuDriver)
+  tile_install(CpuDriver TileCpuDevice TileCpuDriver)
   tile_install_headers(runtime/drivers/cpu/include/)
 endif()
 

@@ -24,8 +24,9 @@ tile_add_folder(Emulate TileSupport)
 tile_add_folder(Target TileEmulate TileFormat)
 
 tile_add_folder(Export TileFrontend TileKinds)
+tile_add_folder(Outline TileFrontend TilePlan)
 tile_add_folder(Reference TileDialect TileFormat)
-tile_add_folder(Compiler TileExport TileFuse TileSelect TileEmit TileLower TileTarget)
+tile_add_folder(Compiler TileExport TileOutline TileFuse TileSelect TileEmit TileLower TileTarget)
 set_source_files_properties(Compiler/CachingCompiler.cpp
   PROPERTIES COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
 

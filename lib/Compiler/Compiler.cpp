@@ -74,10 +74,12 @@ static runtime::Kernel describeKernel(gpu::GPUFuncOp function,
   return kernel;
 }
 
-/// Adds one description's modules, kernels and plans to `program`.
+/// Adds one description's modules, kernels and plans to `program`. All the
+/// descriptions share their `constants`.
 static LogicalResult compileFor(ModuleOp module, TargetAttr target,
                                 const CompileOptions &options,
-                                runtime::Program &program) {
+                                runtime::Program &program,
+                                SetVector<ElementsAttr> &constants) {
   const Backend &backend = llvm::cantFail(findBackend(target.getBackend()));
   MLIRContext *context = module.getContext();
   TileDialect::TargetAttrHelper(context).setAttr(module, target);
@@ -122,7 +124,7 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
   }
 
   for (auto [index, source] : llvm::enumerate(module.getOps<PlanOp>())) {
-    FailureOr<runtime::Plan> plan = exportPlan(source, kernels);
+    FailureOr<runtime::Plan> plan = exportPlan(source, kernels, constants);
     if (failed(plan))
       return failure();
     if (index == program.entries.size())
@@ -160,6 +162,7 @@ FailureOr<runtime::Program> tile::compile(ModuleOp module,
 
   runtime::Program program;
   program.target = options.targets[0].getBackend();
+  SetVector<ElementsAttr> constants;
   for (TargetAttr target : getTargets(module, options.targets)) {
     if (options.tuning)
       target = target.withTuning(options.tuning);
@@ -167,9 +170,11 @@ FailureOr<runtime::Program> tile::compile(ModuleOp module,
       target = target.with(Native::OwnSubnormals);
     OwningOpRef<ModuleOp> copy = module.clone();
     if (failed(selectEntries(*copy, options.entry)) ||
-        failed(compileFor(*copy, target, options, program)))
+        failed(compileFor(*copy, target, options, program, constants)))
       return failure();
   }
+  for (ElementsAttr value : constants)
+    program.constants.push_back(exportConstant(value));
   if (runtime::Status status = runtime::verify(program); !status)
     return emitError(module.getLoc(), status.error().message);
   return program;

@@ -78,9 +78,10 @@ namespace {
 /// zeros, and fails at the end.
 class Exporter {
 public:
-  Exporter(PlanOp source, const DenseMap<Attribute, uint32_t> &kernels)
-      : source(source), printBuffer(findPrintBuffer(source)), kernels(kernels) {
-  }
+  Exporter(PlanOp source, const DenseMap<Attribute, uint32_t> &kernels,
+           SetVector<ElementsAttr> &constants)
+      : source(source), printBuffer(findPrintBuffer(source)), kernels(kernels),
+        constants(constants) {}
   FailureOr<runtime::Plan> run();
 
 private:
@@ -102,6 +103,7 @@ private:
   PlanOp source;
   BlockArgument printBuffer;
   const DenseMap<Attribute, uint32_t> &kernels;
+  SetVector<ElementsAttr> &constants;
   runtime::Plan plan;
   DenseMap<Value, ExprId> expressions;
   DenseMap<Value, uint32_t> scratch;
@@ -269,10 +271,21 @@ runtime::Binding Exporter::exportBinding(Value buffer) {
     return {Source::Scratch, known->second, constant(0),
             plan.scratch[known->second].bytes};
   }
+  if (auto op = buffer.getDefiningOp<DataOp>()) {
+    ElementsAttr data = op.getValue();
+    constants.insert(data);
+    auto index =
+        static_cast<uint32_t>(llvm::find(constants, data) - constants.begin());
+    return {Source::Constant, index, constant(0),
+            constant(data.size() * getStorageBytes(data.getElementType()))};
+  }
   auto op = buffer.getDefiningOp<BindOp>();
-  if (op && op.getMemref().getDefiningOp<ScratchOp>())
-    return {Source::Scratch, exportBinding(op.getMemref()).index,
-            toBytes(op.getFirst(), buffer), toBytes(op.getCount(), buffer)};
+  if (op &&
+      isa_and_present<ScratchOp, DataOp>(op.getMemref().getDefiningOp())) {
+    runtime::Binding whole = exportBinding(op.getMemref());
+    return {whole.source, whole.index, toBytes(op.getFirst(), buffer),
+            toBytes(op.getCount(), buffer)};
+  }
   auto argument = op ? dyn_cast<BlockArgument>(op.getMemref()) : nullptr;
   if (!argument)
     return {Source::Parameter, 0, refuse(buffer), 0};
@@ -343,6 +356,19 @@ FailureOr<runtime::Plan> Exporter::run() {
 }
 
 FailureOr<runtime::Plan>
-tile::exportPlan(PlanOp plan, const DenseMap<Attribute, uint32_t> &kernels) {
-  return Exporter(plan, kernels).run();
+tile::exportPlan(PlanOp plan, const DenseMap<Attribute, uint32_t> &kernels,
+                 SetVector<ElementsAttr> &constants) {
+  return Exporter(plan, kernels, constants).run();
+}
+
+std::string tile::exportConstant(ElementsAttr value) {
+  int64_t width = getStorageBytes(value.getElementType());
+  auto bits = cast<DenseElementsAttr>(value);
+  if (value.getElementType().isFloat())
+    bits = bits.bitcast(IntegerType::get(value.getContext(), 8 * width));
+  std::string bytes(value.size() * width, 0);
+  for (auto [i, element] : llvm::enumerate(bits.getValues<APInt>()))
+    llvm::StoreIntToMemory(
+        element, reinterpret_cast<uint8_t *>(&bytes[i * width]), width);
+  return bytes;
 }

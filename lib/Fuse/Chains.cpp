@@ -65,6 +65,10 @@ static StringRef findObstacle(ArrayRef<Group> stages, FunctionPlan &plan) {
   const Group &first = stages.front(), &next = stages.back(),
               &last = stages.end()[-2];
   TargetAttr target = plan.builder.getTarget();
+  if (isa_and_present<tensor::ConcatOp>(first.given) ||
+      llvm::any_of(llvm::concat<const Group::Copy>(last.copies, next.copies),
+                   [](const Group::Copy &copy) { return isPart(copy.value); }))
+    return "each part of a concatenation is stored by itself";
   if (first.given || next.given)
     return "one of them is written by hand";
   if (last.finishesFirst || next.finishesFirst)

@@ -30,9 +30,9 @@ private:
 };
 
 /// Builds new ops at the end of a function. The old ones are then dead.
-class Outliner {
+class Fuser {
 public:
-  explicit Outliner(FunctionPlan &plan)
+  explicit Fuser(FunctionPlan &plan)
       : plan(plan), extents(plan), end(plan.function.front().getTerminator()),
         outside(end->getLoc(), OpBuilder(end)),
         inside(end->getLoc(), OpBuilder(end)) {}
@@ -91,7 +91,7 @@ Value Extents::get(Value extent) {
   return known.lookup(extent);
 }
 
-Value Outliner::load(const Producers::Leaf &leaf) {
+Value Fuser::load(const Producers::Leaf &leaf) {
   Value value = stored.lookupOrDefault(leaf.value);
   for (Operation *view : leaf.views) {
     Value &seen = views[{value, view}];
@@ -112,8 +112,7 @@ Value Outliner::load(const Producers::Leaf &leaf) {
 
 /// A result of the open body, as the leaf's views see it: for each element, or
 /// beside the results of `lineUser`.
-Value Outliner::adapt(const Producers::Leaf &leaf,
-                      ReductionOpInterface lineUser) {
+Value Fuser::adapt(const Producers::Leaf &leaf, ReductionOpInterface lineUser) {
   auto [line, origin] = own.at(leaf.value);
   SmallVector<bool> isReduced = origin.getReducedAxes();
   Value seen = leaf.getSeen();
@@ -138,7 +137,7 @@ Value Outliner::adapt(const Producers::Leaf &leaf,
 }
 
 /// Views of an op's operands may agree though the operands don't.
-void Outliner::keepChecks(Operation *op) {
+void Fuser::keepChecks(Operation *op) {
   for (Value operand : getTensorOperands(op))
     for (auto [axis, a, b] : llvm::enumerate(plan.shapes.of(op->getResult(0)),
                                              plan.shapes.of(operand))) {
@@ -151,8 +150,8 @@ void Outliner::keepChecks(Operation *op) {
     }
 }
 
-SmallVector<Value> Outliner::sink(const Producers &producers,
-                                  ReductionOpInterface lineUser) {
+SmallVector<Value> Fuser::sink(const Producers &producers,
+                               ReductionOpInterface lineUser) {
   return producers.sink(
       inside,
       [&](const Producers::Leaf &leaf) {
@@ -162,8 +161,8 @@ SmallVector<Value> Outliner::sink(const Producers &producers,
 }
 
 /// Takes their operands from the front of `operands`.
-void Outliner::addReductions(ArrayRef<ReductionOpInterface> reductions,
-                             ValueRange &operands) {
+void Fuser::addReductions(ArrayRef<ReductionOpInterface> reductions,
+                          ValueRange &operands) {
   for (ReductionOpInterface op : reductions) {
     Operation *copy = inside.clone(*op);
     copy->setOperands(operands.take_front(op->getNumOperands()));
@@ -174,8 +173,8 @@ void Outliner::addReductions(ArrayRef<ReductionOpInterface> reductions,
   }
 }
 
-FusedOp Outliner::build(Location loc, Value draft,
-                        function_ref<SmallVector<Value>()> getYielded) {
+FusedOp Fuser::build(Location loc, Value draft,
+                     function_ref<SmallVector<Value>()> getYielded) {
   outside.setLoc(loc);
   inside.setLoc(loc);
   Region body;
@@ -192,7 +191,7 @@ FusedOp Outliner::build(Location loc, Value draft,
 }
 
 /// An exact sum is only bounded at first, and this does what that leaves open.
-void Outliner::addRedo(ReductionOpInterface sum, const Group &group) {
+void Fuser::addRedo(ReductionOpInterface sum, const Group &group) {
   Value old = sum->getResult(0);
   Producers before(sum->getOperands(),
                    [&](Value value) { return group.before.hasLeaf(value); });
@@ -204,12 +203,12 @@ void Outliner::addRedo(ReductionOpInterface sum, const Group &group) {
                   }).getResult(0));
 }
 
-void Outliner::add(const Chain &chain) {
+void Fuser::add(const Chain &chain) {
   const Group &first = chain.stages.front();
-  if (FusedOp given = first.given) {
+  if (Operation *given = first.given) {
     IRMapping used;
     used.map(getUsedTensors(given), sink(first.before));
-    stored.map(given.getResults(), outside.clone(*given, used)->getResults());
+    stored.map(given->getResults(), outside.clone(*given, used)->getResults());
     return;
   }
   SmallVector<Group::Copy> results;
@@ -246,7 +245,7 @@ void Outliner::add(const Chain &chain) {
       addRedo(op, first);
 }
 
-void Outliner::finish() {
+void Fuser::finish() {
   for (OpOperand &operand : end->getOpOperands())
     operand.set(returned.lookup_or(operand.getOperandNumber(),
                                    stored.lookupOrNull(operand.get())));
@@ -284,18 +283,30 @@ static LogicalResult resolveExtents(func::FuncOp function, TargetAttr target) {
   return success();
 }
 
+/// Gives each part of a concatenation a value of its own, to be stored there.
+static void separateParts(func::FuncOp function) {
+  for (tensor::ConcatOp concat : function.getOps<tensor::ConcatOp>()) {
+    OpBuilder builder(concat);
+    for (OpOperand &part : concat->getOpOperands())
+      if (Value whole = part.get(); !isStoredInPlace(whole))
+        part.set(tensor::CastOp::create(builder, concat.getLoc(),
+                                        whole.getType(), whole));
+  }
+}
+
 static LogicalResult fuseFunction(func::FuncOp function, TargetAttr target,
                                   bool fuses) {
   if (failed(resolveExtents(function, target)))
     return failure();
+  separateParts(function);
   FunctionPlan plan(function, target);
   if (failed(plan.shapes.infer(function)))
     return failure();
   std::vector<Group> groups = formGroups(plan, fuses);
-  Outliner outliner(plan);
+  Fuser fuser(plan);
   for (const Chain &chain : formChains(groups, plan, fuses))
-    outliner.add(chain);
-  outliner.finish();
+    fuser.add(chain);
+  fuser.finish();
   eraseUnused(function);
   return success();
 }

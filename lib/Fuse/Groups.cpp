@@ -37,6 +37,10 @@ namespace {
 /// What one value may be computed from. More would spill a thread's registers.
 constexpr size_t kMaxLoads = 12;
 
+bool isGiven(Operation *op) {
+  return isa_and_present<FusedOp, tensor::ConcatOp>(op);
+}
+
 class Grouper {
 public:
   Grouper(const FunctionPlan &plan, bool fuses)
@@ -47,7 +51,7 @@ public:
 private:
   using Tasks = llvm::SparseBitVector<>;
   struct Task {
-    /// Null for a copy. It may also be a `tile.fused`.
+    /// Null for a copy. It may also be a given op.
     Operation *reduction;
     Group::Copy copy;
     Tasks needs;
@@ -111,6 +115,11 @@ void Grouper::cutLongExpressions() {
            size_t(llvm::count_if(all, isRead)) > most;
   };
   for (Operation &op : body.without_terminator()) {
+    if (isa<tensor::ConcatOp>(op)) {
+      cuts.insert_range(llvm::make_filter_range(op.getOperands(),
+                                                std::not_fn(isStoredInPlace)));
+      continue;
+    }
     if (!fuses && isElementwise(&op))
       cuts.insert_range(op.getResults());
     for (Value used :
@@ -139,12 +148,14 @@ void Grouper::listTasks() {
     Tasks before;
     for (Value operand : getUsedTensors(&op))
       before |= needs.lookup(operand);
-    if (isa<ReductionOpInterface, FusedOp>(op)) {
+    if (isa<ReductionOpInterface>(op) || isGiven(&op)) {
       tasks.push_back({&op, {}, before});
       before.set(tasks.size() - 1);
     }
     for (Value result : op.getResults()) {
       needs[result] = before;
+      if (getData(result))
+        inMemory.insert(result);
       if (!cuts.contains(result))
         continue;
       needs[result].set(tasks.size());
@@ -165,17 +176,18 @@ bool Grouper::isPending(size_t number) const {
   if (task.reduction || !inMemory.contains(task.copy.value))
     return true;
   return task.copy.result &&
-         (isa<BlockArgument>(task.copy.value) ||
+         (isa<BlockArgument>(task.copy.value) || getData(task.copy.value) ||
           llvm::is_contained(
               body.getTerminator()->getOperands().take_front(*task.copy.result),
               task.copy.value));
 }
 
 bool Grouper::fits(const Group &group, const Task &task) const {
-  if (!fuses || isa_and_present<FusedOp>(task.reduction))
+  if (!fuses || isGiven(task.reduction))
     return false;
   Value first = group.getRoots()[0], root = task.getRoot();
-  if (!shapes.areEqual(shapes.of(first), shapes.of(root)))
+  if (isPart(first) || isPart(root) ||
+      !shapes.areEqual(shapes.of(first), shapes.of(root)))
     return false;
   if (!task.reduction)
     return true;
@@ -268,13 +280,13 @@ void Grouper::chooseResults(Group &group, bool fusesResults) const {
 /// The first task decides the shape and the axes.
 Group Grouper::formGroup(ArrayRef<size_t> ready) {
   Group group;
-  group.given = dyn_cast_if_present<FusedOp>(tasks[ready[0]].reduction);
-  if (group.given) {
+  if (isGiven(tasks[ready[0]].reduction)) {
+    group.given = tasks[ready[0]].reduction;
     done.set(ready[0]);
     group.before = Producers(getUsedTensors(group.given), [&](Value value) {
       return inMemory.contains(value);
     });
-    inMemory.insert_range(group.given.getResults());
+    inMemory.insert_range(group.given->getResults());
     return group;
   }
   Tasks taken;

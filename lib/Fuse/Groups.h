@@ -30,8 +30,9 @@ struct Group {
   bool isCramped = false;
   /// Whether it has an exact sum that nothing may use in the same pass.
   bool finishesFirst = false;
-  /// Set, with nothing else, for an op that the function already has.
-  FusedOp given;
+  /// Set, with nothing else, for a `tile.fused` or a `tensor.concat`, which
+  /// stay as they are.
+  Operation *given = nullptr;
 
   /// The reductions' operands, and then the copies.
   SmallVector<Value> getRoots() const;

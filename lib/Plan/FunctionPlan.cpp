@@ -23,13 +23,17 @@ static LogicalResult verifyOps(Block &block) {
     bool isScalarWork = !tensors.wasInterrupted() && isMemoryEffectFree(&op);
     bool isRanked =
         llvm::none_of(op.getResultTypes(), llvm::IsaPred<UnrankedTensorType>);
-    bool isKnown = isa<ReductionOpInterface, IotaOp, CheckOp>(op) ||
-                   isView(&op) || isElementwise(&op) || isUniform(&op);
+    bool isKnown =
+        isa<ReductionOpInterface, IotaOp, CheckOp, tensor::ConcatOp>(op) ||
+        isView(&op) || isElementwise(&op) || isUniform(&op) ||
+        (op.getNumResults() == 1 && getData(op.getResult(0)));
     if (!(isKnown && isRanked) && !isScalarWork &&
         !(dim && dim.getConstantIndex() &&
           *dim.getConstantIndex() < dim.getSource().getType().getRank()))
       return emitError(op.getLoc(), "'")
-             << op.getName() << "' on whole tensors can't be compiled";
+             << op.getName()
+             << "' on whole tensors can't be compiled; do it in the caller, or "
+                "let --tile-outline compile the ops around it";
   }
   return success();
 }
@@ -90,6 +94,13 @@ FunctionPlan::FunctionPlan(func::FuncOp function, TargetAttr target)
               target),
       shapes(builder), op(builder.getPlan()) {}
 
+/// WebGPU can't bind one buffer for two outputs.
+bool tile::isStoredInPlace(Value part) {
+  Operation *source = part.getDefiningOp();
+  return isPart(part) && isa_and_present<FusedOp, tensor::ConcatOp>(source) &&
+         source->getNumResults() == 1;
+}
+
 LogicalResult FunctionPlan::forEachProblem(
     function_ref<LogicalResult(FusedOp, const Problem &)> visit) {
   if (failed(shapes.infer(function)))
@@ -101,6 +112,10 @@ LogicalResult FunctionPlan::forEachProblem(
     if (isElementwise(&loose) || isa<ReductionOpInterface>(loose))
       return loose.emitOpError(
           "expected to be in a 'tile.fused'; run --tile-fuse first");
+  for (tensor::ConcatOp concat : function.getOps<tensor::ConcatOp>())
+    if (!llvm::all_of(concat.getInputs(), isStoredInPlace))
+      return concat.emitOpError("expected each part to have a 'tile.fused' of "
+                                "its own; run --tile-fuse first");
   for (FusedOp fused : function.getOps<FusedOp>()) {
     builder.getEmitter().setLoc(fused.getLoc());
     FailureOr<Problem> problem = describeProblem(fused, *this);
@@ -122,14 +137,31 @@ Tensor FunctionPlan::allocate(Value tensor) {
                           8 * builder.getTarget().getVectorBytes());
 }
 
+Tensor FunctionPlan::placePart(Value part) {
+  auto concat = cast<tensor::ConcatOp>(*part.user_begin());
+  size_t axis = concat.getDim();
+  // Each part starts where the one before it ends.
+  Tensor next = place(concat);
+  for (Value input : concat.getInputs()) {
+    next.sizes = shapes.of(input);
+    inMemory[input] = next;
+    next.offset = next.offset + next.sizes[axis] * next.strides[axis];
+  }
+  return inMemory.at(part);
+}
+
 /// What is returned is written straight to the caller's buffer, and what is
 /// redone goes where its draft is.
 Tensor FunctionPlan::place(Value result) {
-  if (Value draft = result.getDefiningOp<FusedOp>().getDraft())
-    return inMemory[result] = Tensor(inMemory.at(draft));
+  if (inMemory.contains(result))
+    return inMemory.at(result);
+  if (auto fused = result.getDefiningOp<FusedOp>(); fused && fused.getDraft())
+    return inMemory[result] = Tensor(inMemory.at(fused.getDraft()));
   Value last = result;
   while (last.hasOneUse() && isa<FusedOp>(*last.user_begin()))
     last = last.user_begin()->getResult(0);
+  if (isPart(last))
+    return inMemory[result] = placePart(last);
   ValueRange returned = function.front().getTerminator()->getOperands();
   auto use = llvm::find(returned, last);
   if (use == returned.end())
@@ -149,6 +181,9 @@ Tensor FunctionPlan::locate(Value tensor) {
     tensor = views.emplace_back(tensor.getDefiningOp())->getOperand(0);
   if (auto iota = tensor.getDefiningOp<IotaOp>())
     inMemory.try_emplace(tensor, shapes.getPositions(iota));
+  if (DenseElementsAttr data = getData(tensor);
+      data && !inMemory.contains(tensor))
+    inMemory[tensor] = builder.embed(data);
   Tensor found = inMemory.at(tensor);
   for (Operation *view : llvm::reverse(views))
     inMemory[view->getResult(0)] = found = shapes.apply(view, found);

@@ -14,6 +14,9 @@ LogicalResult
 forEachEntry(ModuleOp module,
              function_ref<LogicalResult(func::FuncOp, TargetAttr)> body);
 
+/// Whether an operand of a `tensor.concat` is written straight into its result.
+bool isStoredInPlace(Value part);
+
 /// A plan beside a function, whose values are its sizes and addresses. A pass
 /// that only reasons about those lets it go out of scope, which erases it.
 class FunctionPlan {
@@ -27,7 +30,8 @@ public:
   Tensor allocate(Value tensor);
   /// Where a result of a `tile.fused` goes.
   Tensor place(Value result);
-  /// Where a view of an argument, of such a result or of an iota is.
+  /// Where a view of an argument, of such a result, of a constant or of an iota
+  /// is.
   Tensor locate(Value tensor);
 
   func::FuncOp function;
@@ -36,6 +40,8 @@ public:
   OwningOpRef<PlanOp> op;
 
 private:
+  Tensor placePart(Value part);
+
   DenseMap<Value, Tensor> inMemory;
 };
 

@@ -134,6 +134,15 @@ Tensor PlanBuilder::allocate(Type type, ArrayRef<Val> sizes, bool zeroed,
   return tensor;
 }
 
+Tensor PlanBuilder::embed(DenseElementsAttr value) {
+  Tensor tensor = getPositions(
+      {}, llvm::map_to_vector(value.getType().getShape(),
+                              [&](int64_t extent) { return e.index(extent); }));
+  tensor.buffer = DataOp::create(
+      e, MemRefType::get(ShapedType::kDynamic, value.getElementType()), value);
+  return tensor;
+}
+
 Tensor PlanBuilder::narrow(Value buffer, Val begin, Val end) {
   int64_t alignment = runtime::kBindingAlignment /
                       getStorageBytes(getElementTypeOrSelf(buffer));

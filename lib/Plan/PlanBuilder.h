@@ -81,6 +81,8 @@ public:
   /// A dense tensor in scratch memory, with `slack` elements after it.
   Tensor allocate(Type type, ArrayRef<Val> sizes, bool zeroed = false,
                   int64_t slack = 0);
+  /// A dense tensor that the program carries.
+  Tensor embed(DenseElementsAttr value);
   /// Binds at least the elements of `buffer` from `begin` up to `end`. The
   /// tensor has no axes, and its offset is where the old element 0 would be.
   Tensor narrow(Value buffer, Val begin, Val end);

@@ -2,11 +2,11 @@
 
 #include "Plan/Shapes.h"
 
-#include "Fuse/Producers.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -20,6 +20,19 @@ bool tile::isElementwise(Operation *op) {
 bool tile::isUniform(Operation *op) {
   SplatElementsAttr splat;
   return isa<tensor::SplatOp>(op) || matchPattern(op, m_Constant(&splat));
+}
+
+DenseElementsAttr tile::getData(Value value) {
+  DenseIntOrFPElementsAttr elements;
+  bool isData = isa<TensorType>(value.getType()) &&
+                matchPattern(value, m_Constant(&elements)) &&
+                !elements.isSplat() &&
+                elements.getElementType().isIntOrIndexOrFloat();
+  return isData ? elements : nullptr;
+}
+
+bool tile::isPart(Value value) {
+  return value.hasOneUse() && isa<tensor::ConcatOp>(*value.user_begin());
 }
 
 bool tile::isView(Operation *op) {
@@ -207,21 +220,36 @@ Vals Shapes::infer(tensor::ExtractSliceOp op) {
   return result;
 }
 
+Vals Shapes::infer(tensor::ConcatOp op) {
+  size_t axis = op.getDim();
+  Vals result = of(op.getInputs()[0]);
+  for (Value part : op.getInputs().drop_front()) {
+    Vals own = of(part);
+    result[axis] = own[axis] = result[axis] + own[axis];
+    equate(result, own);
+  }
+  return refine(result, op.getType());
+}
+
+Vals Shapes::refine(const Vals &found, RankedTensorType type) {
+  Vals result = found;
+  for (auto [size, extent] : llvm::zip_equal(result, type.getShape()))
+    size = ShapedType::isStatic(extent) ? e.index(extent) : size;
+  equate(result, found);
+  return result;
+}
+
 Vals Shapes::infer(Operation *op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   return TypeSwitch<Operation *, Vals>(op)
-      .Case<BroadcastOp, ReshapeOp, tensor::ExtractSliceOp>(
-          [&](auto view) { return infer(view); })
+      .Case<BroadcastOp, ReshapeOp, tensor::ConcatOp, tensor::ExtractSliceOp>(
+          [&](auto known) { return infer(known); })
       .Case([&](TransposeOp transpose) {
         return Vals(applyPermutation(of(transpose.getInput()),
                                      transpose.getPermutation()));
       })
       .Case([&](tensor::CastOp cast) {
-        Vals result = of(cast.getSource());
-        for (auto [size, extent] : llvm::zip_equal(result, type.getShape()))
-          size = ShapedType::isStatic(extent) ? e.index(extent) : size;
-        equate(result, of(cast.getSource()));
-        return result;
+        return refine(of(cast.getSource()), type);
       })
       .Case([&](ReduceOp reduce) {
         return inferReduced(reduce.getTensors(), reduce.getReducedAxes(),
@@ -238,8 +266,8 @@ Vals Shapes::infer(Operation *op) {
         return getSizes(type, splat.getDynamicSizes());
       })
       .Default([&](Operation *) {
-        return isUniform(op) ? getSizes(type, {})
-                             : inferCommon(op->getOperands());
+        return op->getNumOperands() == 0 ? getSizes(type, {})
+                                         : inferCommon(op->getOperands());
       });
 }
 

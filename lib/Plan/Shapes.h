@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::tensor {
+class ConcatOp;
 class ExtractSliceOp;
 } // namespace mlir::tensor
 
@@ -16,10 +17,15 @@ namespace tile {
 bool isElementwise(Operation *op);
 /// Whether it gives every element the same value.
 bool isUniform(Operation *op);
+/// The elements of a constant that isn't uniform, and so is in memory, or null.
+DenseElementsAttr getData(Value value);
 /// Whether it only picks elements of its first operand.
 bool isView(Operation *op);
 /// Whether it is a reshape in which only extents of 1 come and go.
 bool keepsAxes(Operation *op);
+
+/// Whether its one use is in a `tensor.concat`, in whose memory it is stored.
+bool isPart(Value value);
 
 /// What `value` is a view of, through any number of them, or itself.
 Value skipViews(Value value);
@@ -54,6 +60,8 @@ public:
 private:
   Val getExtent(OpFoldResult size);
   Vals getSizes(RankedTensorType type, ValueRange dynamicSizes);
+  /// With the type's static extents, which a launch checks.
+  Vals refine(const Vals &found, RankedTensorType type);
   void infer(Block &block);
   Vals infer(Operation *op);
   Vals inferCommon(ValueRange operands);
@@ -61,6 +69,7 @@ private:
                     bool keepdims);
   Vals infer(BroadcastOp op);
   Vals infer(ReshapeOp op);
+  Vals infer(tensor::ConcatOp op);
   Vals infer(tensor::ExtractSliceOp op);
 
   PlanBuilder &plan;

@@ -62,13 +62,15 @@ private:
 bool Describer::isLoaded(Value value) const {
   Operation *source = skipViews(value).getDefiningOp();
   return !source || source->getBlock() != &body || isa<IotaOp>(source) ||
-         isUniform(source);
+         isUniform(source) || getData(source->getResult(0));
 }
 
 LogicalResult Describer::classify(Operation *op) {
   if (op->getNumResults() == 0 || !isa<TensorType>(op->getResultTypes()[0]) ||
       isLoaded(op->getResult(0)))
     return success();
+  if (isa<tensor::ConcatOp>(op))
+    return op->emitOpError("expected to be outside a 'tile.fused'");
   Role role;
   bool takesBroadcast = false;
   for (Value operand : op->getOperands()) {

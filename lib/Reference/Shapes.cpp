@@ -189,6 +189,34 @@ static LogicalResult evaluate(Evaluator &e, tensor::ExtractSliceOp op) {
                     [&](int64_t) { return source.get(place.next()); });
 }
 
+static LogicalResult evaluate(Evaluator &e, tensor::ConcatOp op) {
+  size_t axis = op.getDim();
+  Shape shape(e.getTensor(op.getInputs()[0]).getShape());
+  shape[axis] = 0;
+  for (Value input : op.getInputs()) {
+    Shape own(e.getTensor(input).getShape());
+    own[axis] = shape[axis] += own[axis];
+    if (own != shape)
+      return op.emitOpError("expected parts that differ only along axis ")
+             << axis;
+  }
+  if (failed(verifyCompatibleShape(getFullShape(op.getType()), shape)))
+    return op.emitOpError("gives the shape ") << formatShape(shape);
+  Tensor *result = e.allocate(op, shape);
+  if (!result)
+    return failure();
+  Shape strides = getRowMajorStrides(shape);
+  int64_t start = 0;
+  for (Value input : op.getInputs()) {
+    const Tensor &part = e.getTensor(input);
+    Odometer place(part.getShape(), strides, start);
+    for (int64_t i = 0; i < part.size(); ++i)
+      result->set(place.next(), part.get(i));
+    start += part.getShape()[axis] * strides[axis];
+  }
+  return success();
+}
+
 Outcome reference::evaluateShapeOp(Evaluator &e, Operation *op) {
   if (isa<tensor::DimOp, memref::DimOp>(op))
     return evaluateDim(e, op);
@@ -196,7 +224,7 @@ Outcome reference::evaluateShapeOp(Evaluator &e, Operation *op) {
     return evaluateCast(e, op);
   return llvm::TypeSwitch<Operation *, Outcome>(op)
       .Case<IotaOp, ReshapeOp, BroadcastOp, TransposeOp, tensor::SplatOp,
-            tensor::FromElementsOp, tensor::ExtractOp, tensor::ExtractSliceOp>(
-          [&](auto known) { return evaluate(e, known); })
+            tensor::FromElementsOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+            tensor::ConcatOp>([&](auto known) { return evaluate(e, known); })
       .Default(std::nullopt);
 }

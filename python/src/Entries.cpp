@@ -42,7 +42,7 @@ Executable compile(const Device &device, std::string source,
   request.device = device.getInfo();
   if (isLazy)
     request.only = {-1};
-  Program outline = compile(source, request, isOwn);
+  Program sketch = compile(source, request, isOwn);
   auto compileVariants =
       [source = std::move(source), request = std::move(request),
        isOwn](const std::string &entry, const std::vector<int64_t> &only) {
@@ -51,7 +51,7 @@ Executable compile(const Device &device, std::string source,
         narrower.only = only;
         return compile(source, std::move(narrower), isOwn);
       };
-  return take(device.load(std::move(outline), std::move(compileVariants)));
+  return take(device.load(std::move(sketch), std::move(compileVariants)));
 }
 
 LoadedEntry::LoadedEntry(Device device, Executable loaded,

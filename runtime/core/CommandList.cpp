@@ -16,6 +16,8 @@ void CommandList::append(const LaunchState &launch,
       range.memory = &launch.buffers[binding.index]->getMemory();
     else if (binding.source == Binding::Source::Scratch)
       range = scratch[binding.index];
+    else if (binding.source == Binding::Source::Constant)
+      range.memory = launch.planned->loaded->constants[binding.index].get();
     return Driver::Range{range.memory, range.offset + binding.byteOffset,
                          binding.byteSize};
   };

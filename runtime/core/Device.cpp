@@ -121,21 +121,17 @@ Device::adoptTensor(uintptr_t address, Layout layout,
   if (address % width != 0)
     return invalid("an address must be a multiple of ", width, " to hold ",
                    toString(layout.type));
-  // Halfway up leaves room for strides of either sign.
-  layout.offset = kMaxBufferBytes / 2 / width;
-  TILE_ASSIGN(ByteRange range, getByteRange(layout));
-  int64_t before = range.end == 0 ? 0 : kMaxBufferBytes / 2 - range.begin;
-  if (range.end != 0 && std::cmp_less_equal(address, before))
-    return invalid("the tensor reaches address 0");
-  int64_t spare = isHost ? 0 : static_cast<int64_t>((address - before) % 16);
-  uintptr_t start = address - before - spare;
-  int64_t bytes = range.end - range.begin + spare;
-  layout.offset = (before + spare) / width;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  std::span memory(reinterpret_cast<std::byte *>(start), bytes);
-  TILE_ASSIGN(Buffer buffer, isHost ? wrap(memory, std::move(owner))
-                                    : adopt(start, bytes, std::move(owner)));
-  return DeviceTensor{std::move(buffer), std::move(layout)};
+  TILE_ASSIGN(HostView view, HostView::at(address, std::move(layout)));
+  auto start = reinterpret_cast<uintptr_t>(view.bytes.data());
+  auto spare = static_cast<int64_t>(isHost ? 0 : start % 16);
+  view.layout.offset += spare / width;
+  std::span memory(const_cast<std::byte *>(view.bytes.data()),
+                   view.bytes.size());
+  TILE_ASSIGN(Buffer buffer,
+              isHost ? wrap(memory, std::move(owner))
+                     : adopt(start - spare, std::ssize(memory) + spare,
+                             std::move(owner)));
+  return DeviceTensor{std::move(buffer), std::move(view.layout)};
 }
 
 Status Device::write(const Buffer &buffer, int64_t byteOffset,

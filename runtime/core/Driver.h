@@ -53,6 +53,8 @@ public:
     std::optional<std::span<const std::byte>> paged;
     /// Whether work that has no fence may be using it.
     std::atomic<bool> isExposed = false;
+    /// Whether it belongs to a program, and so must last as long as the code.
+    bool isConstant = false;
   };
   /// A loaded module, which outlives its functions.
   struct Code : Resource {};
@@ -128,6 +130,7 @@ public:
   virtual Status read(Memory &memory, int64_t offset,
                       std::span<std::byte> bytes) = 0;
 
+  /// The module outlives the calls to `loadKernel`.
   virtual Result<std::unique_ptr<Code>> loadModule(const Module &module) = 0;
   virtual Result<std::unique_ptr<Function>>
   loadKernel(Code &code, const Kernel &kernel) = 0;

@@ -19,6 +19,7 @@ static Result<std::shared_ptr<LoadedProgram>> accept(Program program,
   auto loaded = std::make_shared<LoadedProgram>();
   loaded->modules.resize(program.modules.size());
   loaded->kernels.resize(program.kernels.size());
+  loaded->constants.resize(program.constants.size());
   loaded->program = std::move(program);
   return loaded;
 }
@@ -27,10 +28,9 @@ Result<Executable> Device::load(Program program) const {
   return load(std::move(program), nullptr);
 }
 
-Result<Executable> Device::load(Program outline,
-                                VariantCompiler compile) const {
+Result<Executable> Device::load(Program sketch, VariantCompiler compile) const {
   auto state = std::make_shared<detail::ExecutableState>();
-  TILE_ASSIGN(state->loaded, accept(std::move(outline), getInfo()));
+  TILE_ASSIGN(state->loaded, accept(std::move(sketch), getInfo()));
   state->queue = queue;
   state->compile = std::move(compile);
   return Executable(std::move(state));

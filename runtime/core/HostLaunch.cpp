@@ -22,6 +22,11 @@ static Result<Buffer> makeBuffer(const Device &device, const HostView &input,
   return buffer;
 }
 
+Result<DeviceTensor> Device::borrow(const HostView &view) const {
+  TILE_ASSIGN(Buffer buffer, makeBuffer(*this, view, /*mayStay=*/true));
+  return DeviceTensor{std::move(buffer), view.layout};
+}
+
 static Result<HostLaunch> record(const Device &device,
                                  const Executable &executable,
                                  std::string_view name,

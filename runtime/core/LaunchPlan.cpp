@@ -194,6 +194,8 @@ private:
       available = result.scratch[planned.index].bytes;
     } else if (binding.source == Binding::Source::Prints) {
       available = result.printBufferBytes;
+    } else if (binding.source == Binding::Source::Constant) {
+      available = alignTo(std::ssize(program.constants[binding.index]), 4);
     } else {
       available =
           alignTo(std::get<View>(arguments[binding.index]).bufferBytes, 4);

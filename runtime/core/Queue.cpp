@@ -133,11 +133,27 @@ Status Queue::read(BufferState &buffer, int64_t offset,
                        : driver->read(buffer.getMemory(), offset, bytes);
 }
 
+Status Queue::loadConstant(LoadedProgram &loaded, uint32_t index) {
+  if (loaded.constants[index])
+    return {};
+  auto bytes = std::as_bytes(std::span(loaded.program.constants[index]));
+  TILE_ASSIGN(auto memory, driver->allocate(alignTo(
+                               std::max<int64_t>(std::ssize(bytes), 1), 4)));
+  if (!bytes.empty())
+    TILE_TRY(driver->write(*memory, 0, bytes));
+  memory->isConstant = true;
+  loaded.constants[index] = std::move(memory);
+  return {};
+}
+
 Status Queue::loadKernels(LoadedProgram &loaded, const LaunchPlan &plan) {
   TILE_TRY(checkProcess());
   std::scoped_lock lock(mutex);
   for (const PlannedStep &step : plan.steps) {
     for (const PlannedDispatch &dispatch : step.dispatches) {
+      for (const PlannedBinding &binding : dispatch.bindings)
+        if (binding.source == Binding::Source::Constant)
+          TILE_TRY(loadConstant(loaded, binding.index));
       if (loaded.kernels[dispatch.kernel])
         continue;
       const Kernel &kernel = loaded.program.kernels[dispatch.kernel];

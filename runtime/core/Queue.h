@@ -41,6 +41,7 @@ struct LoadedProgram {
   Program program;
   std::vector<std::unique_ptr<Driver::Code>> modules;
   std::vector<std::unique_ptr<Driver::Function>> kernels;
+  std::vector<std::unique_ptr<Driver::Memory>> constants;
 };
 
 struct ExecutableState {
@@ -48,7 +49,7 @@ struct ExecutableState {
   std::shared_ptr<LoadedProgram> loaded;
   /// Their kernels are loaded.
   PlanCache plans;
-  /// For an outline: what has been compiled since, by entry and variants.
+  /// For a sketch: what has been compiled since, by entry and variants.
   VariantCompiler compile;
   ForkSafeMutex mutex;
   std::map<std::pair<const Entry *, std::vector<int64_t>>,
@@ -93,7 +94,7 @@ public:
                std::span<const std::byte> bytes);
   Status read(BufferState &buffer, int64_t offset, std::span<std::byte> bytes);
 
-  /// Loads the kernels that `plan` dispatches, unless they already are.
+  /// Loads the kernels and constants that `plan` uses, unless they already are.
   Status loadKernels(LoadedProgram &loaded, const LaunchPlan &plan);
 
   /// Null if the launches have run, and left nothing to report.
@@ -112,6 +113,7 @@ private:
   Status checkProcess() const;
   /// An application's device gets its trial when Tile may first use its queue.
   Status probeOnce();
+  Status loadConstant(LoadedProgram &loaded, uint32_t index);
   Status checkOwner(const LaunchState &launch) const;
   /// Refuses one that needs the runtime while it runs, or afterwards.
   Status checkDetachable(const LaunchState &launch) const;

@@ -103,6 +103,21 @@ Result<HostTensor> HostTensor::allocate(Layout layout) {
   return tensor;
 }
 
+Result<HostView> HostView::at(uintptr_t address, Layout layout) {
+  int64_t width = getByteWidth(layout.type);
+  // Halfway up leaves room for strides of either sign.
+  layout.offset = kMaxBufferBytes / 2 / width;
+  TILE_ASSIGN(ByteRange range, getByteRange(layout));
+  int64_t before = range.end == 0 ? 0 : kMaxBufferBytes / 2 - range.begin;
+  if (range.end != 0 && std::cmp_less_equal(address, before))
+    return invalid("the tensor reaches address 0");
+  layout.offset = before / width;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto *start = reinterpret_cast<const std::byte *>(address - before);
+  return HostView{std::move(layout),
+                  {start, static_cast<size_t>(range.end - range.begin)}};
+}
+
 HostView HostView::of(HostTensor tensor) {
   auto bytes =
       std::make_shared<std::vector<std::byte>>(std::move(tensor.bytes));

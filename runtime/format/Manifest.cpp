@@ -138,13 +138,17 @@ void map(auto &&field, Is<Program> auto &program) {
   field("modules", program.modules);
   field("kernels", program.kernels);
   field("entries", program.entries);
+  field("constants",
+        AsCode<std::remove_reference_t<decltype((program.constants))>>{
+            program.constants});
 }
 
 /// Only WebGPU has views, only some kernels print, few dispatches have
-/// followers, and a kernel that is written by hand has no schedule.
+/// followers, a kernel that is written by hand has no schedule, and version 1
+/// has no constants.
 bool isOptional(std::string_view key) {
   return key == "views" || key == "prints" || key == "printBytes" ||
-         key == "followers" || key == "attribute";
+         key == "followers" || key == "attribute" || key == "constants";
 }
 
 struct Writer {
@@ -175,6 +179,13 @@ struct Writer {
     Json json = Json::array({code.size(), blob.bytes.size()});
     code += blob.bytes;
     code.resize(alignTo(code.size(), 4));
+    return json;
+  }
+
+  Json write(AsCode<const std::vector<std::string>> blobs) {
+    Json json = Json::array();
+    for (const std::string &blob : blobs.bytes)
+      json.push_back(write(AsCode<const std::string>{blob}));
     return json;
   }
 
@@ -265,6 +276,14 @@ struct Reader {
                      " are not in the rest of the code section");
     codeUsed = offset + size;
     blob.bytes = code.substr(offset, size);
+    return {};
+  }
+
+  Status read(const Json &json, AsCode<std::vector<std::string>> blobs) {
+    if (!json.is_array())
+      return invalid("expected an array");
+    for (const Json &item : json)
+      TILE_TRY(read(item, AsCode<std::string>{blobs.bytes.emplace_back()}));
     return {};
   }
 

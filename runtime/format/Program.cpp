@@ -74,9 +74,9 @@ std::span<const std::string_view> getNames<Parameter::Role>() {
 
 template <>
 std::span<const std::string_view> getNames<Binding::Source>() {
-  static constexpr std::string_view names[] = {"parameter", "scratch",
-                                               "prints"};
-  static_assert(std::size(names) == size_t(Binding::Source::Prints) + 1);
+  static constexpr std::string_view names[] = {"parameter", "scratch", "prints",
+                                               "constant"};
+  static_assert(std::size(names) == size_t(Binding::Source::Constant) + 1);
   return names;
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 /// As in PNG, the odd bytes show a file that was handled as text.
 constexpr std::string_view kMagic = "\x89TILE\r\n\x1a";
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 constexpr size_t kMaxManifestBytes = 64 << 20;
 constexpr size_t kMaxCodeBytes = 1 << 30;
 
@@ -46,7 +46,8 @@ std::string serialize(const Program &program) {
   std::string manifest = encodeManifest(program, code);
   manifest.resize(alignTo(manifest.size(), 4), ' ');
 
-  Header header = {.version = kVersion,
+  // Version 2 adds only constants.
+  Header header = {.version = program.constants.empty() ? 1 : kVersion,
                    .manifestBytes = static_cast<uint32_t>(manifest.size()),
                    .codeBytes = static_cast<uint32_t>(code.size())};
   kMagic.copy(header.magic, kMagic.size());

@@ -188,6 +188,9 @@ private:
       else if (binding.source == Binding::Source::Prints)
         TILE_TRY(checkIndex("print buffer", binding.index,
                             entry.prints.empty() ? 0 : 1));
+      else if (binding.source == Binding::Source::Constant)
+        TILE_TRY(
+            checkIndex("constant", binding.index, program.constants.size()));
       else
         TILE_TRY(getParameter(binding.index, /*scalar=*/false));
       TILE_TRY(use(binding.byteOffset));

@@ -1,9 +1,9 @@
 // RUN: tile-opt %s --tile-attach-target=backend=vulkan --tile-fuse -split-input-file -verify-diagnostics
 
-func.func @joined(%x: tensor<4xf32>) -> tensor<8xf32> {
-  // expected-error @+1 {{'tensor.concat' on whole tensors can't be compiled}}
-  %t = tensor.concat dim(0) %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
-  return %t : tensor<8xf32>
+func.func @changed(%x: tensor<4xf32>, %s: f32, %i: index) -> tensor<4xf32> {
+  // expected-error @+1 {{'tensor.insert' on whole tensors can't be compiled; do it in the caller}}
+  %t = tensor.insert %s into %x[%i] : tensor<4xf32>
+  return %t : tensor<4xf32>
 }
 
 func.func @late_extent(%length: f32) -> tensor<?xi32> {

@@ -26,6 +26,7 @@ add_library(TileSuite STATIC
   cases/Fusion.cpp
   cases/Gradients.cpp
   cases/Indices.cpp
+  cases/Joins.cpp
   cases/Kernels.cpp
   cases/Linalg.cpp
   cases/Masks.cpp

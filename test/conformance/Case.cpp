@@ -45,7 +45,7 @@ Table conformance::getTable() {
         addDescriptionCases, addTuningCases,  addStripCases,    addAtomicCases,
         addGradientCases,    addRandomCases,  addVectorCases,   addPieceCases,
         addPrintCases,       addFusionCases,  addLinalgCases,   addReaderCases,
-        addStatisticCases,   addMaskCases,    addChainCases})
+        addStatisticCases,   addMaskCases,    addChainCases,    addJoinCases})
     add(table);
   return table;
 }

@@ -116,6 +116,7 @@ void addFaultCases(Table &table);
 void addFusionCases(Table &table);
 void addGradientCases(Table &table);
 void addIndexCases(Table &table);
+void addJoinCases(Table &table);
 void addKernelCases(Table &table);
 void addLinalgCases(Table &table);
 void addMaskCases(Table &table);

@@ -40,8 +40,8 @@ private:
   Setup setup;
   /// What the launcher was last given, and what came of it.
   std::optional<std::pair<Description, Result<DeviceInfo>>> disguised;
-  std::optional<std::pair<std::string, Result<Program>>> loaded, outline;
-  /// The outline's programs, by their variants.
+  std::optional<std::pair<std::string, Result<Program>>> loaded, sketch;
+  /// The sketch's programs, by their variants.
   std::map<std::vector<int64_t>, Program> compiled;
 };
 } // namespace
@@ -63,14 +63,14 @@ std::vector<int64_t> DeviceRunner::chooseVariants(const Case &test,
       !test.attribute.empty() || test.description == Description::Portable ||
       test.description == Description::PortableBaseline)
     return {};
-  if (std::string key = test.getBuildKey(); !outline || outline->first != key) {
-    outline.emplace(std::move(key),
-                    toolchain.getProgram(test, info, ledger, {-1}));
+  if (std::string key = test.getBuildKey(); !sketch || sketch->first != key) {
+    sketch.emplace(std::move(key),
+                   toolchain.getProgram(test, info, ledger, {-1}));
     compiled.clear();
   }
-  if (!outline->second)
+  if (!sketch->second)
     return {};
-  return findVariants(*outline->second, *disguised->second, test, inputs)
+  return findVariants(*sketch->second, *disguised->second, test, inputs)
       .value_or(std::vector<int64_t>());
 }
 

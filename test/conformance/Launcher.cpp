@@ -89,23 +89,23 @@ static Result<Tensors> extractOutputs(llvm::ArrayRef<Operand> arguments,
   return outputs;
 }
 
-Result<std::vector<int64_t>> conformance::findVariants(const Program &outline,
+Result<std::vector<int64_t>> conformance::findVariants(const Program &sketch,
                                                        const DeviceInfo &device,
                                                        const Case &test,
                                                        const Tensors &inputs) {
-  const Entry &entry = outline.entries[0];
+  const Entry &entry = sketch.entries[0];
   std::vector<Operand> operands;
   for (auto [parameter, input] : llvm::zip(entry.parameters, inputs))
     operands.push_back({parameter.role, input});
   std::vector<ArgumentInfo> arguments = describe(operands);
   TILE_ASSIGN(std::vector<Layout> layouts,
-              inferResults(outline, entry, device, arguments));
+              inferResults(sketch, entry, device, arguments));
   for (const Layout &layout : layouts) {
     HostTensor result = makeDirtyResult(layout, test.resultView);
     arguments.emplace_back(
         runtime::View{result.layout, std::ssize(result.bytes)});
   }
-  return findMissingVariants(outline, entry, device, arguments, test.grid);
+  return findMissingVariants(sketch, entry, device, arguments, test.grid);
 }
 
 Result<Tensors> conformance::launchCase(Launcher &launcher,

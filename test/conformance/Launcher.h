@@ -72,7 +72,7 @@ openServedLauncher(const std::string &id, llvm::StringRef command);
 
 /// As `runtime::findMissingVariants`, for the launch that `launchCase` makes.
 runtime::Result<std::vector<int64_t>>
-findVariants(const runtime::Program &outline, const runtime::DeviceInfo &device,
+findVariants(const runtime::Program &sketch, const runtime::DeviceInfo &device,
              const Case &test, const Tensors &inputs);
 
 /// Runs the loaded `program` as often as the case asks, and gives its outputs.

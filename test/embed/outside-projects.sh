@@ -22,7 +22,7 @@ if grep -rlF -e "$source" -e "$work/first" moved/lib*/cmake moved/include; then
   exit 1
 fi
 cp -r "$source/examples/embed" .
-for project in pipeline c runtime; do
+for project in pipeline c runtime object jit; do
   # The build tree comes first, and must not be taken for a package.
   cmake -S "embed/$project" -B "$project" -DCMAKE_PREFIX_PATH="$build;$work/moved" "$@" >/dev/null
   cmake --build "$project"
@@ -33,8 +33,13 @@ expect 42 c/total cpu
 expect 42 c/total cuda-sim
 moved/bin/tile-compile embed/rows.mlir --target=cuda -o rows.tile
 expect 2xf32=6,15 runtime/rows rows.tile cuda-sim
-if ldd runtime/rows moved/lib*/libtile-runtime.so | grep -E 'LLVM|MLIR|tbb' ||
-  grep -E '^(LLVM|MLIR)_DIR' runtime/CMakeCache.txt; then
+expect 150 jit/jit "$source/examples/host.mlir"
+for device in cpu vulkan; do
+  expect "6 15" object/sums $device
+  expect 150 jit/jit "$source/examples/host.mlir" $device
+done
+if ldd runtime/rows | grep -E 'LLVM|MLIR|tbb' || ldd object/sums | grep -E 'LLVM|MLIR' ||
+  grep -E '^(LLVM|MLIR)_DIR' {runtime,object}/CMakeCache.txt; then
   echo "the runtime needs LLVM"
   exit 1
 fi

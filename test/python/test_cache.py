@@ -14,7 +14,7 @@ import numpy, tilereduce
 assert tilereduce.sum(numpy.arange(9)) == 36
 print(tilereduce._core.count_compilations())
 """
-# The outline, and the one variant.
+# The sketch, and the one variant.
 COLD = 2
 
 

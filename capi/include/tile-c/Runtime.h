@@ -96,7 +96,8 @@ TileError *tileProgramSerialize(const TileProgram *program,
                                 TileBytesCallback callback, void *userData);
 void tileProgramDestroy(TileProgram *program);
 
-/// `id` is as for `tile-run --device`. libtile-runtime has no "cpu".
+/// `id` is as for `tile-run --device`. In libtile-runtime, "cpu" only runs
+/// the functions of `tile-compile --emit=object`.
 TileError *tileDeviceOpen(const char *id, TileDevice **device);
 /// These keep the application's handles, which must outlive all that is made of
 /// the device. A null context is the device's primary one.

@@ -33,7 +33,7 @@ struct CompileRequest {
   bool deviceSubnormals = false, fuses = true;
   int64_t printBytes = runtime::kDefaultPrintBytes;
   /// Unless it is empty, only one variant of each step gets kernels, and a
-  /// launch that takes another is refused. `{-1}` gives an *outline*, which has
+  /// launch that takes another is refused. `{-1}` gives a *sketch*, which has
   /// none. `runtime::findMissingVariants` gives the list for a launch.
   std::vector<int64_t> only = {};
 };

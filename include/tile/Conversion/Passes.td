@@ -35,7 +35,34 @@ def ToLinalgPass : Pass<"tile-to-linalg", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = ["::mlir::cf::ControlFlowDialect",
                            "::mlir::linalg::LinalgDialect",
-                           "::mlir::math::MathDialect", "::tile::TileDialect"];
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect", "::tile::TileDialect"];
+}
+
+def OutlinePass : Pass<"tile-outline", "::mlir::ModuleOp"> {
+  let summary = "Compiles the reductions of a larger program, and leaves calls";
+  let description = [{
+    It takes Tile's ops, linalg's reductions and the element-wise work around
+    them, embeds their programs, and calls `libtile` in their place. Contractions,
+    and whatever it can't import, stay. Only upstream dialects remain.
+    [Inside another compiler](../compilers.md#outlining) has the rules.
+
+    ```
+    tile-opt --tile-outline=device=vulkan
+    ```
+  }];
+  let options = [
+    Option<"device", "device", "std::string", "\"cpu\"",
+           "The device that the program opens, as for tile-run">,
+    Option<"arch", "arch", "std::string", "",
+           "CUDA's oldest architecture, or a CPU's instruction sets">];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect", "::tile::TileDialect"];
 }
 
 def DifferentiatePass : Pass<"tile-differentiate", "::mlir::ModuleOp"> {

@@ -98,8 +98,27 @@ def Tile_ScratchOp : Tile_Op<"scratch", [HasParent<"PlanOp">]> {
   let assemblyFormat = "(`zeroed` $zeroed^)? $count attr-dict `:` type($result)";
 }
 
+def Tile_DenseElements : ElementsAttrBase<
+    CPred<"::llvm::isa<::mlir::DenseIntOrFPElementsAttr>($_self)">,
+    "dense integers or floats">;
+
+def Tile_DataOp : Tile_Op<"data", [
+    Pure, HasParent<"PlanOp">, AllElementTypesMatch<["value", "result"]>]> {
+  let summary = "Device memory that holds a constant";
+  let description = [{
+    The program carries the elements, in row-major order. Kernels only read them.
+
+    ```mlir
+    %weights = tile.data dense<[0.5, 2.0]> : tensor<2xf32> -> memref<?xf32>
+    ```
+  }];
+  let arguments = (ins Tile_DenseElements:$value);
+  let results = (outs Tile_FlatMemRef:$result);
+  let assemblyFormat = "$value attr-dict `->` type($result)";
+}
+
 def Tile_BindOp : Tile_Op<"bind", [Pure, HasParent<"PlanOp">]> {
-  let summary = "A range of scratch memory, or of the buffer behind an argument";
+  let summary = "A range of a plan's memory, or of the buffer behind an argument";
   let description = [{
     It is `count` elements from element `first`, counted from the start of the
     buffer. `first` falls on a multiple of 256 bytes. The result's elements may

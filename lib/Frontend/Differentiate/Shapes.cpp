@@ -1,6 +1,7 @@
 //===- Shapes.cpp - The gradients of ops that move elements ---------------===//
 
 #include "Frontend/Differentiate/Sweep.h"
+#include "Frontend/Slices.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -91,12 +92,45 @@ static LogicalResult reverse(Sweep &sweep, tensor::ExtractOp op,
   return success();
 }
 
+static LogicalResult reverse(Sweep &sweep, tensor::ExtractSliceOp op,
+                             Real gradient) {
+  auto getPrimals = [&](ArrayRef<OpFoldResult> numbers) {
+    return llvm::map_to_vector(numbers, [&](OpFoldResult number) {
+      auto value = dyn_cast<Value>(number);
+      return value ? getAsOpFoldResult(sweep.getPrimal(value)) : number;
+    });
+  };
+  FailureOr<Value> whole =
+      replaceSlice(Real(sweep.getPrimal(op.getSource())).like(0).get(),
+                   gradient.get(), getPrimals(op.getMixedOffsets()),
+                   getPrimals(op.getMixedStrides()), op.getDroppedDims(), op);
+  if (failed(whole))
+    return failure();
+  sweep.give(op.getSource(), sweep.e(*whole));
+  return success();
+}
+
+static LogicalResult reverse(Sweep &sweep, tensor::ConcatOp op, Real gradient) {
+  Emitter &e = sweep.e;
+  auto axis = static_cast<int64_t>(op.getDim());
+  Val first = e.index(0);
+  for (Value part : op.getInputs()) {
+    Val count = getExtent(e, sweep.getPrimal(part), axis);
+    if (!count.is(0))
+      sweep.give(
+          part, e.emit<tensor::CastOp>(
+                    part.getType(), slice(gradient.get(), axis, first, count)));
+    first = first + count;
+  }
+  return success();
+}
+
 Verdict gradients::reverseShapeOp(Sweep &sweep, Operation *op) {
   return TypeSwitch<Operation *, Verdict>(op)
       .Case<ReshapeOp, BroadcastOp, TransposeOp, tensor::CastOp,
-            tensor::SplatOp, tensor::FromElementsOp, tensor::ExtractOp>(
-          [&](auto known) {
-            return ::reverse(sweep, known, sweep.getGradient(known));
-          })
+            tensor::SplatOp, tensor::FromElementsOp, tensor::ExtractOp,
+            tensor::ExtractSliceOp, tensor::ConcatOp>([&](auto known) {
+        return ::reverse(sweep, known, sweep.getGradient(known));
+      })
       .Default(std::nullopt);
 }

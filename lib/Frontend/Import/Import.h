@@ -24,6 +24,8 @@ void simplifyBody(mlir::linalg::LinalgOp op);
 /// the device knows.
 void liftScalars(Block &body);
 
+/// Imports each range that a body branches on by itself, and joins them.
+Imported importStructured(mlir::linalg::LinalgOp op);
 Imported importLoopNest(Emitter &e, mlir::linalg::LinalgOp op);
 
 /// The position of no term.

@@ -1,10 +1,14 @@
 //===- ImportLinalg.cpp - From linalg on tensors to Tile ------------------===//
 
 #include "Frontend/Import/Import.h"
+#include "Frontend/Slices.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Shape/IR/Shape.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Dialect/TileOps.h"
 
@@ -43,26 +47,91 @@ static Imported importReshape(Emitter &e, Operation *op) {
     return emitError(op->getLoc(), "'")
            << op->getName()
            << "' can't be imported: expected at most one dynamic extent, got "
-           << to;
+           << to << "; cast the others to static ones";
   return SmallVector<Value>{e.emit<ReshapeOp>(to, op->getOperand(0))};
+}
+
+static Imported toList(FailureOr<Value> result) {
+  return failed(result) ? Imported() : SmallVector<Value>{*result};
+}
+
+static Imported importPad(Emitter &e, tensor::PadOp op) {
+  Value padding = op.getConstantPaddingValue();
+  auto isNegative = [](int64_t count) {
+    return count < 0 && ShapedType::isStatic(count);
+  };
+  if (!padding || llvm::any_of(op.getStaticLow(), isNegative) ||
+      llvm::any_of(op.getStaticHigh(), isNegative))
+    return op.emitOpError(
+        "can't be imported: expected to add elements of one value; join others "
+        "with 'tensor.concat', or take some away with 'tensor.extract_slice'");
+  if (padding.getParentRegion() == &op.getRegion())
+    padding.getDefiningOp()->moveBefore(op);
+  RankedTensorType type = op.getResultType();
+  auto get = [&](OpFoldResult count) {
+    return e(getValueOrCreateConstantIndexOp(e, op.getLoc(), count));
+  };
+  SmallVector<Value> sizes;
+  for (auto [axis, low, high] :
+       llvm::enumerate(op.getMixedLowPad(), op.getMixedHighPad()))
+    if (type.isDynamicDim(axis))
+      sizes.push_back(e.emit<tensor::DimOp>(op.getSource(), axis) + get(low) +
+                      get(high));
+  SmallVector<OpFoldResult> ones(type.getRank(), e.getIndexAttr(1));
+  return toList(replaceSlice(e.emit<tensor::SplatOp>(type, padding, sizes),
+                             e(op.getSource()), op.getMixedLowPad(), ones, {},
+                             op));
+}
+
+static Value listExtents(Emitter &e, Value tensor) {
+  SmallVector<Value> extents = getValueOrCreateConstantIndexOp(
+      e, e.getLoc(), tensor::getMixedSizes(e, e.getLoc(), tensor));
+  return tensor::FromElementsOp::create(
+      e, RankedTensorType::get(std::ssize(extents), e.getIndexType()), extents);
+}
+
+/// Large constants are often kept beside the IR.
+static Imported importResource(Emitter &e, DenseResourceElementsAttr resource) {
+  ShapedType type = resource.getType();
+  Type element = type.getElementType();
+  ArrayRef<char> bytes = resource.getData();
+  if (!isScalarElementType(element) ||
+      std::ssize(bytes) != type.getNumElements() * getStorageBytes(element))
+    return emitError(e.getLoc(), "expected the resource to hold a ")
+           << type << ", got " << bytes.size() << " bytes";
+  // A resource has a byte for each `i1`.
+  auto value = element.isInteger(1)
+                   ? DenseElementsAttr::get(
+                         type, SmallVector<bool>(bytes.begin(), bytes.end()))
+                   : DenseElementsAttr::getFromRawBuffer(type, bytes);
+  return SmallVector<Value>{arith::ConstantOp::create(e, value)};
 }
 
 /// Empty if the op stays.
 static Imported import(Operation *op) {
   Emitter e(op->getLoc(), OpBuilder(op));
-  if (auto nest = dyn_cast<linalg::LinalgOp>(op)) {
-    simplifyBody(nest);
-    return importLoopNest(e, nest);
-  }
-  if (isa<tensor::ConcatOp, tensor::PadOp, tensor::InsertSliceOp>(op))
-    return emitError(op->getLoc(), "'")
-           << op->getName()
-           << "' can't be imported: reduce or return each part by itself";
+  if (auto nest = dyn_cast<linalg::LinalgOp>(op))
+    return importStructured(nest);
+  if (auto pad = dyn_cast<tensor::PadOp>(op))
+    return importPad(e, pad);
+  if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
+    return toList(replaceSlice(
+        e(insert.getDest()), e(insert.getSource()), insert.getMixedOffsets(),
+        insert.getMixedStrides(), insert.getDroppedDims(), op));
+  if (DenseResourceElementsAttr resource;
+      matchPattern(op, m_Constant(&resource)))
+    return importResource(e, resource);
+  if (auto shape = dyn_cast<shape::ShapeOfOp>(op);
+      shape && isa<RankedTensorType>(shape.getArg().getType()) &&
+      isa<TensorType>(shape.getType()))
+    return SmallVector<Value>{e.emit<tensor::CastOp>(
+        shape.getType(), listExtents(e, shape.getArg()))};
   if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
     return importSoftmax(e, softmax);
   if (isa_and_present<linalg::LinalgDialect>(op->getDialect()))
     return emitError(op->getLoc(), "'")
-           << op->getName() << "' can't be imported";
+           << op->getName()
+           << "' can't be imported; write it as a 'linalg.generic'";
   if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
     return importReshape(e, op);
   if (auto empty = dyn_cast<tensor::EmptyOp>(op))

@@ -53,7 +53,8 @@ private:
   InFlightDiagnostic refuse(Operation *culprit);
   InFlightDiagnostic refuseStep(Operation *step) {
     return refuse(step) << "'" << step->getName()
-                        << "' is not a known way to accumulate";
+                        << "' is not a known way to accumulate; write a "
+                           "'tile.reduce custom'";
   }
   /// Whether `value` depends on an accumulator.
   bool varies(Value value) const {
@@ -67,7 +68,6 @@ private:
   }
   LogicalResult measure();
   using LoopExtents::spread;
-  std::optional<Walk> getWalk(Value index);
   FailureOr<Value> read(tensor::ExtractOp extract, const IRMapping &tensors);
   std::optional<SmallVector<Value>>
   chooseBuiltIn(const Chain &chain, ValueRange state, ValueRange tensors);
@@ -166,32 +166,13 @@ Value LoopNest::spread(OpOperand &operand, Loops loops) {
   return LoopExtents::read(e, operand.get(), walks, loops);
 }
 
-/// Null if the index is computed in another way than from one loop's.
-std::optional<Walk> LoopNest::getWalk(Value index) {
-  if (index.getParentBlock() != &body)
-    return Walk{std::nullopt, getAsOpFoldResult(index)};
-  Operation *source = index.getDefiningOp();
-  if (auto own = dyn_cast_if_present<linalg::IndexOp>(source))
-    return Walk{own.getDim(), e.getIndexAttr(0)};
-  if (!isa_and_present<arith::AddIOp, arith::SubIOp>(source))
-    return std::nullopt;
-  Value first = source->getOperand(0), other = source->getOperand(1);
-  if (isa<arith::AddIOp>(source) && first.getParentBlock() == &body)
-    std::swap(first, other);
-  auto own = other.getDefiningOp<linalg::IndexOp>();
-  if (!own || first.getParentBlock() == &body)
-    return std::nullopt;
-  return Walk{own.getDim(), getAsOpFoldResult(first),
-              isa<arith::SubIOp>(source) ? -1 : 1};
-}
-
 FailureOr<Value> LoopNest::read(tensor::ExtractOp extract,
                                 const IRMapping &tensors) {
   SmallVector<Walk> walks;
   SmallVector<size_t> computed;
   llvm::SmallDenseSet<unsigned> followed;
   for (auto [axis, index] : llvm::enumerate(extract.getIndices())) {
-    std::optional<Walk> walk = getWalk(index);
+    std::optional<Walk> walk = Walk::get(e, index, body);
     if (!walk || (walk->loop && !followed.insert(*walk->loop).second))
       computed.push_back(axis);
     walks.push_back(llvm::is_contained(computed, axis) ? Walk() : *walk);
@@ -209,7 +190,8 @@ FailureOr<Value> LoopNest::read(tensor::ExtractOp extract,
                 all);
   return refuse(extract)
          << "expected 'tensor.extract' to pick one element of each "
-            "line, with its other indices following the loops";
+            "line, with its other indices following the loops; gather in the "
+            "caller";
 }
 
 /// The reverse, from the parallel loops.
@@ -444,7 +426,8 @@ Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
         *llvm::find_if(chain.steps, llvm::IsaPred<arith::SelectOp>);
     return refuse(choice) << "what '" << choice->getName()
                           << "' chooses depends on the order of the terms in a "
-                             "way that no parallel order matches";
+                             "way that no parallel order matches; compare by "
+                             "an ordering, and break ties by position";
   }
 
   auto everywhere = [&](int64_t position) {

@@ -1,6 +1,8 @@
 //===- Loops.cpp - Tensors with an axis for each of an op's loops ---------===//
 
 #include "Frontend/Import/Loops.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tile/Dialect/TileOps.h"
 
@@ -28,6 +30,34 @@ std::optional<Walk> Walk::get(AffineExpr expression) {
     return std::nullopt;
   return Walk{walk.loop, Builder(context).getIndexAttr(first.getValue()),
               walk.loop ? step : 1};
+}
+
+std::optional<Walk> Walk::get(Emitter &e, Value index, Block &body) {
+  auto isFixed = [&](Value value) { return value.getParentBlock() != &body; };
+  if (isFixed(index))
+    return Walk{std::nullopt, getAsOpFoldResult(index)};
+  Val first = e.index(0);
+  int64_t step = 1;
+  while (isa_and_present<arith::AddIOp, arith::SubIOp>(index.getDefiningOp())) {
+    Operation *op = index.getDefiningOp();
+    Value left = op->getOperand(0), right = op->getOperand(1);
+    int64_t sign = isa<arith::SubIOp>(op) ? -step : step;
+    if (isFixed(left) == isFixed(right))
+      return std::nullopt;
+    auto add = [&](Value term, int64_t times) {
+      first = times > 0 ? first + e(term) : first - e(term);
+    };
+    isFixed(right) ? add(right, sign) : add(left, std::exchange(step, sign));
+    index = isFixed(right) ? left : right;
+  }
+  auto own = index.getDefiningOp<linalg::IndexOp>();
+  if (!own)
+    return std::nullopt;
+  return Walk{own.getDim(), getAsOpFoldResult(first), step};
+}
+
+Val Walk::getFirst(Emitter &e) const {
+  return e(getValueOrCreateConstantIndexOp(e, e.getLoc(), first));
 }
 
 RankedTensorType LoopExtents::getType(Loops loops, Type element) const {

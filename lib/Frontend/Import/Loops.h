@@ -12,6 +12,9 @@ namespace tile {
 struct Walk {
   /// Null unless the expression is linear in one loop, or is constant.
   static std::optional<Walk> get(AffineExpr expression);
+  /// The same for an index that `body` computes. `e` builds outside it.
+  static std::optional<Walk> get(Emitter &e, Value index, Block &body);
+  Val getFirst(Emitter &e) const;
 
   std::optional<unsigned> loop;
   OpFoldResult first;

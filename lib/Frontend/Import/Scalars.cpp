@@ -34,7 +34,7 @@ static void flatten(scf::IfOp op) {
 static void fold(Operation *op) {
   IRRewriter rewriter(op);
   SmallVector<Value> folded;
-  if (isa<tensor::ExtractOp, tensor::DimOp>(op) &&
+  if (isa<tensor::ExtractOp, tensor::DimOp, tensor::FromElementsOp>(op) &&
       succeeded(rewriter.tryFold(op, folded)) && !folded.empty())
     rewriter.replaceOp(op, folded);
 }
@@ -114,10 +114,15 @@ void tile::liftScalars(Block &body) {
                                             splat.getType(),
                                             splat.getDynamicSizes()));
     } else if (auto list = dyn_cast<tensor::FromElementsOp>(op);
-               list && list.getElements().size() == 1 &&
+               list && !list.getElements().empty() &&
                isScalarElementType(list.getType().getElementType())) {
+      auto parts =
+          llvm::map_to_vector(list.getElements(), [&](Value x) -> Value {
+            return e.emit<ReshapeOp>(list.getType().clone({1}), lift(x));
+          });
       IRRewriter(&op).replaceOp(
-          &op, spread(e, lift(list.getElements()[0]), list.getType(), {}));
+          &op, Value(e.emit<ReshapeOp>(list.getType(),
+                                       e.emit<tensor::ConcatOp>(0, parts))));
     } else if (takesLifted && OpTrait::hasElementwiseMappableTraits(&op) &&
                llvm::none_of(op.getResultTypes(), llvm::IsaPred<ShapedType>)) {
       auto operands = llvm::map_to_vector(op.getOperands(), lift);

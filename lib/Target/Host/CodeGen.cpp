@@ -67,10 +67,8 @@ static void keepStoresWhole(Function &function) {
           0, IRBuilder<>(store).CreateFreeze(store->getValueOperand()));
 }
 
-mlir::FailureOr<std::string> tile::generateCode(mlir::Operation *source,
-                                                StringRef tripleName,
-                                                StringRef processor,
-                                                bool asText) {
+Expected<std::unique_ptr<TargetMachine>>
+tile::createMachine(const Triple &triple, StringRef processor) {
   static std::once_flag once;
   // Naming them keeps LLVM's other back ends out of a static link.
   std::call_once(once, [] {
@@ -83,16 +81,36 @@ mlir::FailureOr<std::string> tile::generateCode(mlir::Operation *source,
     TILE_INITIALIZE(X86)
 #undef TILE_INITIALIZE
   });
-  Triple triple(tripleName);
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   if (!target)
-    return mlir::emitError(source->getLoc(), error);
+    return createStringError(error);
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;
-  std::unique_ptr<TargetMachine> machine(
+  return std::unique_ptr<TargetMachine>(
       target->createTargetMachine(triple, processor, "", options, Reloc::PIC_));
+}
 
+Expected<std::string> tile::emitObject(Module &module, TargetMachine &machine) {
+  SmallString<0> object;
+  raw_svector_ostream stream(object);
+  legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                  CodeGenFileType::ObjectFile))
+    return createStringError("LLVM can't write objects for " +
+                             machine.getTargetTriple().str());
+  passes.run(module);
+  return std::string(object);
+}
+
+mlir::FailureOr<std::string> tile::generateCode(mlir::Operation *source,
+                                                StringRef tripleName,
+                                                StringRef processor,
+                                                bool asText) {
+  Triple triple(tripleName);
+  std::unique_ptr<TargetMachine> machine;
+  if (Error error = createMachine(triple, processor).moveInto(machine))
+    return mlir::emitError(source->getLoc(), toString(std::move(error)));
   LLVMContext context;
   std::unique_ptr<Module> module =
       mlir::translateModuleToLLVMIR(source, context, "tile");
@@ -111,14 +129,8 @@ mlir::FailureOr<std::string> tile::generateCode(mlir::Operation *source,
   for_each(*module, keepStoresWhole);
   if (asText)
     return to_string(*module);
-
-  SmallString<0> object;
-  raw_svector_ostream stream(object);
-  legacy::PassManager passes;
-  if (machine->addPassesToEmitFile(passes, stream, nullptr,
-                                   CodeGenFileType::ObjectFile))
-    return mlir::emitError(source->getLoc(), "LLVM can't write objects for ")
-           << tripleName;
-  passes.run(*module);
-  return std::string(object);
+  Expected<std::string> object = emitObject(*module, *machine);
+  if (!object)
+    return mlir::emitError(source->getLoc(), toString(object.takeError()));
+  return std::move(*object);
 }

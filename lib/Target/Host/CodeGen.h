@@ -5,7 +5,18 @@
 
 #include "mlir/IR/Operation.h"
 
+namespace llvm {
+class Module;
+class TargetMachine;
+class Triple;
+} // namespace llvm
+
 namespace tile {
+
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createMachine(const llvm::Triple &triple, llvm::StringRef processor);
+llvm::Expected<std::string> emitObject(llvm::Module &module,
+                                       llvm::TargetMachine &machine);
 
 /// A relocatable object for the processor, or with `asText` the optimised LLVM
 /// IR.

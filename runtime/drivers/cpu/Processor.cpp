@@ -2,8 +2,6 @@
 
 #include "Processor.h"
 #include "tile/Runtime/Support.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/TargetParser/Host.h"
 
 #include <algorithm>
 #include <fstream>
@@ -12,17 +10,11 @@ namespace tile::runtime::cpu {
 
 static std::set<Feature> findInstructionSets() {
 #if defined(__x86_64__)
-  // LLVM leaves out those whose registers the operating system doesn't save.
-  llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-  auto hasAll = [&](std::initializer_list<llvm::StringRef> names) {
-    return std::ranges::all_of(
-        names, [&](llvm::StringRef name) { return host.lookup(name); });
-  };
-  if (!hasAll({"cx16", "sahf", "popcnt", "sse3", "ssse3", "sse4.1", "sse4.2",
-               "avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe",
-               "xsave"}))
+  // These also ask whether the operating system saves the registers.
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("x86-64-v3"))
     return {Feature::Sse2};
-  if (!hasAll({"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}))
+  if (!__builtin_cpu_supports("x86-64-v4"))
     return {Feature::Sse2, Feature::Avx2};
   return {Feature::Sse2, Feature::Avx2, Feature::Avx512};
 #elif defined(__aarch64__)
@@ -33,15 +25,14 @@ static std::set<Feature> findInstructionSets() {
 }
 
 /// Such as "AMD EPYC (znver3)". Linux gives no model on AArch64.
-static std::string findName() {
-  std::string core = llvm::sys::getHostCPUName().str();
+static std::string findName(const std::string &core) {
   std::ifstream file("/proc/cpuinfo");
   for (std::string line; std::getline(file, line) && !line.empty();) {
-    auto [key, value] = llvm::StringRef(line).split(':');
-    if (key.trim() == "model name")
-      return concat(value.trim().str(), " (", core, ')');
+    size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos)
+      return line.substr(colon + 2) + (core.empty() ? "" : " (" + core + ")");
   }
-  return core;
+  return core.empty() ? "processor" : core;
 }
 
 static int64_t findLastLevelCacheBytes() {
@@ -56,7 +47,7 @@ static int64_t findLastLevelCacheBytes() {
   }
 }
 
-Result<DeviceInfo> describeProcessor(int64_t threads) {
+Result<DeviceInfo> describeProcessor(int64_t threads, const std::string &core) {
   using enum Feature;
   std::set<Feature> features = findInstructionSets();
   if (features.empty())
@@ -66,7 +57,7 @@ Result<DeviceInfo> describeProcessor(int64_t threads) {
                    Subnormals});
   constexpr int64_t maxExtent = std::numeric_limits<int32_t>::max();
   return DeviceInfo{.id = "cpu:0",
-                    .name = findName(),
+                    .name = findName(core),
                     .target = "cpu",
                     .usesHostMemory = true,
                     .features = std::move(features),

@@ -7,8 +7,9 @@
 
 namespace tile::runtime::cpu {
 
-/// `Unavailable` on a processor that is neither x86-64 nor AArch64.
-Result<DeviceInfo> describeProcessor(int64_t threads);
+/// `Unavailable` on a processor that is neither x86-64 nor AArch64. `core` is
+/// for its name, and may be empty.
+Result<DeviceInfo> describeProcessor(int64_t threads, const std::string &core);
 
 } // namespace tile::runtime::cpu
 

@@ -13,11 +13,13 @@ namespace {
 struct CudaMemory final : Driver::Memory {
   explicit CudaMemory(SharedContext context) : context(std::move(context)) {}
   ~CudaMemory() override {
-    if (address)
+    if (address && !isCaptured)
       context->free(std::bit_cast<DevicePointer>(address), isExposed);
   }
 
   SharedContext context;
+  /// As `CudaCode::isCaptured`, for a constant.
+  bool isCaptured = false;
 };
 
 /// A workspace from the pool.
@@ -241,6 +243,12 @@ public:
         CudaCode &code = *static_cast<CudaFunction *>(command.function)->code;
         code.isExposed = true;
         code.isCaptured |= isCaptured;
+        for (const Range &range : command.buffers) {
+          if (!range.memory->isConstant)
+            continue;
+          range.memory->isExposed = true;
+          static_cast<CudaMemory *>(range.memory)->isCaptured |= isCaptured;
+        }
         TILE_TRY(launch(command, on));
       }
       return {};

@@ -40,10 +40,10 @@ test("every truncation and every changed byte is refused", () => {
 
 test("a newer version is refused as such", () => {
   const file = editRamp();
-  file.writeUInt32LE(2, 8);
+  file.writeUInt32LE(3, 8);
   assertRefused(
     file,
-    "the program has format version 2, which is newer than this runtime's 1",
+    "the program has format version 3, which is newer than this runtime's 2",
   );
 });
 

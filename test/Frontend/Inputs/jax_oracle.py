@@ -3,6 +3,7 @@
 usage: jax_oracle.py FOLDER DEVICE...
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -64,10 +65,16 @@ FUNCTIONS = {
     "huber": lambda x: jnp.where(abs(x) < 1, x * x / 2, abs(x) - 0.5).mean(),
     "softplus": lambda x: nn.softplus(x).mean(),
     "gelu": lambda x: nn.gelu(x).sum(1),
+    "weighted": lambda x: jnp.average(x, 1, np.arange(12, dtype="float32") ** 2),
+    "joined": lambda x: jnp.concatenate([x, x[:, :3] * 2, x[:, :2]], 1).var(1),
+    "stacked": lambda x: jnp.stack([x.min(0), x.max(0)]),
+    "padded": lambda x: jnp.pad(x, 1, constant_values=2).sum(0),
+    "updated": lambda x: jax.lax.dynamic_update_slice(x, -x[:2, :3], (1, 2)).sum(1),
+    "stepped": lambda x: (x[1:, 1::2] ** 2).sum(1),
 }
 for name in [
     *("mean", "var", "max", "norm", "reversed", "pool", "logsumexp", "softmax"),
-    *("standardize", "rms_norm", "huber"),
+    *("standardize", "rms_norm", "huber", "variation", "joined", "stepped"),
 ]:
     FUNCTIONS[f"{name}_gradient"] = jax.grad(
         lambda x, f=FUNCTIONS[name]: jnp.sin(f(x)).sum()
@@ -87,7 +94,8 @@ for number, (name, function) in enumerate(FUNCTIONS.items()):
         passes.run(module.operation)
         (folder / f"{name}.mlir").write_text(str(module))
     # The interpreter runs each, and the devices take turns.
-    for device in [devices[0], devices[1 + number % (len(devices) - 1)]]:
+    turn = [devices[0], devices[1 + number % (len(devices) - 1)]]
+    for device in devices if os.environ.get("TILE_WHOLE_TABLE") == "1" else turn:
         command = ["tile-run", f"{name}.mlir", f"--device={device}"]
         command += ["--input=x.npy", "--output=y.npy"]
         if subprocess.call(command, cwd=folder) != 0 or not np.allclose(

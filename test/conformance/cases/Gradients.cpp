@@ -24,6 +24,20 @@ func.func @primal(%x: tensor<?x?x$t>) -> tensor<?x?x$t> {
   return %y : tensor<?x?x$t>
 })";
 
+static const char *const kSlices = R"(
+func.func @primal(%x: tensor<5x8x$t>, %y: tensor<?x3x$t>, %s: $t) -> (tensor<?x3x$t>, tensor<5x8x$t>, tensor<7x$t>) {
+  %box = tensor.extract_slice %x[3, 1] [2, 3] [-2, 3] : tensor<5x8x$t> to tensor<2x3x$t>
+  %all = tensor.concat dim(0) %y, %box, %y : (tensor<?x3x$t>, tensor<2x3x$t>, tensor<?x3x$t>) -> tensor<?x3x$t>
+  %squares = arith.mulf %all, %all : tensor<?x3x$t>
+  %row = tensor.extract_slice %y[1, 0] [1, 3] [1, 1] : tensor<?x3x$t> to tensor<3x$t>
+  %changed = tensor.insert_slice %row into %x[0, 2] [3, 1] [2, 1] : tensor<3x$t> into tensor<5x8x$t>
+  %padded = tensor.pad %row low[1] high[3] {
+  ^bb0(%i: index):
+    tensor.yield %s : $t
+  } : tensor<3x$t> to tensor<7x$t>
+  return %squares, %changed, %padded : tensor<?x3x$t>, tensor<5x8x$t>, tensor<7x$t>
+})";
+
 static const char *const kRows = R"(
 func.func @primal(%x: tensor<$rowsx4x$t>) -> tensor<$rowsx$result> {
   %r = tile.reduce $kind %x axis [1] $modes : tensor<$rowsx4x$t> -> tensor<$rowsx$result>
@@ -175,6 +189,7 @@ std::vector<Differentiable> conformance::getDifferentiables() {
   return {{"sums", kSums, {{2, 3, 4}}, {{3}, {2, 1, 4}}},
           {"centre", kCentre, {{3, 7}}, {{3, 7}}},
           {"shapes", kShapes, {{6}, {1, 2, 3}, {}, {2}}, {{3, 4, 2}}},
+          {"slices", kSlices, {{5, 8}, {4, 3}, {}}, {{10, 3}, {5, 8}, {7}}},
           {"tiles", kTiles, {{3, 4}, {2}, {8}, {5}}, {}, {3, 1, 1}},
           {"row-max", kRowMax, {{3, 11}, {3}}, {}, {2, 1, 1}},
           {"control-flow", kControlFlow, {{12}, {4}, {12}, {4}}},

@@ -3,7 +3,7 @@ func.func @away(%x: tensor<4xf32>) -> tensor<4xf16> {
   return %y : tensor<4xf16>
 }
 
-func.func @joined(%x: tensor<4xf32>) -> tensor<8xf32> {
-  %y = tensor.concat dim(0) %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
-  return %y : tensor<8xf32>
+func.func @changed(%x: tensor<4xf32>, %s: f32, %i: index) -> tensor<4xf32> {
+  %y = tensor.insert %s into %x[%i] : tensor<4xf32>
+  return %y : tensor<4xf32>
 }

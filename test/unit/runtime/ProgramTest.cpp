@@ -75,9 +75,21 @@ TEST(ProgramFile, RefusesEveryTruncationAndFlippedBit) {
   EXPECT_TRUE(fails(deserialize(file + ' '), "damaged"));
 }
 
+TEST(ProgramFile, OnlyConstantsNeedVersion2) {
+  Program program = must(deserialize(makeFile(kManifest, "....abc.")));
+  EXPECT_EQ(serialize(program)[8], 1);
+  program.entries[0].plans[0].steps[0].variants[0].dispatches[0].bindings[0] = {
+      Binding::Source::Constant, 1, 1, 2};
+  program.constants = {"first"};
+  EXPECT_TRUE(fails(verify(program), "constant 1 is out of range"));
+  program.constants.emplace_back("\0second", 7);
+  EXPECT_EQ(serialize(program)[8], 2);
+  EXPECT_EQ(must(deserialize(serialize(program))).constants, program.constants);
+}
+
 TEST(ProgramFile, RefusesNewerAndOversizedFiles) {
   EXPECT_TRUE(
-      fails(deserialize(makeFile("{}", "", 2)), "version 2, which is newer"));
+      fails(deserialize(makeFile("{}", "", 3)), "version 3, which is newer"));
   std::string file = makeFile("{}", "");
   file[19] = 0x10;
   EXPECT_TRUE(fails(deserialize(file), "above the limit of 67108864"));

@@ -89,7 +89,7 @@ private:
   std::shared_ptr<const detail::Planned> state;
 };
 
-/// Compiles one entry of an outline's source, with `CompileRequest::only`. It
+/// Compiles one entry of a sketch's source, with `CompileRequest::only`. It
 /// runs on the thread that records a launch, with no lock held.
 using VariantCompiler = std::function<Result<Program>(
     const std::string &entry, const std::vector<int64_t> &only)>;
@@ -113,7 +113,7 @@ public:
   Result<PlannedLaunch> plan(std::string_view entry,
                              std::vector<ArgumentInfo> arguments,
                              Grid grid = {1, 1, 1}) const;
-  /// The same, but it gives only the plan. That of an outline numbers the
+  /// The same, but it gives only the plan. That of a sketch numbers the
   /// kernels of another program.
   Result<std::shared_ptr<const LaunchPlan>>
   prepare(std::string_view entry, std::vector<ArgumentInfo> arguments,
@@ -276,6 +276,10 @@ public:
   Result<DeviceTensor> allocate(Layout layout) const;
   /// Copies all of the tensor's bytes to a new buffer, and keeps its layout.
   Result<DeviceTensor> upload(const HostTensor &tensor) const;
+  /// A tensor for launches to read, which is only copied if that is needed: it
+  /// is wrapped on a device that `usesHostMemory`, and paged if it is too
+  /// large.
+  Result<DeviceTensor> borrow(const HostView &view) const;
   /// The view's elements, as a dense tensor.
   Result<HostTensor> download(const DeviceTensor &tensor) const;
   /// The same, but a dense tensor in host memory isn't copied: the view holds
@@ -287,7 +291,7 @@ public:
   Result<Executable> load(Program program) const;
   /// The same, for a program that lacks some variants. `compile` is asked for
   /// each when a launch first takes it.
-  Result<Executable> load(Program outline, VariantCompiler compile) const;
+  Result<Executable> load(Program sketch, VariantCompiler compile) const;
 
   /// Queues the launches, in order, as one submission. The CPU runs them before
   /// it returns. Other devices only wait if 256 submissions are in flight, if a

@@ -67,6 +67,9 @@ struct HostView {
 
   /// A view that owns the tensor's bytes.
   static HostView of(HostTensor tensor);
+  /// The view whose element at index zero is at `address`. The layout's offset
+  /// is ignored.
+  static Result<HostView> at(uintptr_t address, Layout layout);
 };
 
 /// A row-major copy, with no gaps and no offset.

@@ -49,7 +49,8 @@ using ArgumentInfo = std::variant<View, Scalar>;
 
 struct PlannedBinding {
   Binding::Source source = Binding::Source::Parameter;
-  /// Into the arguments, or into `LaunchPlan::scratch`. 0 for the prints.
+  /// Into the arguments, `LaunchPlan::scratch` or `Program::constants`. 0 for
+  /// the prints.
   uint32_t index = 0;
   int64_t byteOffset = 0;
   /// A multiple of 4, which may be 0.

@@ -88,6 +88,14 @@ struct BufferView {
   int64_t minBytes = 4;
 };
 
+/// Runs the workgroup at `x`, `y` and `z`. Each scalar takes 64 bits. The
+/// workgroup memory is the thread's own, and aligned to 64 bytes. A buffer need
+/// only be aligned to its elements, and nothing past its last is touched. The
+/// floating-point environment must be the default one, and only its flags
+/// change.
+using CpuKernel = void(void *const *buffers, const int64_t *scalars,
+                       void *workgroupMemory, int64_t x, int64_t y, int64_t z);
+
 /// CUDA takes one pointer per buffer and then the scalars, as parameters.
 /// Vulkan takes the buffers at bindings 0 to N-1 of set 0, and the scalars, if
 /// any, at binding N: a uniform block of 32-bit words with no padding, in
@@ -105,15 +113,9 @@ struct Kernel {
   std::vector<uint32_t> scalarBits;
   /// WebGPU only. A buffer that the kernel never accesses has none.
   std::vector<BufferView> views = {};
+  /// Set if the application was linked with it. No file holds this.
+  CpuKernel *linked = nullptr;
 };
-
-/// Runs the workgroup at `x`, `y` and `z`. Each scalar takes 64 bits. The
-/// workgroup memory is the thread's own, and aligned to 64 bytes. A buffer need
-/// only be aligned to its elements, and nothing past its last is touched. The
-/// floating-point environment must be the default one, and only its flags
-/// change.
-using CpuKernel = void(void *const *buffers, const int64_t *scalars,
-                       void *workgroupMemory, int64_t x, int64_t y, int64_t z);
 
 /// An index into `Plan::expressions`.
 using ExprId = uint32_t;
@@ -183,7 +185,7 @@ constexpr int64_t kMaxStaticSharedBytes = 48 << 10;
 /// A range of a buffer, which the kernel sees as starting at zero. Drivers
 /// round its size up to 4 bytes, and accept an empty one.
 struct Binding {
-  enum class Source { Parameter, Scratch, Prints };
+  enum class Source { Parameter, Scratch, Prints, Constant };
   Source source = Source::Parameter;
   /// 0 for the print buffer.
   uint32_t index = 0;
@@ -288,6 +290,8 @@ struct Program {
   std::vector<Module> modules;
   std::vector<Kernel> kernels;
   std::vector<Entry> entries;
+  /// Bytes that kernels only read. A device gets each on first use.
+  std::vector<std::string> constants = {};
 
   /// Fails with the names that there are.
   Result<const Entry *> findEntry(std::string_view name) const;

@@ -129,7 +129,11 @@ function bindScalars(
 }
 
 /** Refuses a launch that WebGPU would, before it allocates anything. */
-export function bindLaunch(launch: Launch, workspace: Workspace): BoundLaunch {
+export function bindLaunch(
+  launch: Launch,
+  workspace: Workspace,
+  getConstant: (bytes: Uint8Array) => GPUBuffer,
+): BoundLaunch {
   const calls = getDispatches(launch.plan).map((dispatch) => ({
     dispatch,
     kernel: at(launch.program.kernels, dispatch.kernel),
@@ -141,6 +145,8 @@ export function bindLaunch(launch: Launch, workspace: Workspace): BoundLaunch {
   const prints = workspace.createPrintBuffer(launch.plan.printBufferBytes);
   const getBuffer = ({ source, index }: PlannedBinding): GPUBuffer => {
     if (source === "parameter") return getArgumentBuffer(launch, index);
+    if (source === "constant")
+      return getConstant(at(launch.program.constants, index));
     return source === "scratch" ? at(scratch, index) : (prints as GPUBuffer);
   };
   const scalars = bindScalars(

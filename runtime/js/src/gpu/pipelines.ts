@@ -1,5 +1,5 @@
-// Modules and pipelines are made on first use, and live as long as both their
-// device and their program.
+// Modules, pipelines and constants are made on first use, and live as long as
+// both their device and their program.
 
 import { at } from "../errors.js";
 import {
@@ -27,6 +27,7 @@ class DeviceCache<Key extends object, Value> {
 
 const modules = new DeviceCache<Module, GPUShaderModule>();
 const pipelines = new DeviceCache<Kernel, Pipeline>();
+export const constants = new DeviceCache<Uint8Array, GPUBuffer>();
 
 /** It is explicit, as an inferred one omits the variables that go unused. */
 function createLayout(device: GPUDevice, kernel: Kernel): GPUBindGroupLayout {

@@ -7,7 +7,7 @@ import type { ElementType } from "../program/program.js";
 import { bindLaunch, type Launch } from "./bindings.js";
 import { checkWholeWords, createBuffer } from "./buffers.js";
 import { Failures } from "./failures.js";
-import { getPipeline } from "./pipelines.js";
+import { constants, getPipeline } from "./pipelines.js";
 import { judgeProbe, startProbe } from "./probe.js";
 import { type Tensor, type TensorLayout, toLayout } from "./tensor.js";
 import { Workspace } from "./workspace.js";
@@ -74,7 +74,9 @@ export class Queue {
   ): GPUBuffer | undefined {
     const { device, workspace } = this;
     return this.failures.watch(() => {
-      const { dispatches, prints } = bindLaunch(launch, workspace);
+      const { dispatches, prints } = bindLaunch(launch, workspace, (bytes) =>
+        this.getConstant(bytes),
+      );
       const encoder = given ?? device.createCommandEncoder({ label });
       const pass = encoder.beginComputePass({ label });
       for (const { kernel, grid, resources } of dispatches) {
@@ -98,6 +100,19 @@ export class Queue {
       pass.end();
       if (!given) device.queue.submit([encoder.finish({ label })]);
       return prints;
+    });
+  }
+
+  private getConstant(bytes: Uint8Array): GPUBuffer {
+    return constants.get(this.device, bytes, () => {
+      const buffer = createBuffer(
+        this.device,
+        "tile constant",
+        BigInt(bytes.length),
+        GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST,
+      );
+      this.write(buffer, bytes);
+      return buffer;
     });
   }
 

@@ -211,6 +211,8 @@ class Planner {
   private getBufferBytes(source: Binding["source"], index: number): bigint {
     if (source === "scratch") return at(this.result.scratch, index).bytes;
     if (source === "prints") return this.result.printBufferBytes;
+    if (source === "constant")
+      return alignTo(BigInt(at(this.program.constants, index).length), 4n);
     return alignTo((this.args[index] as View).bufferBytes, 4n);
   }
 

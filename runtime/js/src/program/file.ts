@@ -8,7 +8,7 @@ import type { Program } from "./program.js";
 import { verify } from "./verify.js";
 
 const magic = [0x89, 0x54, 0x49, 0x4c, 0x45, 0x0d, 0x0a, 0x1a];
-const formatVersion = 1;
+const formatVersion = 2;
 const headerBytes = 24;
 const checksummedFrom = 16;
 const maxManifestBytes = 64 << 20;

@@ -226,16 +226,21 @@ export function decodeManifest(
   manifest: Uint8Array,
   code: Uint8Array,
 ): Program {
+  const blob = blobsOf(code);
   const module = struct<Module>({
     features: featureSet,
     minSubgroupSize: uint32,
     computeCapability: uint32,
-    code: blobsOf(code),
+    code: blob,
   });
-  return struct<Program>({
-    target: text,
-    modules: list(module),
-    kernels: list(kernel),
-    entries: list(entry),
-  })(parseJson(manifest));
+  return struct<Program>(
+    {
+      target: text,
+      modules: list(module),
+      kernels: list(kernel),
+      entries: list(entry),
+      constants: list(blob),
+    },
+    { constants: [] },
+  )(parseJson(manifest));
 }

@@ -123,7 +123,12 @@ export interface Scratch {
   zeroed: boolean;
 }
 
-export const bindingSources = ["parameter", "scratch", "prints"] as const;
+export const bindingSources = [
+  "parameter",
+  "scratch",
+  "prints",
+  "constant",
+] as const;
 
 export interface Binding {
   source: (typeof bindingSources)[number];
@@ -196,6 +201,7 @@ export interface Program {
   modules: Module[];
   kernels: Kernel[];
   entries: Entry[];
+  constants: Uint8Array[];
 }
 
 /** Fails with the names that there are. */

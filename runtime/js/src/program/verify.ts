@@ -160,6 +160,8 @@ class PlanVerifier {
         checkIndex("scratch", index, this.plan.scratch.length);
       else if (source === "prints")
         checkIndex("print buffer", index, this.entry.prints.length > 0 ? 1 : 0);
+      else if (source === "constant")
+        checkIndex("constant", index, this.program.constants.length);
       else this.getParameter(index, "tensor");
       this.use([byteOffset, byteSize]);
     }
