@@ -29,16 +29,14 @@ plugin = os.path.join(config.tile_tools_dir, "libTilePlugin.so")
 config.substitutions.append(("%plugin", plugin))
 library = os.path.join(config.tile_tools_dir, "../capi/libtile.so")
 printing = os.path.join(config.llvm_tools_dir, "../lib/libmlir_c_runner_utils.so")
-config.substitutions.append(
-    (
-        "%to_llvm",
-        "mlir-opt --one-shot-bufferize='bufferize-function-boundaries"
-        " allow-return-allocs-from-loops' --buffer-deallocation-pipeline"
-        " --convert-bufferization-to-memref --convert-linalg-to-loops"
-        " --expand-strided-metadata --lower-affine --convert-scf-to-cf"
-        " --convert-to-llvm --reconcile-unrealized-casts",
-    )
+lowering = (
+    "mlir-opt --one-shot-bufferize='bufferize-function-boundaries"
+    " allow-return-allocs-from-loops' --buffer-deallocation-pipeline"
+    " --convert-bufferization-to-memref --convert-linalg-to-loops"
+    " --expand-strided-metadata --lower-affine --convert-scf-to-cf"
+    " --convert-to-llvm --reconcile-unrealized-casts"
 )
+config.substitutions.append(("%to_llvm", lowering))
 runner = f"mlir-runner --entry-point-result=void --shared-libs={library},{printing}"
 config.substitutions.append(("%runner", runner))
 config.environment["TILE_WHOLE_TABLE"] = os.environ.get("TILE_WHOLE_TABLE", "")

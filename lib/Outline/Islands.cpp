@@ -18,10 +18,26 @@ static SetVector<Value> getUsed(Operation *op) {
   return used;
 }
 
-/// Whether it makes a tensor or a scalar out of nothing that is in memory.
-static bool isGenerated(Operation *op) {
-  if (auto fill = dyn_cast_if_present<linalg::FillOp>(op))
-    return isGenerated(fill.getOutputs()[0].getDefiningOp());
+/// Whether it makes a tensor or a scalar out of nothing that is in memory, in
+/// at most `depth` loop nests. What is imported depends on seeing those: an
+/// argmax is only one if its positions count up.
+static bool isGenerated(Operation *op, int depth = 3) {
+  auto nest = dyn_cast_if_present<linalg::LinalgOp>(op);
+  if (nest && nest.hasPureTensorSemantics() &&
+      nest.getNumReductionLoops() == 0) {
+    auto isPlain = [](Operation &inner) {
+      return isa<linalg::IndexOp, linalg::YieldOp, arith::IndexCastOp>(inner);
+    };
+    auto isKnown = [&](Value value) {
+      return !isa<TensorType>(value.getType()) ||
+             isGenerated(value.getDefiningOp(), depth - 1);
+    };
+    return depth > 0 && llvm::all_of(*nest.getBlock(), isPlain) &&
+           llvm::all_of(
+               nest.getIndexingMapsArray(),
+               [](AffineMap map) { return map.isProjectedPermutation(); }) &&
+           llvm::all_of(op->getOperands(), isKnown);
+  }
   if (auto constant = dyn_cast_if_present<arith::ConstantOp>(op))
     return constant.getType().isIntOrIndexOrFloat() || isUniform(op);
   return isa_and_present<tensor::EmptyOp, tensor::SplatOp, IotaOp>(op);

@@ -47,7 +47,9 @@ static LogicalResult verifySupported(func::FuncOp function) {
   for (Type type : function.getArgumentTypes())
     if (!isBuffer(type) && !isScalarElementType(type) && !type.isIndex())
       return emitError(function.getLoc(), "an argument of type ")
-             << type << " can't be passed to a device";
+             << type
+             << " can't be passed to a device; pass integers or floats, alone "
+                "or in a tensor of rank 8 or less";
   // Past this, the plan's sizes could overflow as they are folded.
   SmallVector<Type> types(function.getArgumentTypes());
   function.walk(
@@ -65,9 +67,13 @@ static LogicalResult verifySupported(func::FuncOp function) {
   for (Type type : function.getResultTypes())
     if (!isBuffer(type))
       return emitError(function.getLoc(), "a result of type ")
-             << type << " can't be returned from a device";
+             << type
+             << " can't be returned from a device; return a tensor of integers "
+                "or floats, of rank 0 to 8";
   if (!function.getBody().hasOneBlock())
-    return emitError(function.getLoc(), "expected a function of one block");
+    return emitError(
+        function.getLoc(),
+        "expected a function of one block; --tile-outline takes any");
 
   return verifyOps(function.front());
 }

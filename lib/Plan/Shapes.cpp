@@ -82,7 +82,8 @@ Val Shapes::getExtent(OpFoldResult given) {
                          e.getIndexType());
     extent = e(e.OpBuilder::create(state)->getResult(0));
   } else {
-    op->emitOpError("can't give an extent, which must be known at launch");
+    op->emitOpError("can't give an extent, which must be known at launch; "
+                    "compute it from other extents and integer arguments");
     hasFailed = true;
     extent = e.index(0);
   }

@@ -21,6 +21,36 @@ func.func @beside(%x: tensor<4x4xf32>) -> tensor<4xf32> {
   return %roots : tensor<4xf32>
 }
 
+// This is only an argmax beside the ops that make its positions and its start.
+// CHECK-LABEL: func.func @positions
+// CHECK-NOT:     linalg
+// CHECK:         call @tile_launch
+func.func @positions(%x: tensor<9xf32>) -> tensor<i32> {
+  %empty = tensor.empty() : tensor<9xi32>
+  %iota = linalg.map outs(%empty : tensor<9xi32>) (%unused: i32) {
+    %i = linalg.index 0 : index
+    %narrow = arith.index_cast %i : index to i32
+    linalg.yield %narrow : i32
+  }
+  %least = arith.constant dense<0xFF800000> : tensor<f32>
+  %first = arith.constant dense<0> : tensor<i32>
+  %r:2 = linalg.reduce ins(%x, %iota : tensor<9xf32>, tensor<9xi32>)
+      outs(%least, %first : tensor<f32>, tensor<i32>) dimensions = [0]
+      (%a: f32, %i: i32, %b: f32, %j: i32) {
+    %above = arith.cmpf ogt, %b, %a : f32
+    %isNaN = arith.cmpf une, %b, %b : f32
+    %stays = arith.ori %above, %isNaN : i1
+    %ties = arith.cmpf oeq, %b, %a : f32
+    %earlier = arith.cmpi slt, %j, %i : i32
+    %wins = arith.andi %ties, %earlier : i1
+    %keeps = arith.ori %stays, %wins : i1
+    %value = arith.select %stays, %b, %a : f32
+    %place = arith.select %keeps, %j, %i : i32
+    linalg.yield %value, %place : f32, i32
+  }
+  return %r#1 : tensor<i32>
+}
+
 // The importer refuses the first, and the device the second.
 // CHECK-LABEL: func.func @stays
 // CHECK-NOT:     call

@@ -254,23 +254,61 @@ static std::pair<Number, Number> findBest(ArrayRef<Number> line, Extremum kind,
   return {value, best};
 }
 
+/// They show every way in which two values can be ordered. A NaN is the last.
+static SmallVector<Number> getSamples(Type type) {
+  unsigned width = type.getIntOrFloatBitWidth();
+  if (!type.isFloat())
+    return {llvm::minIntN(width), -1, 0, 1, llvm::maxIntN(width)};
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  SmallVector<Number> samples;
+  for (double value : {-infinity, -0.0, 0.0, 1.0, infinity, std::nan("")})
+    samples.push_back(toNumber(APFloat(value)));
+  return samples;
+}
+
+std::optional<LoneChoice> tile::findLoneChoice(const Chain &chain) {
+  Type type = chain.terms[0].getType();
+  if (chain.terms.size() != 1 || type.isIndex() || type.isInteger(1))
+    return std::nullopt;
+  bool isFloat = type.isFloat();
+  SmallVector<Number> values = getSamples(type);
+  Model model(chain);
+  auto keep = [&](Number a, Number b) { return model.step({a}, {b})[0]; };
+  bool skipsNaN = false;
+  if (isFloat) {
+    Number nan = values.pop_back_val();
+    skipsNaN = llvm::any_of(values, [&](Number x) {
+      return keep(x, nan) != nan || keep(nan, x) != nan;
+    });
+  }
+  for (bool isMax : {true, false})
+    for (bool isOther : {false, true}) {
+      LoneChoice choice{{isMax, skipsNaN, isOther && !isFloat},
+                        isOther && isFloat};
+      auto agrees = [&](Number a, Number b) {
+        if (choice.keepsLater)
+          std::swap(a, b);
+        Number best = findBest({a, b}, choice, isFloat).second == 0 ? a : b;
+        return best == (choice.keepsLater ? keep(b, a) : keep(a, b));
+      };
+      if (llvm::all_of(values, [&](Number a) {
+            return llvm::all_of(values, [&](Number b) { return agrees(a, b); });
+          }))
+        return choice;
+    }
+  return std::nullopt;
+}
+
 std::optional<Extremum> tile::findExtremum(const Chain &chain, size_t key,
                                            ArrayRef<Attribute> starts,
                                            ArrayRef<bool> isUsed) {
   Type type = chain.terms[key].getType();
-  if (type.getIntOrFloatBitWidth() == 1)
+  if (type.isIndex() || type.isInteger(1))
     return std::nullopt;
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  SmallVector<Number> values{llvm::minIntN(type.getIntOrFloatBitWidth()), -1, 0,
-                             1, llvm::maxIntN(type.getIntOrFloatBitWidth())};
-  if (type.isFloat()) {
-    values.clear();
-    for (double value : {-infinity, -0.0, 0.0, 1.0, infinity, std::nan("")})
-      values.push_back(toNumber(APFloat(value)));
-  }
+  SmallVector<Number> values = getSamples(type);
   Model model(chain);
   // On each line of up to three of those that starts with `line`.
-  auto agrees = [&](auto &self, Extremum kind, SmallVector<Number> line,
+  auto agrees = [&](auto &self, Extremum kind, const SmallVector<Number> &line,
                     const State &before) -> bool {
     return line.size() == 3 || llvm::all_of(values, [&](Number value) {
              State terms(before.size(), std::ssize(line));

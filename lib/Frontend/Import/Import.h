@@ -76,6 +76,16 @@ std::optional<Extremum> findExtremum(const Chain &chain, size_t key,
                                      llvm::ArrayRef<mlir::Attribute> starts,
                                      llvm::ArrayRef<bool> isUsed);
 
+/// What a lone accumulator keeps of two numbers. `skipsNaN` is false only if it
+/// keeps a NaN on either side.
+struct LoneChoice : Extremum {
+  /// Of the two zeros, which compare equal.
+  bool keepsLater;
+};
+std::optional<LoneChoice> findLoneChoice(const Chain &chain);
+/// The term that it keeps of each line, by built-in kinds.
+Val findChosen(Val terms, llvm::ArrayRef<int64_t> axes, LoneChoice choice);
+
 } // namespace tile
 
 #endif // TILE_LIB_FRONTEND_IMPORT_IMPORT_H

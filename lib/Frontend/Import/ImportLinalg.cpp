@@ -168,7 +168,8 @@ static LogicalResult inlineCalls(ArrayRef<Operation *> ops,
     SmallVector<Operation *> copied;
     for (Operation &op : callee.front().without_terminator())
       copied.push_back(rewriter.clone(op, copies));
-    if ((count += copied.size() + 1) > kMaxInlinedOps)
+    count += copied.size() + 1;
+    if (count > kMaxInlinedOps)
       return call.emitOpError(
                  "can't be inlined: its function would be beyond the limit of ")
              << kMaxInlinedOps << " ops";

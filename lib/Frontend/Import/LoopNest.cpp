@@ -36,6 +36,9 @@ static std::optional<Kind> getKind(Operation *op) {
       .Default(std::nullopt);
 }
 
+constexpr const char *kLeaveIt =
+    "; do it in the caller, or let --tile-outline compile the ops around it";
+
 namespace {
 
 class LoopNest : LoopExtents {
@@ -82,6 +85,9 @@ private:
   Value reduce(Operation *step, Value terms);
   SmallVector<Value> choose(const Chain &chain, ValueRange state,
                             ValueRange tensors, Val positions);
+  SmallVector<Value> chooseAlone(const Chain &chain, ValueRange state,
+                                 Val terms, LoneChoice choice);
+  Val hasTerms();
   Imported chooseAll(const Chain &chain, ValueRange state, ValueRange tensors);
   Imported accumulate(const IRMapping &tensors);
 
@@ -128,7 +134,7 @@ LogicalResult LoopNest::measure() {
     if (!isRight)
       return refuse(op) << "expected each axis to follow one loop, and results "
                            "to follow the parallel ones, got "
-                        << AffineMapAttr::get(map);
+                        << AffineMapAttr::get(map) << kLeaveIt;
   }
   return success();
 }
@@ -408,6 +414,26 @@ std::optional<SmallVector<Value>> LoopNest::chooseBuiltIn(const Chain &chain,
   return results;
 }
 
+Val LoopNest::hasTerms() {
+  Val any = e.boolean(true);
+  for (unsigned loop : reduced)
+    any = any & (ShapedType::isStatic(shape[loop]) ? e.boolean(shape[loop] != 0)
+                                                   : ne(e(sizes[loop]), 0));
+  return any;
+}
+
+/// Feeds the accumulator the one term that matters, unless all are skipped.
+SmallVector<Value> LoopNest::chooseAlone(const Chain &chain, ValueRange state,
+                                         Val terms, LoneChoice choice) {
+  Value chosen =
+      findChosen(terms, llvm::to_vector_of<int64_t>(reduced), choice);
+  Val isTaken = e(getTensor(hasTerms(), kept, {}));
+  if (choice.skipsNaN)
+    isTaken = isTaken &
+              e.emit<arith::CmpFOp>(arith::CmpFPredicate::ORD, chosen, chosen);
+  return step(chain, state, chosen, isTaken);
+}
+
 Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
                              ValueRange tensors) {
   using enum NaNRule::Effect;
@@ -429,6 +455,10 @@ Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
                              "way that no parallel order matches; compare by "
                              "an ordering, and break ties by position";
   }
+
+  std::optional<LoneChoice> lone = findLoneChoice(chain);
+  if (lone && (rule->effect == Skips || !lone->skipsNaN))
+    return chooseAlone(chain, state, e(tensors[0]), *lone);
 
   auto everywhere = [&](int64_t position) {
     return e(getTensor(e.integer(e.getI64Type(), position), all, {}));
@@ -454,6 +484,16 @@ Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
       buildReduction(kind, Value(ofNaNs), /*keepdims=*/true).getResult(0);
   Val pivot =
       e.emit<BroadcastOp>(positions.getType(), found, getDynamicSizes(reduced));
+  if (lone && !stops) {
+    auto nan =
+        e.constant(getElementTypeOrSelf(key),
+                   e.getFloatAttr(getElementTypeOrSelf(key), std::nan("")));
+    Val last = e.emit<ReshapeOp>(getType(kept, e.getI64Type()), found);
+    Val hasNaN = last >= e(getTensor(e.integer(e.getI64Type(), 0), kept, {}));
+    return chooseAlone(
+        chain, step(chain, state, getTensor(nan, kept, {}), hasNaN),
+        select(positions > pivot, e(key), e(getTensor(nan, all, {}))), *lone);
+  }
   Val isPivot = eq(positions, pivot);
   SmallVector<Value> middle =
       chooseWhere(state, stops ? positions < pivot : isPivot);
@@ -464,11 +504,6 @@ Imported LoopNest::accumulate(const IRMapping &tensors) {
   FailureOr<SmallVector<Chain>> chains = formChains();
   if (failed(chains))
     return failure();
-  Val hasTerms = e.boolean(true);
-  for (unsigned loop : reduced)
-    hasTerms = hasTerms &
-               (ShapedType::isStatic(shape[loop]) ? e.boolean(shape[loop] != 0)
-                                                  : ne(e(sizes[loop]), 0));
   IRMapping results;
   for (const Chain &chain : *chains) {
     auto state =
@@ -478,11 +513,11 @@ Imported LoopNest::accumulate(const IRMapping &tensors) {
         });
     auto fed = llvm::map_to_vector(
         chain.terms, [&](Value term) { return getTensor(term, all, tensors); });
-    Imported next =
-        llvm::any_of(chain.steps, llvm::IsaPred<arith::SelectOp>)
-            ? chooseAll(chain, state, fed)
-            : step(chain, state,
-                   reduce(chain.yielded[0].getDefiningOp(), fed[0]), hasTerms);
+    Imported next = llvm::any_of(chain.steps, llvm::IsaPred<arith::SelectOp>)
+                        ? chooseAll(chain, state, fed)
+                        : step(chain, state,
+                               reduce(chain.yielded[0].getDefiningOp(), fed[0]),
+                               hasTerms());
     if (failed(next))
       return failure();
     results.map(chain.accumulators, *next);
@@ -494,13 +529,14 @@ Imported LoopNest::accumulate(const IRMapping &tensors) {
 
 Imported LoopNest::import() {
   if (!op.hasPureTensorSemantics())
-    return refuse(op) << "expected tensors, got memrefs";
+    return refuse(op)
+           << "expected tensors, got memrefs; import it before bufferizing";
   if (all.size() > kMaxRank)
     return refuse(op) << "expected at most " << kMaxRank << " loops, got "
-                      << all.size();
+                      << all.size() << "; collapse some";
   for (Type type : op->getResultTypes())
     if (!isScalarElementType(getElementTypeOrSelf(type)))
-      return refuse(op) << "a result can't be a " << type;
+      return refuse(op) << "a result can't be a " << type << kLeaveIt;
   for (Operation &inner : body.without_terminator())
     if (!isa<linalg::IndexOp, tensor::ExtractOp, arith::ConstantOp>(inner) &&
         !(OpTrait::hasElementwiseMappableTraits(&inner) &&
@@ -509,7 +545,7 @@ Imported LoopNest::import() {
              << "'" << inner.getName() << "' is not element-wise"
              << (isa<scf::IfOp>(inner)
                      ? "; its sides must be safe to compute everywhere"
-                     : "");
+                     : kLeaveIt);
   if (failed(measure()) || (!reduced.empty() && failed(findTerms())))
     return failure();
 

@@ -86,6 +86,13 @@ class Body:
         self.choose(wins, "%x", best, "f32")
         self.choose(wins, "%at", at, "i32")
 
+    def keep_nan(self):
+        """As PyTorch's maximum."""
+        best = self.add_accumulator("f32")
+        is_nan = self.compare("uno", "%x", "%x")
+        wins = self.emit(f"ori {self.compare('ogt', '%x', best)}, {is_nan} : i1")
+        self.choose(wins, "%x", best, "f32")
+
     def improvise(self):
         """Any logic of comparisons, which often has no parallel order."""
         pairs = [
@@ -134,13 +141,18 @@ def list_bodies():
     """Each body, and whether it must be imported."""
     everyday = [("combine", type, kind) for type in KINDS for kind in KINDS[type]]
     everyday += [
-        ("select", type, test, is_turned, dice.random() < 0.7)
+        ("select", type, test, is_turned, with_index)
         for type, tests in [("f32", FLOAT_TESTS), ("i32", INTEGER_TESTS[::3])]
         for test in tests
         for is_turned in (False, True)
+        for with_index in (False, True)
     ]
     everyday += [("index_extremum", "maximumf", test) for test in ("ogt", "oge")]
-    everyday += [("index_extremum", "minimumf", "olt"), ("index_first_nan",)]
+    everyday += [
+        ("index_extremum", "minimumf", "olt"),
+        ("index_first_nan",),
+        ("keep_nan",),
+    ]
     dice.shuffle(everyday)
     for first in range(0, len(everyday), 4):
         body = Body()
@@ -159,7 +171,12 @@ def draw(type, *shape):
         "i32": [-2, -1, 0, 1, 3],
         "i1": [False, True],
     }[type]
-    return np.array(dice.choices(values, k=np.prod(shape)), DTYPES[type]).reshape(shape)
+    data = np.array(dice.choices(values, k=np.prod(shape)), DTYPES[type]).reshape(shape)
+    # In some lines the extremum is a zero, whose sign shows which one was kept.
+    if type == "f32":
+        data[::4] = np.where(data[::4] > 0, -0.0, data[::4])
+        data[1::4] = np.where(data[1::4] < 0, 0.0, data[1::4])
+    return data
 
 
 def run_loops(cases):
