@@ -70,7 +70,8 @@ struct Encoder {
   }
 
   static json::Value encode(const PlannedBinding &binding) {
-    constexpr const char *sources[] = {"parameter", "scratch", "prints"};
+    constexpr const char *sources[] = {"parameter", "scratch", "prints",
+                                       "constant"};
     return json::Object{{"source", sources[static_cast<int>(binding.source)]},
                         {"index", encode(binding.index)},
                         {"byteOffset", encode(binding.byteOffset)},

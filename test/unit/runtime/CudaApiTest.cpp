@@ -25,6 +25,8 @@ struct Native<Code> : Native<CUresult> {};
 template <>
 struct Native<Attribute> : Native<CUdevice_attribute> {};
 template <>
+struct Native<FunctionAttribute> : Native<CUfunction_attribute> {};
+template <>
 struct Native<JitOption *> : Native<CUjit_option *> {};
 template <>
 struct Native<CaptureMode *> : Native<CUstreamCaptureMode *> {};
