@@ -90,7 +90,7 @@ private:
   // In ViewRules.cpp.
   Draft makeStrided(int64_t vector) const;
   void offerVectorViews();
-  void offerColumnViews(Draft draft, Val condition);
+  void offerColumnViews(const Draft &draft, Val condition);
   void offerElementColumns();
   void offerStretches();
   void offerGeneral();

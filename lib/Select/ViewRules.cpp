@@ -22,7 +22,7 @@ Draft ThreadRules::makeStrided(int64_t vector) const {
   return draft;
 }
 
-void ThreadRules::offerColumnViews(Draft draft, Val condition) {
+void ThreadRules::offerColumnViews(const Draft &draft, Val condition) {
   Family family{condition};
   offerThread(family, spread(draft));
   offerColumnTiles(family, draft);

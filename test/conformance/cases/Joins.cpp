@@ -75,6 +75,7 @@ static void addConcatenations(Table &table, ElementType type) {
 
 static Case makeWeighted(ElementType type, int64_t length) {
   std::vector<std::string> values;
+  values.reserve(length);
   for (int64_t i = 0; i < length; ++i)
     values.push_back(concat(getRandom(3, i) % (type == I1 ? 2 : 100),
                             isFloat(type) ? ".0" : ""));

@@ -100,7 +100,7 @@ static void addSubnormalSums(Table &table) {
       return getRandom(at.line, at.position) % 1000;
     return Number(at.line % 3 == 1 ? -0.0 : large).encode(type);
   };
-  for (Reduction op : {sum.along(Shape{1}), sum.along(Shape{0})})
+  for (const Reduction &op : {sum.along(Shape{1}), sum.along(Shape{0})})
     for (const Shape &shape :
          std::vector<Shape>{{700, 302}, {7, 9001}, {9001, 7}})
       table.push_back(op.on("rounding/some-subnormal-lines", shape,

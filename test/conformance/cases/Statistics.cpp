@@ -157,7 +157,7 @@ static void addSchedules(Table &table) {
 static void addExact(Table &table) {
   for (Kind kind : kStatistics) {
     Reduction op = {.kind = kind, .type = F32, .axes = Shape{1}, .exact = true};
-    for (Shape shape : {Shape{56, 45}, {1, 3001}})
+    for (const Shape &shape : {Shape{56, 45}, {1, 3001}})
       table.push_back(op.dynamic().on("statistics/exact", shape,
                                       kind == LogSumExp
                                           ? randomReals(-120, 9)
