@@ -4,6 +4,11 @@
 // RUN: %{run} --entry=fixed | FileCheck %s
 // RUN: %{run} --entry=dynamic | FileCheck %s
 // RUN: %{run} --entry=dynamic --device=cuda-sim | FileCheck %s
+// RUN: %{run} --entry=fixed --device=cuda-sim | FileCheck %s
+// RUN: %if vulkan %{ %{run} --entry=fixed --device=vulkan | FileCheck %s %}
+// RUN: %if vulkan %{ %{run} --entry=dynamic --device=vulkan | FileCheck %s %}
+// RUN: %if webgpu %{ %with_webgpu %{run} --entry=fixed --device=webgpu | FileCheck %s %}
+// RUN: %if webgpu %{ %with_webgpu %{run} --entry=dynamic --device=webgpu | FileCheck %s %}
 // CHECK: 2x1xf32=8,5
 // CHECK: 1x3xf32=1,5,4
 // CHECK: 2xi32=1,1

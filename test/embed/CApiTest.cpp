@@ -1,5 +1,6 @@
 //===- CApiTest.cpp - The C API -------------------------------------------===//
 
+#include "Errors.h"
 #include "tile-c/Compiler.h"
 
 #include <gmock/gmock.h>
@@ -7,13 +8,6 @@
 using testing::HasSubstr;
 
 namespace {
-
-/// Empty if there is no error.
-std::string consume(TileError *error) {
-  std::string message = error ? tileErrorGetMessage(error) : "";
-  tileErrorDestroy(error);
-  return message;
-}
 
 struct CApi : testing::Test {
   void SetUp() override {

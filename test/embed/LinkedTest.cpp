@@ -1,6 +1,7 @@
 //===- LinkedTest.cpp - The functions of tile-compile --emit=object -------===//
 
 #include "linked.h"
+#include "Errors.h"
 
 #include <gmock/gmock.h>
 
@@ -8,12 +9,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 namespace {
-
-std::string consume(TileError *error) {
-  std::string message = error ? tileErrorGetMessage(error) : "";
-  tileErrorDestroy(error);
-  return message;
-}
 
 struct Floats : DLTensor {
   Floats(void *data, std::vector<int64_t> given,
