@@ -19,13 +19,14 @@
 using namespace mlir;
 using namespace tile;
 
-void tile::buildMerge(Emitter &e, const Chain &chain, Region &region) {
+void tile::buildMerge(Emitter &e, const Recurrence &recurrence,
+                      Region &region) {
   OpBuilder::InsertionGuard guard(e);
   Block *block = e.createBlock(&region);
   Vals early, late;
   for (Vals *side : {&early, &late}) {
     side->push_back(e(block->addArgument(e.getI64Type(), e.getLoc())));
-    for (Value term : chain.terms)
+    for (Value term : recurrence.terms)
       side->push_back(e(block->addArgument(term.getType(), e.getLoc())));
   }
   Val isSwapped = late[0] < early[0];
@@ -34,12 +35,13 @@ void tile::buildMerge(Emitter &e, const Chain &chain, Region &region) {
         std::pair{select(isSwapped, b, a), select(isSwapped, a, b)};
 
   IRMapping scalars;
-  scalars.map(chain.accumulators, toValues(ArrayRef(early).drop_front()));
-  scalars.map(chain.terms, toValues(ArrayRef(late).drop_front()));
-  for (Operation *step : chain.steps)
+  scalars.map(recurrence.accumulators, toValues(ArrayRef(early).drop_front()));
+  scalars.map(recurrence.terms, toValues(ArrayRef(late).drop_front()));
+  for (Operation *step : recurrence.steps)
     e.clone(*step, scalars);
   Vals merged{early[0]};
-  for (auto [term, yielded] : llvm::zip_equal(chain.terms, chain.yielded)) {
+  for (auto [term, yielded] :
+       llvm::zip_equal(recurrence.terms, recurrence.yielded)) {
     merged.push_back(e(scalars.lookup(yielded)));
     if (auto choice = yielded.getDefiningOp<arith::SelectOp>())
       merged[0] = select(e(scalars.lookup(choice.getCondition())) ^
@@ -67,11 +69,11 @@ Number toNumber(const APFloat &value) {
       .getSExtValue();
 }
 
-/// Runs a chain as the loop does, and as the imported reductions do.
+/// Runs a recurrence as the loop does, and as the imported reductions do.
 class Model {
 public:
-  explicit Model(const Chain &chain, Block *merge = nullptr)
-      : chain(chain), merge(merge) {}
+  explicit Model(const Recurrence &recurrence, Block *merge = nullptr)
+      : recurrence(recurrence), merge(merge) {}
 
   State step(const State &state, const State &term);
   /// Merges the term at `last` after the others.
@@ -90,7 +92,7 @@ private:
       values[value] = number;
   }
 
-  const Chain &chain;
+  const Recurrence &recurrence;
   Block *merge;
   DenseMap<Value, Number> values;
 };
@@ -133,11 +135,11 @@ Number Model::evaluate(Operation *op) const {
 }
 
 State Model::step(const State &state, const State &term) {
-  set(chain.accumulators, state);
-  set(chain.terms, term);
-  for (Operation *op : chain.steps)
+  set(recurrence.accumulators, state);
+  set(recurrence.terms, term);
+  for (Operation *op : recurrence.steps)
     set(op->getResult(0), evaluate(op));
-  return get(chain.yielded);
+  return get(recurrence.yielded);
 }
 
 State Model::combine(const State &a, const State &b) {
@@ -181,7 +183,7 @@ State Model::runInParallel(State state, ArrayRef<State> line, NaNRule rule,
 /// for a NaN among them. The rarest case that they show comes once in 500.
 constexpr int kTerms = 4, kTrials = 8000;
 
-static bool agrees(const Chain &chain, Block &merge, NaNRule rule,
+static bool agrees(const Recurrence &recurrence, Block &merge, NaNRule rule,
                    ArrayRef<bool> mayStartAtNaN) {
   constexpr double floats[] = {-0.0, 0, 1, -2,
                                std::numeric_limits<double>::quiet_NaN()};
@@ -193,17 +195,19 @@ static bool agrees(const Chain &chain, Block &merge, NaNRule rule,
           APFloat(floats[dice() % (std::size(floats) - !mayBeNaN)]));
     return static_cast<Number>(dice() % (type.isInteger(1) ? 2 : 4)) - 1;
   };
-  Model model(chain, &merge);
+  Model model(recurrence, &merge);
   for (int trial = 0; trial < kTrials; ++trial) {
     State start;
-    for (auto [term, mayBeNaN] : llvm::zip_equal(chain.terms, mayStartAtNaN))
+    for (auto [term, mayBeNaN] :
+         llvm::zip_equal(recurrence.terms, mayStartAtNaN))
       start.push_back(draw(term.getType(), mayBeNaN));
     State expected = start;
     SmallVector<State, kTerms> line(kTerms - trial % 2);
     for (State &terms : line) {
       // One value may feed several accumulators.
-      for (Value term : chain.terms) {
-        size_t first = llvm::find(chain.terms, term) - chain.terms.begin();
+      for (Value term : recurrence.terms) {
+        size_t first =
+            llvm::find(recurrence.terms, term) - recurrence.terms.begin();
         terms.push_back(first < terms.size() ? Number(terms[first])
                                              : draw(term.getType(), true));
       }
@@ -215,13 +219,14 @@ static bool agrees(const Chain &chain, Block &merge, NaNRule rule,
   return true;
 }
 
-std::optional<NaNRule> tile::findNaNRule(const Chain &chain, Block &merge,
+std::optional<NaNRule> tile::findNaNRule(const Recurrence &recurrence,
+                                         Block &merge,
                                          ArrayRef<bool> mayStartAtNaN) {
   using enum NaNRule::Effect;
   for (NaNRule::Effect effect : {None, Skips, Stops, Restarts})
-    for (auto [key, term] : llvm::enumerate(chain.terms))
+    for (auto [key, term] : llvm::enumerate(recurrence.terms))
       if ((effect == None ? key == 0 : term.getType().isFloat()) &&
-          agrees(chain, merge, {effect, key}, mayStartAtNaN))
+          agrees(recurrence, merge, {effect, key}, mayStartAtNaN))
         return NaNRule{effect, key};
   return std::nullopt;
 }
@@ -266,13 +271,13 @@ static SmallVector<Number> getSamples(Type type) {
   return samples;
 }
 
-std::optional<LoneChoice> tile::findLoneChoice(const Chain &chain) {
-  Type type = chain.terms[0].getType();
-  if (chain.terms.size() != 1 || type.isIndex() || type.isInteger(1))
+std::optional<LoneChoice> tile::findLoneChoice(const Recurrence &recurrence) {
+  Type type = recurrence.terms[0].getType();
+  if (recurrence.terms.size() != 1 || type.isIndex() || type.isInteger(1))
     return std::nullopt;
   bool isFloat = type.isFloat();
   SmallVector<Number> values = getSamples(type);
-  Model model(chain);
+  Model model(recurrence);
   auto keep = [&](Number a, Number b) { return model.step({a}, {b})[0]; };
   bool skipsNaN = false;
   if (isFloat) {
@@ -299,14 +304,15 @@ std::optional<LoneChoice> tile::findLoneChoice(const Chain &chain) {
   return std::nullopt;
 }
 
-std::optional<Extremum> tile::findExtremum(const Chain &chain, size_t key,
+std::optional<Extremum> tile::findExtremum(const Recurrence &recurrence,
+                                           size_t key,
                                            ArrayRef<Attribute> starts,
                                            ArrayRef<bool> isUsed) {
-  Type type = chain.terms[key].getType();
+  Type type = recurrence.terms[key].getType();
   if (type.isIndex() || type.isInteger(1))
     return std::nullopt;
   SmallVector<Number> values = getSamples(type);
-  Model model(chain);
+  Model model(recurrence);
   // On each line of up to three of those that starts with `line`.
   auto agrees = [&](auto &self, Extremum kind, const SmallVector<Number> &line,
                     const State &before) -> bool {

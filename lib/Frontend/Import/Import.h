@@ -32,7 +32,7 @@ Imported importLoopNest(Emitter &e, mlir::linalg::LinalgOp op);
 constexpr int64_t kNowhere = std::numeric_limits<int64_t>::max();
 
 /// Accumulators of a loop's body whose next values depend on one another.
-struct Chain {
+struct Recurrence {
   /// For each: its block argument, what it is fed, and what the body yields.
   llvm::SmallVector<mlir::Value> accumulators, terms, yielded;
   /// The ops from the first two to the third, in order.
@@ -58,11 +58,12 @@ struct NaNRule {
 /// The body of a `custom` reduction whose state is the position of the terms
 /// that were chosen, and then their values. Of two states, the earlier takes
 /// the accumulators' place, so ties go as in the loop.
-void buildMerge(Emitter &e, const Chain &chain, mlir::Region &region);
+void buildMerge(Emitter &e, const Recurrence &recurrence, mlir::Region &region);
 
 /// The rule with which merging in any order gives what the loop does, if there
 /// is one. `mayStartAtNaN` has a flag for each accumulator.
-std::optional<NaNRule> findNaNRule(const Chain &chain, mlir::Block &merge,
+std::optional<NaNRule> findNaNRule(const Recurrence &recurrence,
+                                   mlir::Block &merge,
                                    llvm::ArrayRef<bool> mayStartAtNaN);
 
 struct Extremum {
@@ -72,7 +73,7 @@ struct Extremum {
 /// The built-in kind that gives each of the accumulators that `isUsed`, if
 /// there is one. Accumulator `key` is fed the elements, and the others their
 /// positions.
-std::optional<Extremum> findExtremum(const Chain &chain, size_t key,
+std::optional<Extremum> findExtremum(const Recurrence &recurrence, size_t key,
                                      llvm::ArrayRef<mlir::Attribute> starts,
                                      llvm::ArrayRef<bool> isUsed);
 
@@ -82,7 +83,7 @@ struct LoneChoice : Extremum {
   /// Of the two zeros, which compare equal.
   bool keepsLater;
 };
-std::optional<LoneChoice> findLoneChoice(const Chain &chain);
+std::optional<LoneChoice> findLoneChoice(const Recurrence &recurrence);
 /// The term that it keeps of each line, by built-in kinds.
 Val findChosen(Val terms, llvm::ArrayRef<int64_t> axes, LoneChoice choice);
 

@@ -72,23 +72,25 @@ private:
   LogicalResult measure();
   using LoopExtents::spread;
   FailureOr<Value> read(tensor::ExtractOp extract, const IRMapping &tensors);
-  std::optional<SmallVector<Value>>
-  chooseBuiltIn(const Chain &chain, ValueRange state, ValueRange tensors);
+  std::optional<SmallVector<Value>> chooseBuiltIn(const Recurrence &recurrence,
+                                                  ValueRange state,
+                                                  ValueRange tensors);
   Value spread(OpOperand &operand, Loops loops);
   Value arrangeResult(Value tensor, OpOperand &init);
   Value getTensor(Value scalar, Loops loops, const IRMapping &tensors);
   void applyToTensors(Operation &scalar, Loops loops, IRMapping &tensors);
   LogicalResult findTerms();
-  FailureOr<SmallVector<Chain>> formChains();
-  SmallVector<Value> step(const Chain &chain, ValueRange state,
+  FailureOr<SmallVector<Recurrence>> findRecurrences();
+  SmallVector<Value> step(const Recurrence &recurrence, ValueRange state,
                           ValueRange terms, Val isTaken);
   Value reduce(Operation *step, Value terms);
-  SmallVector<Value> choose(const Chain &chain, ValueRange state,
+  SmallVector<Value> choose(const Recurrence &recurrence, ValueRange state,
                             ValueRange tensors, Val positions);
-  SmallVector<Value> chooseAlone(const Chain &chain, ValueRange state,
+  SmallVector<Value> chooseAlone(const Recurrence &recurrence, ValueRange state,
                                  Val terms, LoneChoice choice);
   Val hasTerms();
-  Imported chooseAll(const Chain &chain, ValueRange state, ValueRange tensors);
+  Imported chooseAll(const Recurrence &recurrence, ValueRange state,
+                     ValueRange tensors);
   Imported accumulate(const IRMapping &tensors);
 
   Emitter &e;
@@ -269,24 +271,25 @@ LogicalResult LoopNest::findTerms() {
   return success();
 }
 
-FailureOr<SmallVector<Chain>> LoopNest::formChains() {
+FailureOr<SmallVector<Recurrence>> LoopNest::findRecurrences() {
   llvm::EquivalenceClasses<Value> linked;
   for (Operation *step : steps)
     for (Value operand : step->getOperands())
       if (varies(operand))
         linked.unionSets(step->getResult(0), operand);
-  llvm::MapVector<Value, Chain> chains;
+  llvm::MapVector<Value, Recurrence> recurrences;
   for (auto [accumulator, term, yielded] : llvm::zip_equal(
            accumulators, terms, body.getTerminator()->getOperands())) {
-    Chain &chain = chains[linked.getLeaderValue(accumulator)];
-    chain.accumulators.push_back(accumulator);
-    chain.terms.push_back(term);
-    chain.yielded.push_back(yielded);
+    Recurrence &recurrence = recurrences[linked.getLeaderValue(accumulator)];
+    recurrence.accumulators.push_back(accumulator);
+    recurrence.terms.push_back(term);
+    recurrence.yielded.push_back(yielded);
   }
   for (Operation *step : steps) {
-    Chain &chain = chains[linked.getLeaderValue(step->getResult(0))];
+    Recurrence &recurrence =
+        recurrences[linked.getLeaderValue(step->getResult(0))];
     auto isTerm = [&](Value value) {
-      return llvm::is_contained(chain.terms, value);
+      return llvm::is_contained(recurrence.terms, value);
     };
     for (Value operand : step->getOperands()) {
       if (linked.contains(operand) || isTerm(operand))
@@ -296,23 +299,24 @@ FailureOr<SmallVector<Chain>> LoopNest::formChains() {
       if (!isa_and_present<arith::CmpFOp, arith::CmpIOp>(source) ||
           !llvm::all_of(source->getOperands(), isTerm))
         return refuseStep(step);
-      chain.steps.push_back(source);
+      recurrence.steps.push_back(source);
     }
-    chain.steps.push_back(step);
+    recurrence.steps.push_back(step);
   }
-  return llvm::to_vector_of<Chain>(llvm::make_second_range(chains));
+  return llvm::to_vector_of<Recurrence>(llvm::make_second_range(recurrences));
 }
 
 /// The body, once, for the results where `isTaken`.
-SmallVector<Value> LoopNest::step(const Chain &chain, ValueRange state,
-                                  ValueRange terms, Val isTaken) {
+SmallVector<Value> LoopNest::step(const Recurrence &recurrence,
+                                  ValueRange state, ValueRange terms,
+                                  Val isTaken) {
   IRMapping tensors;
-  tensors.map(chain.accumulators, state);
-  tensors.map(chain.terms, terms);
-  for (Operation *step : chain.steps)
+  tensors.map(recurrence.accumulators, state);
+  tensors.map(recurrence.terms, terms);
+  for (Operation *step : recurrence.steps)
     applyToTensors(*step, kept, tensors);
   SmallVector<Value> next;
-  for (auto [before, after] : llvm::zip_equal(state, chain.yielded))
+  for (auto [before, after] : llvm::zip_equal(state, recurrence.yielded))
     next.push_back(
         e.emit<arith::SelectOp>(isTaken, tensors.lookup(after), before));
   return next;
@@ -333,8 +337,9 @@ Value LoopNest::reduce(Operation *step, Value tensor) {
 }
 
 /// Feeds the accumulators those of the terms whose position isn't `kNowhere`.
-SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
-                                    ValueRange tensors, Val positions) {
+SmallVector<Value> LoopNest::choose(const Recurrence &recurrence,
+                                    ValueRange state, ValueRange tensors,
+                                    Val positions) {
   SmallVector<Value> operands{positions};
   SmallVector<Attribute> identities{e.getI64IntegerAttr(kNowhere)};
   for (Value tensor : tensors) {
@@ -343,9 +348,9 @@ SmallVector<Value> LoopNest::choose(const Chain &chain, ValueRange state,
   }
   ReduceOp reduction = buildReduction(Kind::Custom, operands);
   reduction.setIdentityAttr(e.getArrayAttr(identities));
-  buildMerge(e, chain, reduction.getBody());
+  buildMerge(e, recurrence, reduction.getBody());
   Value nowhere = getTensor(e.integer(e.getI64Type(), kNowhere), kept, {});
-  return step(chain, state, reduction.getResults().drop_front(),
+  return step(recurrence, state, reduction.getResults().drop_front(),
               ne(e(reduction.getResult(0)), e(nowhere)));
 }
 
@@ -374,10 +379,11 @@ static bool countsAlong(Value tensor, int64_t axis) {
          countsAlong(op->getOperand(0), axis);
 }
 
-/// Null unless the chain is a minimum or a maximum, perhaps with its position.
-std::optional<SmallVector<Value>> LoopNest::chooseBuiltIn(const Chain &chain,
-                                                          ValueRange state,
-                                                          ValueRange tensors) {
+/// Null unless the recurrence is a minimum or a maximum, perhaps with its
+/// position.
+std::optional<SmallVector<Value>>
+LoopNest::chooseBuiltIn(const Recurrence &recurrence, ValueRange state,
+                        ValueRange tensors) {
   auto starts = llvm::map_to_vector(state, getConstant);
   // A loop gives its initial value for an empty line, which an arg kind
   // refuses.
@@ -391,12 +397,13 @@ std::optional<SmallVector<Value>> LoopNest::chooseBuiltIn(const Chain &chain,
   if (llvm::count_if(tensors, isPosition) + 1 != std::ssize(tensors) ||
       llvm::is_contained(starts, Attribute()))
     return std::nullopt;
-  auto isUsed = llvm::map_to_vector(chain.accumulators, [&](Value accumulator) {
-    return !op->getResult(llvm::find(accumulators, accumulator) -
-                          accumulators.begin())
-                .use_empty();
-  });
-  std::optional<Extremum> found = findExtremum(chain, key, starts, isUsed);
+  auto isUsed =
+      llvm::map_to_vector(recurrence.accumulators, [&](Value accumulator) {
+        return !op->getResult(llvm::find(accumulators, accumulator) -
+                              accumulators.begin())
+                    .use_empty();
+      });
+  std::optional<Extremum> found = findExtremum(recurrence, key, starts, isUsed);
   if (!found)
     return std::nullopt;
   SmallVector<Value> results(state);
@@ -423,42 +430,43 @@ Val LoopNest::hasTerms() {
 }
 
 /// Feeds the accumulator the one term that matters, unless all are skipped.
-SmallVector<Value> LoopNest::chooseAlone(const Chain &chain, ValueRange state,
-                                         Val terms, LoneChoice choice) {
+SmallVector<Value> LoopNest::chooseAlone(const Recurrence &recurrence,
+                                         ValueRange state, Val terms,
+                                         LoneChoice choice) {
   Value chosen =
       findChosen(terms, llvm::to_vector_of<int64_t>(reduced), choice);
   Val isTaken = e(getTensor(hasTerms(), kept, {}));
   if (choice.skipsNaN)
     isTaken = isTaken &
               e.emit<arith::CmpFOp>(arith::CmpFPredicate::ORD, chosen, chosen);
-  return step(chain, state, chosen, isTaken);
+  return step(recurrence, state, chosen, isTaken);
 }
 
-Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
+Imported LoopNest::chooseAll(const Recurrence &recurrence, ValueRange state,
                              ValueRange tensors) {
   using enum NaNRule::Effect;
-  if (auto known = chooseBuiltIn(chain, state, tensors))
+  if (auto known = chooseBuiltIn(recurrence, state, tensors))
     return *known;
   auto mayStartAtNaN = llvm::map_to_vector(state, [](Value start) {
     auto constant = dyn_cast_if_present<FloatAttr>(getConstant(start));
     return !constant || constant.getValue().isNaN();
   });
   Region merge;
-  buildMerge(e, chain, merge);
+  buildMerge(e, recurrence, merge);
   std::optional<NaNRule> rule =
-      findNaNRule(chain, merge.front(), mayStartAtNaN);
+      findNaNRule(recurrence, merge.front(), mayStartAtNaN);
   if (!rule) {
     Operation *choice =
-        *llvm::find_if(chain.steps, llvm::IsaPred<arith::SelectOp>);
+        *llvm::find_if(recurrence.steps, llvm::IsaPred<arith::SelectOp>);
     return refuse(choice) << "what '" << choice->getName()
                           << "' chooses depends on the order of the terms in a "
                              "way that no parallel order matches; compare by "
                              "an ordering, and break ties by position";
   }
 
-  std::optional<LoneChoice> lone = findLoneChoice(chain);
+  std::optional<LoneChoice> lone = findLoneChoice(recurrence);
   if (lone && (rule->effect == Skips || !lone->skipsNaN))
-    return chooseAlone(chain, state, e(tensors[0]), *lone);
+    return chooseAlone(recurrence, state, e(tensors[0]), *lone);
 
   auto everywhere = [&](int64_t position) {
     return e(getTensor(e.integer(e.getI64Type(), position), all, {}));
@@ -466,11 +474,11 @@ Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
   Val positions = e.emit<IotaOp>(getType(all, e.getI64Type()), IntegerAttr(),
                                  getDynamicSizes(all));
   auto chooseWhere = [&](ValueRange before, Val isFed) {
-    return choose(chain, before, tensors,
+    return choose(recurrence, before, tensors,
                   select(isFed, positions, everywhere(kNowhere)));
   };
   if (rule->effect == None)
-    return choose(chain, state, tensors, positions);
+    return choose(recurrence, state, tensors, positions);
   Value key = tensors[rule->key];
   Val isNumber = e.emit<arith::CmpFOp>(arith::CmpFPredicate::ORD, key, key);
   if (rule->effect == Skips)
@@ -491,7 +499,7 @@ Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
     Val last = e.emit<ReshapeOp>(getType(kept, e.getI64Type()), found);
     Val hasNaN = last >= e(getTensor(e.integer(e.getI64Type(), 0), kept, {}));
     return chooseAlone(
-        chain, step(chain, state, getTensor(nan, kept, {}), hasNaN),
+        recurrence, step(recurrence, state, getTensor(nan, kept, {}), hasNaN),
         select(positions > pivot, e(key), e(getTensor(nan, all, {}))), *lone);
   }
   Val isPivot = eq(positions, pivot);
@@ -501,26 +509,28 @@ Imported LoopNest::chooseAll(const Chain &chain, ValueRange state,
 }
 
 Imported LoopNest::accumulate(const IRMapping &tensors) {
-  FailureOr<SmallVector<Chain>> chains = formChains();
-  if (failed(chains))
+  FailureOr<SmallVector<Recurrence>> recurrences = findRecurrences();
+  if (failed(recurrences))
     return failure();
   IRMapping results;
-  for (const Chain &chain : *chains) {
+  for (const Recurrence &recurrence : *recurrences) {
     auto state =
-        llvm::map_to_vector(chain.accumulators, [&](Value accumulator) {
+        llvm::map_to_vector(recurrence.accumulators, [&](Value accumulator) {
           return spread(
               *op.getMatchingOpOperand(cast<BlockArgument>(accumulator)), kept);
         });
-    auto fed = llvm::map_to_vector(
-        chain.terms, [&](Value term) { return getTensor(term, all, tensors); });
-    Imported next = llvm::any_of(chain.steps, llvm::IsaPred<arith::SelectOp>)
-                        ? chooseAll(chain, state, fed)
-                        : step(chain, state,
-                               reduce(chain.yielded[0].getDefiningOp(), fed[0]),
-                               hasTerms());
+    auto fed = llvm::map_to_vector(recurrence.terms, [&](Value term) {
+      return getTensor(term, all, tensors);
+    });
+    Imported next =
+        llvm::any_of(recurrence.steps, llvm::IsaPred<arith::SelectOp>)
+            ? chooseAll(recurrence, state, fed)
+            : step(recurrence, state,
+                   reduce(recurrence.yielded[0].getDefiningOp(), fed[0]),
+                   hasTerms());
     if (failed(next))
       return failure();
-    results.map(chain.accumulators, *next);
+    results.map(recurrence.accumulators, *next);
   }
   return llvm::map_to_vector(accumulators, [&](Value accumulator) {
     return results.lookup(accumulator);

@@ -71,19 +71,19 @@ Val Bounds::isAllTrue(ArrayRef<int64_t> shape) const {
   return holds;
 }
 
-std::optional<Bounds> Formulas::getMask(Value tile) const {
+std::optional<Bounds> LaneFormulas::getMask(Value tile) const {
   return tile ? masks.lookup(tile) : Bounds{e.boolean(true)};
 }
 
 /// The element of a splat, or null.
-Val Formulas::getUniform(Operation *op) {
+Val LaneFormulas::getUniform(Operation *op) {
   if (SplatElementsAttr splat; matchPattern(op, m_Constant(&splat)))
     return e.constant(splat.getElementType(), splat.getSplatValue<TypedAttr>());
   return isa<tensor::SplatOp>(op) ? getScalar(op->getOperand(0)) : Val();
 }
 
 // An extent of 1 always has the stride 0, so a broadcast changes nothing.
-std::optional<Strided> Formulas::deriveIndices(Operation *op) {
+std::optional<Strided> LaneFormulas::deriveIndices(Operation *op) {
   ArrayRef<int64_t> shape = getShape(op->getResult(0));
   Strided result{e.index(0), Vals(shape.size(), e.index(0))};
   if (Val element = getUniform(op))
@@ -124,7 +124,7 @@ std::optional<Strided> Formulas::deriveIndices(Operation *op) {
   return result;
 }
 
-std::optional<Bounds> Formulas::deriveMask(Operation *op) {
+std::optional<Bounds> LaneFormulas::deriveMask(Operation *op) {
   if (Val element = getUniform(op))
     return Bounds{element};
   if (isa<BroadcastOp>(op))
@@ -150,7 +150,7 @@ std::optional<Bounds> Formulas::deriveMask(Operation *op) {
   return Bounds{e.boolean(true), {{*index, end->base, isUnsigned}}};
 }
 
-void Formulas::visit(Operation *op) {
+void LaneFormulas::visit(Operation *op) {
   if (op->getNumResults() != 1 || !isTile(op->getResult(0)))
     return;
   Value tile = op->getResult(0);

@@ -40,10 +40,10 @@ struct Bounds {
 };
 
 /// The formulas of the tiles that have one, in scalar code that it builds.
-class Formulas {
+class LaneFormulas {
 public:
   /// `getScalar` gives what a scalar of the kernel has become.
-  Formulas(Emitter &e, std::function<Val(mlir::Value)> getScalar)
+  LaneFormulas(Emitter &e, std::function<Val(mlir::Value)> getScalar)
       : e(e), getScalar(std::move(getScalar)) {}
 
   /// The op's operands must have been visited.

@@ -48,7 +48,7 @@ private:
   VectorAccess getAccess(Op op, Type tile);
   Vals callOnLanes(Block &body, ArrayRef<Val> vectors);
 
-  Formulas formulas{e, [this](Value scalar) { return get(scalar); }};
+  LaneFormulas formulas{e, [this](Value scalar) { return get(scalar); }};
   DenseMap<Type, Value> slots;
   Value memory;
   int64_t memoryBytes = 0;
