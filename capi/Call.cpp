@@ -34,6 +34,7 @@ Status Call::addHost(uintptr_t address, Layout layout, Parameter::Role role) {
   // What lies between a result's elements comes back with them.
   if (role == Parameter::Role::InOut || (isWritten && !view.layout.isDense()))
     TILE_TRY(device.write(tensor.buffer, 0, view.bytes));
+  onHost.emplace_back(arguments.size(), std::move(view));
   add(std::move(tensor));
   return {};
 }
@@ -41,6 +42,8 @@ Status Call::addHost(uintptr_t address, Layout layout, Parameter::Role role) {
 Status Call::run(const Executable &executable, std::string_view entry,
                  Grid grid) {
   TILE_ASSIGN(Launch launch, executable.record(entry, arguments, grid));
+  for (const auto &[argument, view] : onHost)
+    TILE_TRY(launch.getPlan().checkOffsets(argument, view));
   TILE_TRY(device.submit(launch));
   for (auto [argument, bytes, isWritten] : copies)
     if (isWritten)

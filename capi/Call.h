@@ -36,6 +36,8 @@ private:
   runtime::Device device;
   std::vector<runtime::Argument> arguments;
   std::vector<Copy> copies;
+  /// The inputs in host memory, by their places.
+  std::vector<std::pair<size_t, runtime::HostView>> onHost;
 };
 
 } // namespace tile::capi

@@ -39,6 +39,7 @@ add_library(TileRuntime STATIC
   core/Executable.cpp
   core/HostLaunch.cpp
   core/LaunchPlan.cpp
+  core/Offsets.cpp
   core/PlanCache.cpp
   core/PrintBuffer.cpp
   core/Probe.cpp

@@ -8,6 +8,7 @@
 #include "Calls.h"
 
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cuda/iterator>
 #include <cuda_bf16.h>
@@ -143,6 +144,30 @@ static CubCall sumColumns(int rows) {
                         });
 }
 
+/// Its order of additions differs from run to run.
+static CubCall scanWhole(int length) {
+  return makeCall<float, float>("DeviceScan::InclusiveSum",
+      [=](void *scratch, size_t &bytes, float *in, float *out) {
+        return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, length);
+      });
+}
+
+static CubCall scanCounts(int length) {
+  return makeCall<int, int>("DeviceScan::ExclusiveSum",
+      [=](void *scratch, size_t &bytes, int *in, int *out) {
+        return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, length);
+      });
+}
+
+static CubCall sumRagged(int64_t segments, int length) {
+  return makeCall<float, float>("DeviceSegmentedReduce::Sum",
+      [=](void *scratch, size_t &bytes, float *in, float *out) {
+        const auto *offsets = reinterpret_cast<const int *>(in + length);
+        return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in, out, segments,
+                                               offsets, offsets + 1);
+      });
+}
+
 std::vector<CubCall> getCubCalls(const MatrixReduction &reduction) {
   const auto &[operation, rows, columns, isByRow] = reduction;
   // An int count gives the kernels 32-bit offsets, with which they are fastest.
@@ -161,6 +186,12 @@ std::vector<CubCall> getCubCalls(const MatrixReduction &reduction) {
   }
   if (operation == "sum f32")
     return sumRows<float>(rows, length);
+  if (operation == "cumsum f32" && rows == 1)
+    return {scanWhole(length)};
+  if (operation == "exclusive cumsum i32" && rows == 1)
+    return {scanCounts(length)};
+  if (operation == "sum f32 by offsets")
+    return {sumRagged(rows, length)};
   if (operation == "sum f64")
     return sumRows<double>(rows, length);
   if (operation == "exact sum f32" && rows == 1)

@@ -13,16 +13,28 @@ K, M = 1 << 10, 1 << 20
 # A case's shapes: for a GPU, for a CPU at about 1/16, and for the simulator at 1/32.
 SIZES = ("gpu", "small", "scaled")
 # These are timed as a user calls them, and so have dynamic shapes.
-EVERYDAY = ("views", "statistics", "latency")
+EVERYDAY = ("views", "statistics", "scans", "segments", "latency")
+WALKS = ("scans", "segments")
 # The kinds that are several ops, whose results may differ in the last places.
 COMPOSED = (
     *("mean", "var", "std", "softmax", "logsumexp", "min_max_squares", "mean_var"),
     *("layer_norm", "rms_norm", "cross_entropy"),
 )
 # Their result has the input's shape.
-FULL = ("softmax", "layer_norm", "rms_norm")
+FULL = ("softmax", "layer_norm", "rms_norm", "cumsum")
 # A run that is cut short has at least one case of each schedule.
 MOST_TELLING = (1, 10, 13, 7, 14, 21, 24, 20, 2, 16)
+
+
+@dataclass(frozen=True)
+class Segments:
+    # "offsets" or "ids".
+    by: str
+    # Of the lengths: "uniform" from 0, "near" or "power-law". Of the ids: "random"
+    # or "sorted".
+    spread: str
+    # The mean length, or with ids the number of segments.
+    number: int
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,9 @@ class Case:
     skip_nan: bool = False
     # Whether a second input leaves half of them out.
     is_masked: bool = False
+    exclusive: bool = False
+    # A second input has their offsets or ids.
+    segments: Segments | None = None
     # What a sum adds: "integers", "normal", "wide-range" or "cancelling".
     terms: str = "integers"
     # Unless it is 0, a hand-written kernel sums tiles of this many whole rows.
@@ -72,6 +87,15 @@ class Case:
         return bool(self.index) or self.transposed
 
     @property
+    def by(self) -> str:
+        return self.segments.by if self.segments else ""
+
+    @property
+    def counts(self) -> list[int]:
+        """The arguments that aren't arrays."""
+        return [self.segments.number] if self.segments and self.by == "ids" else []
+
+    @property
     def line_length(self) -> int:
         return math.prod(self.view_shape[axis] for axis in self.axes)
 
@@ -88,8 +112,11 @@ class Case:
         text += f"[{', '.join(map(_spell, self.index))}]" if self.index else ""
         text += ".T" if self.transposed else ""
         text += " where" if self.is_masked else ""
-        if self.axis is not None:
+        if self.segments:
+            text += f" by {self.by}, {self.segments.spread} {self.segments.number}"
+        elif self.axis is not None:
             text += f" axis {','.join(map(str, self.axes))}"
+        text += " exclusive" if self.exclusive else ""
         return text + (" skip_nan" if self.skip_nan else "")
 
     def grow(self, factor: int) -> "Case":
@@ -201,6 +228,28 @@ def _list_everyday(size: str) -> Iterator[Case]:
     yield add(group, "cross-entropy", "cross_entropy", (256, 50257), (1,), **logits)
     yield add(group, "rms-norm", "rms_norm", (16 * K, 1024), (1,))
     yield add("exact", "exact-softmax", "softmax", (48, 512, 512), (2,), exact=True)
+
+    group, line, table = "scans", (16 * M,), (250 * K, 64)
+    yield add(group, "scan", "cumsum", line, (0,))
+    yield add(group, "scan-rows", "cumsum", square, (1,))
+    yield add(group, "scan-columns", "cumsum", square, (0,))
+    yield add(group, "scan-narrow", "cumsum", (2 * M, 8), (0,))
+    yield add(group, "scan-short-rows", "cumsum", (2 * M, 8), (1,))
+    counts = {"type": "i32", "result_type": "i32", "exclusive": True}
+    yield add(group, "scan-exclusive", "cumsum", line, (0,), **counts)
+    yield add(group, "scan-exact", "cumsum", line, (0,), exact=True, terms="normal")
+
+    for name, shape, segments in [
+        ("short-segments", line, Segments("offsets", "uniform", 4)),
+        ("long-segments", line, Segments("offsets", "near", 1000)),
+        ("uneven-segments", line, Segments("offsets", "power-law", 20)),
+        ("wide-segments", table, Segments("offsets", "near", 30)),
+        ("few-groups", line, Segments("ids", "random", 100)),
+        ("many-groups", line, Segments("ids", "random", M)),
+        ("wide-groups", table, Segments("ids", "random", 20 * K)),
+        ("sorted-groups", line, Segments("ids", "sorted", 100 * K)),
+    ]:
+        yield add("segments", name, "sum", shape, (0,), segments=segments)
     yield Case("warm-call", "latency", "sum", "f32", (1000,), (0,), is_large=False)
 
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.cases import COMPOSED, FULL, Case
+from harness.cases import COMPOSED, FULL, Case, Segments
 from harness.elements import Array, encode, get_storage
 from harness.oracle import (
+    SCAN_UNIT,
     compute_expected,
     count_touched_bytes,
     find_error,
@@ -39,7 +40,7 @@ class Shared:
 @dataclass(frozen=True)
 class Dataset:
     case: Case
-    # The array, and then any labels, weights or mask.
+    # The array, and then any labels, weights, mask, offsets or ids.
     inputs: list[Shared]
     expected: list[Shared]
 
@@ -67,6 +68,11 @@ class Dataset:
     def writes_as_much(self) -> bool:
         return self.case.kind in FULL
 
+    @property
+    def slack_of_peers(self) -> float:
+        """They have no exact scan, and add in `f64`."""
+        return 2**-8 if self.case.exact else 0
+
     def check(self, found: Sequence[Array], slack: float = 0) -> None:
         expected = [shared.map() for shared in self.expected]
         if problem := find_error(self.case, expected, found, slack):
@@ -84,9 +90,11 @@ def _make_period(case: Case, dice: np.random.Generator) -> Array:
         return np.zeros(PERIOD)
     if case.terms == "wide-range":
         return _spread(dice, -126)
+    if case.exact and case.kind == "cumsum":
+        return np.round(dice.standard_normal(PERIOD) / SCAN_UNIT) * SCAN_UNIT
     if case.terms != "integers":
         return dice.standard_normal(PERIOD)
-    if case.kind == "sum":
+    if case.kind in ("sum", "cumsum"):
         # They add up to 1, so partial sums stay far below 2^24 and any order is
         # exact. A check then needs no tolerance in which a lost element could hide.
         half = dice.integers(-63, 64, PERIOD // 2)
@@ -123,6 +131,25 @@ def _fill(case: Case, flat: Array, dice: np.random.Generator) -> None:
         view.flat[view.size - 1 - view.size // 1000] = peak[0]
 
 
+def make_indices(segments: Segments, rows: int, dice: np.random.Generator) -> Array:
+    number = segments.number
+    if segments.spread == "sorted":
+        counts = dice.multinomial(rows, np.full(number, 1 / number))
+        return np.repeat(np.arange(number), counts)
+    if segments.by == "ids":
+        return dice.integers(0, number, rows)
+    count = 2 * rows // number
+    if segments.spread == "power-law":
+        # Of exponent 2.1: half have under a tenth of the mean, and a few have most.
+        lengths = (number / 10 * dice.pareto(1.1, count) + 1).astype("int64")
+    elif segments.spread == "near":
+        lengths = dice.poisson(number, count)
+    else:
+        lengths = dice.integers(0, 2 * number + 1, count)
+    ends = lengths.cumsum()
+    return np.concatenate([[0], ends[ends < rows], [rows]])
+
+
 @contextmanager
 def make_dataset(case: Case) -> Iterator[Dataset]:
     """The same on each call. Other processes can map it until the context ends."""
@@ -149,6 +176,8 @@ def make_dataset(case: Case) -> Iterator[Dataset]:
             inputs.append(share("i64", dice.integers(0, case.shape[1], case.shape[0])))
         elif case.kind == "rms_norm":
             inputs.append(share(case.type, dice.uniform(0.5, 1.5, case.shape[1])))
+        elif case.segments:
+            inputs.append(share("i64", make_indices(case.segments, case.shape[0], dice)))
         elif case.is_masked:
             inputs.append(share("i1", np.resize(dice.random(PERIOD) < 0.5, flat.size)))
         view = case.view(flat[case.offset :].reshape(case.shape))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from harness.cases import EVERYDAY, Case
+from harness.cases import EVERYDAY, WALKS, Case
 from harness.devices import Device
 from harness.libraries import Variant
 
@@ -34,12 +34,13 @@ class Peer:
 USUAL = ("main", "fused", *EVERYDAY)
 PEERS = {
     "numpy": Peer("NumPy", "numpy", ("main", *EVERYDAY), is_for_gpu=False),
-    "cub": Peer("CUB", "cub", ("main", "exact", "rows", "columns"), is_for_cpu=False),
+    "cub": Peer("CUB", "cub", ("main", "exact", "rows", "columns", *WALKS), is_for_cpu=False),
     "torch-eager": Peer("PyTorch", "torch", USUAL),
     "torch-compile": Peer("torch.compile", "torch_compile", USUAL),
     "jax": Peer("JAX", "jax", USUAL),
     "bottleneck": Peer("Bottleneck", "bottleneck", ("statistics",), is_for_gpu=False),
-    "numbagg": Peer("numbagg", "numbagg", ("statistics",), is_for_gpu=False),
+    "numbagg": Peer("numbagg", "numbagg", ("statistics", "segments"), is_for_gpu=False),
+    "flox": Peer("flox", "flox", ("segments",), is_for_gpu=False),
     "warp": Peer("Warp", "warp", ("kernels",)),
 }
 
@@ -71,7 +72,7 @@ def _list_own(case: Case, device: Device) -> Iterator[tuple[str, Entrant]]:
         yield enter(PYTHON, "python")
     if case.group in ("modes", "exact", "fused"):
         yield enter(PLAIN, given=case.make_plain())
-    if device.is_host and case.group == "main" and case.is_large:
+    if device.is_host and case.group in ("main", *WALKS) and case.is_large:
         yield enter(TENFOLD, given=case.grow(10))
     if device.is_host and case.group == "kernels":
         yield enter(SERIAL)

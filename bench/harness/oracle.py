@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from harness.cases import COMPOSED, FULL, Case
+from harness.cases import COMPOSED, Case
 from harness.elements import Array, decode, encode
 
 # What the norms add to the variance.
@@ -17,6 +17,8 @@ EPSILON = 1e-5
 CHUNK = 1 << 22
 # `tile.unrounded_sum` of `f32`: five counters, and then digits in base 2^32.
 COUNTERS, STATE_WORDS, SMALLEST = 5, 16, Fraction(1, 2**149)
+# An exact scan's terms are multiples of this, so 64-bit integers hold its prefixes.
+SCAN_UNIT = 2.0**-42
 
 T = TypeVar("T")
 
@@ -37,6 +39,11 @@ def _compute(case: Case, x: Array, extra: Array) -> list[Array]:
     along: dict[str, Any] = {"axis": case.axes, "keepdims": True}
     if case.kind == "sum":
         return [x.sum(**along, dtype="float64")]
+    if case.kind == "cumsum" and case.exact:
+        return [(x / SCAN_UNIT).astype("int64").cumsum().astype(x.dtype) * SCAN_UNIT]
+    if case.kind == "cumsum":
+        sums = x.cumsum(case.axis, dtype="float64")
+        return [sums - x if case.exclusive else sums]
     if case.kind in ("max", "any"):
         return [getattr(x, case.kind)(**along)]
     if case.kind == "argmax":
@@ -87,6 +94,16 @@ def _round_once(total: Fraction, type: str) -> Array:
     return min(around, key=lambda value: abs(Fraction(float(value[0])) - total))
 
 
+def _add_segments(case: Case, x: Array, indices: Array) -> Array:
+    ids, (count,) = indices, case.counts or [indices.size - 1]
+    if case.by == "offsets":
+        ids = np.repeat(np.arange(count), np.diff(indices))
+    sums = np.zeros((count, *x.shape[1:]), x.dtype)
+    # Every order of these terms gives the same.
+    np.add.at(sums, ids, x)
+    return sums.ravel()
+
+
 def compute_expected(case: Case, inputs: Sequence[Array]) -> list[Array]:
     """`inputs` starts with the view. The results are flat, and as they are stored."""
     x, extra = inputs[0], inputs[-1]
@@ -96,6 +113,8 @@ def compute_expected(case: Case, inputs: Sequence[Array]) -> list[Array]:
         digits = [units >> 32 * i for i in range(STATE_WORDS - COUNTERS)]
         low = [digit % 2**32 for digit in digits[:-1]]
         return [np.array([1, 1, 0, 0, 0, *low, digits[-1]], "int64")]
+    if case.segments:
+        return [_add_segments(case, x, extra)]
     if case.exact and case.kind == "sum":
         return [_round_once(sum_exactly(x), type)]
 
@@ -125,7 +144,7 @@ def find_error(
     if case.kind in COMPOSED:
         # PyTorch's `dot` needs this much.
         relative = 2**-7 if type == "bf16" else 1e-3
-    if case.kind in FULL and case.kind != "softmax":
+    if case.kind in ("layer_norm", "rms_norm"):
         # An element may be as near its mean as that is to being right.
         slack += 1e-4
     if len(found) != len(expected):

@@ -143,6 +143,8 @@ def _report_device(
         ("fused", "Fused cases", ""),
         ("views", "Views", ""),
         ("statistics", "Statistics", ""),
+        ("scans", "Scans", ""),
+        ("segments", "Segments", ""),
     ]:
         yield make_section(
             prefix + title, tabulate(_race_row, group), summarize(group), picture

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
-from harness.cases import EVERYDAY, select_cases
+from harness.cases import EVERYDAY, WALKS, select_cases
 from harness.entrants import (
     DYNAMIC,
     FIRST,
@@ -73,6 +73,11 @@ MOMENTS = tuple(
     for case in select_cases("small", "statistics")
     if case.kind in ("mean", "var", "std", "rms_norm")
 )
+PLAIN_SCANS = tuple(c.name for c in select_cases("small", "scans") if not c.exact)
+BY_OFFSETS, BY_IDS = (
+    tuple(case.name for case in select_cases("small", "segments") if case.by == by)
+    for by in ("offsets", "ids")
+)
 CPU = [
     Target(
         "Share of the ceiling, each large case", ("large",), Figures.share, LEAST_SHARE
@@ -117,6 +122,12 @@ CPU = [
     Target("Speed over the best peer's, each statistic", ("statistics",), best, 1),
     Target("The same, geometric mean", ("statistics",), best, 4, is_mean=True),
     Target("Share of each mean, variance and norm", MOMENTS, Figures.share, 0.7),
+    Target("Speed over the best peer's, each scan and segment case", WALKS, best, 0.95),
+    Target("The same, geometric mean", WALKS, best, 2, is_mean=True),
+    Target("Share of a copy, each plain scan", PLAIN_SCANS, Figures.share, 0.7),
+    Target("Share of the ceiling, each by offsets", BY_OFFSETS, Figures.share, 0.6),
+    Target("Growth in time of each of those at ten times the size", WALKS, _growth, most=11),
+    Target("Extra memory there, over the input", WALKS, Figures.extra_memory, most=0.25),
     Target(
         "Speed of a warm call over `numpy.sum`'s",
         ("warm-call",),
@@ -147,6 +158,9 @@ GPU = {
             _over("cub"),
             1,
         ),
+        Target("Speed of each whole scan over CUB's", ("scan", "scan-exclusive"), _over("cub"), 0.95),
+        Target("Speed by offsets over CUB's, geometric mean", BY_OFFSETS[:3], _over("cub"), 1.5, is_mean=True),
+        Target("Speed by ids over PyTorch's repeatable one, each", BY_IDS, _over("torch-eager"), 2),
     ],
     "vulkan": [
         Target(

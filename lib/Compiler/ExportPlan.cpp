@@ -344,6 +344,12 @@ FailureOr<runtime::Plan> Exporter::run() {
         plan.resultShapes.push_back(get(shape.getSizes()));
   for (CheckOp check : source.getOps<CheckOp>())
     plan.checks.push_back(exportCheck(check));
+  for (CheckOffsetsOp check : source.getOps<CheckOffsetsOp>()) {
+    auto argument = dyn_cast<BlockArgument>(check.getOffsets());
+    plan.offsets.push_back(
+        {argument ? argument.getArgNumber() : 0,
+         argument ? get(check.getRows()) : refuse(check.getOffsets())});
+  }
   for (StepOp op : source.getOps<StepOp>()) {
     runtime::Step step{op.getLabel().str(), {}};
     for (VariantOp variant : op.getOps<VariantOp>())

@@ -1,13 +1,7 @@
-//===- ReduceOp.cpp - Type inference and the rules of reductions ----------===//
-//
-// The labels R1 to R16 are the constraints in the op's description. R15 is
-// in Verifiers.cpp, with the rules of the other regions.
-//
-//===----------------------------------------------------------------------===//
+//===- ReduceOp.cpp - Type inference, and the rules of axes ---------------===//
 
+#include "Dialect/Reductions.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/TypeUtilities.h"
-#include "tile/Dialect/TileOps.h"
 
 using namespace mlir;
 using namespace tile;
@@ -90,117 +84,15 @@ SmallVector<bool> ReduceOp::getReducedAxes() {
 }
 
 Reduction ReduceOp::getReduction() {
-  Type element = getInputType().getElementType();
-  return {getKind(),
-          element,
-          getResultType().getElementType(),
-          getRoundingMode(),
-          getFlushToZero(),
-          getSkipNan(),
-          getIsUnsigned() || element.isInteger(1),
-          getIdentityAttr(),
-          &getBody(),
-          getExact() ? Exactness::Rounded : Exactness::None,
-          getMasked(),
-          static_cast<int64_t>(getCorrection().value_or(0))};
+  Reduction r = describeReduction(*this);
+  r.isMasked = getMasked();
+  r.correction = static_cast<int64_t>(getCorrection().value_or(0));
+  return r;
 }
 
 //===----------------------------------------------------------------------===//
 // Verification
 //===----------------------------------------------------------------------===//
-
-static Type getScalarType(Value tensor) {
-  return getElementTypeOrSelf(getElementTypeOrSelf(tensor));
-}
-
-/// R1 to R3.
-static LogicalResult verifyOperands(ReduceOp op) {
-  Kind kind = op.getKind();
-  size_t count = op.getInputs().size();
-  if (count == 0 || (count > 1 && kind != Kind::Custom))
-    return op.emitOpError("expected ")
-           << (kind == Kind::Custom ? "at least " : "") << "one operand for '"
-           << stringifyKind(kind) << "', got " << count;
-  RankedTensorType first = op.getInputType();
-  if (first.getRank() > kMaxRank)
-    return op.emitOpError("expected a rank of at most ")
-           << kMaxRank << ", got " << first.getRank();
-  if (op->getParentOfType<KernelOp>() && !first.hasStaticShape())
-    return op.emitOpError("expected a static shape in a kernel, got ") << first;
-  for (Value input : op.getInputs()) {
-    auto type = cast<RankedTensorType>(input.getType());
-    if (type.getShape() != first.getShape())
-      return op.emitOpError("expected operands of one shape, got ")
-             << first << " and " << type;
-    Type element = type.getElementType();
-    if (!isScalarElementType(getScalarType(input)))
-      return op.emitOpError("expected elements of type i1, i8, i16, i32, i64, "
-                            "f16, bf16, f32 or f64, got ")
-             << element;
-    auto vector = dyn_cast<VectorType>(element);
-    if (vector && kind != Kind::Sum)
-      return op.emitOpError("expected scalar elements for '")
-             << stringifyKind(kind) << "', got " << element;
-    if (vector && vector.isScalable())
-      return op.emitOpError("expected vectors of a fixed size, got ")
-             << element;
-    if (llvm::is_contained({Kind::And, Kind::Or, Kind::Xor}, kind) &&
-        !element.isInteger())
-      return op.emitOpError("expected integer elements for '")
-             << stringifyKind(kind) << "', got " << element;
-    if (op.isStatistic() && !element.isFloat())
-      return op.emitOpError("expected float elements for '")
-             << stringifyKind(kind) << "', got " << element;
-    if (vector && (op.getMasked() || op.getSkipNan()))
-      return op.emitOpError("expected scalar elements for '")
-             << (op.getMasked() ? "where" : "skip_nan") << "', got " << element;
-  }
-  Type flags = first.clone(IntegerType::get(op.getContext(), 1));
-  if (op.getMask() && op.getMask().getType() != flags)
-    return op.emitOpError("expected a mask of type ")
-           << flags << ", got " << op.getMask().getType();
-  return success();
-}
-
-/// Whether a sum of `element` may accumulate in `wider`.
-static bool widensTo(Type element, Type wider) {
-  auto vector = dyn_cast<VectorType>(element);
-  auto widerVector = dyn_cast<VectorType>(wider);
-  if (vector || widerVector)
-    return vector && widerVector && !widerVector.isScalable() &&
-           vector.getShape() == widerVector.getShape() &&
-           widensTo(vector.getElementType(), widerVector.getElementType());
-  return isScalarElementType(wider) &&
-         element.isInteger() == wider.isInteger() &&
-         element.getIntOrFloatBitWidth() < wider.getIntOrFloatBitWidth();
-}
-
-/// R6 and R7.
-static LogicalResult verifyResult(ReduceOp op, Value input, Value result) {
-  auto type = cast<RankedTensorType>(result.getType());
-  SmallVector<int64_t> shape = inferShape(
-      op.getInputType().getShape(), op.getReducedAxes(), op.getKeepdims());
-  if (type.getShape() != ArrayRef(shape))
-    return op.emitOpError("expected the result shape of ")
-           << RankedTensorType::get(shape, type.getElementType()) << ", got "
-           << type;
-
-  Type from = getElementTypeOrSelf(input), to = type.getElementType();
-  if (op.isArgKind()) {
-    if (!to.isSignlessInteger(32) && !to.isSignlessInteger(64))
-      return op.emitOpError("expected indices of type i32 or i64, got ") << to;
-    return success();
-  }
-  bool mayWiden = op.isStatistic() ||
-                  llvm::is_contained({Kind::Sum, Kind::Prod}, op.getKind());
-  if (from != to && !(mayWiden && widensTo(from, to)))
-    return op.emitOpError("expected result elements of type ")
-           << from << (mayWiden ? " or a wider one of its class" : "")
-           << ", got " << to;
-  if (op.getKind() == Kind::Sum && getScalarType(result).isInteger(1))
-    return op.emitOpError("expected a result wider than i1 for a sum of i1");
-  return success();
-}
 
 /// R8, as far as the shape is static.
 static LogicalResult verifyIndices(ReduceOp op) {
@@ -219,87 +111,17 @@ static LogicalResult verifyIndices(ReduceOp op) {
   return success();
 }
 
-/// R9 to R13, and R16.
-static LogicalResult verifyModifiers(ReduceOp op) {
-  Kind kind = op.getKind();
-  Type scalar = getScalarType(op.getInputs()[0]);
-  bool isFloat = isa<FloatType>(scalar);
-  bool rounds = llvm::is_contained({Kind::Sum, Kind::Prod}, kind);
-  bool compares = llvm::is_contained({Kind::Min, Kind::Max}, kind);
-  struct Rule {
-    StringRef name;
-    bool isPresent, isAllowed;
-    StringRef allowed;
-  };
-  const Rule rules[] = {
-      {"rounding", op.getRounding().has_value(), isFloat && rounds,
-       "a float sum or prod"},
-      {"flush_to_zero", op.getFlushToZero(), isFloat && (rounds || compares),
-       "a float sum, prod, min or max"},
-      {"exact", op.getExact(),
-       isFloat && (kind == Kind::Sum || op.isStatistic()),
-       "a float sum or a statistic"},
-      {"skip_nan", op.getSkipNan(),
-       rounds || compares || op.isArgKind() || op.isStatistic(),
-       "a kind other than and, or, xor and custom"},
-      {"correction", op.getCorrection().has_value(),
-       kind == Kind::Var || kind == Kind::Std, "var or std"},
-      {"unsigned", op.getIsUnsigned(), !isFloat && kind != Kind::Custom,
-       "a built-in kind on integers"}};
-  for (const Rule &rule : rules)
-    if (rule.isPresent && !rule.isAllowed)
-      return op.emitOpError("expected ")
-             << rule.allowed << " for '" << rule.name << "', got '"
-             << stringifyKind(kind) << "' of " << scalar;
-  if (IntegerAttr correction = op.getCorrectionAttr();
-      correction && correction.getInt() < 0)
-    return op.emitOpError("expected a correction of at least 0, got ")
-           << correction.getInt();
-  return success();
-}
-
-/// R14.
-static LogicalResult verifyIdentities(ReduceOp op) {
-  ArrayAttr identities = op.getIdentityAttr();
-  if (op.getKind() != Kind::Custom) {
-    if (identities || !op.getBody().empty())
-      return op.emitOpError("expected no identity and no region for '")
-             << stringifyKind(op.getKind()) << "'";
-    return success();
-  }
-  if (op.getBody().empty())
-    return op.emitOpError("expected a region for 'custom'");
-  size_t count = identities ? identities.size() : 0;
-  if (count != op.getInputs().size())
-    return op.emitOpError("expected one identity for each of ")
-           << op.getInputs().size() << " operands, got " << count;
-  for (auto [identity, input] : llvm::zip_equal(identities, op.getInputs())) {
-    Type element = getElementTypeOrSelf(input);
-    if (!isa<IntegerAttr, FloatAttr>(identity) ||
-        cast<TypedAttr>(identity).getType() != element)
-      return op.emitOpError("expected an identity of type ")
-             << element << ", got " << identity;
-  }
-  return success();
-}
-
 LogicalResult ReduceOp::verify() {
-  if (failed(verifyOperands(*this)) ||
+  if (failed(verifyReducedOperands(*this, getKind())) ||
       failed(resolveAxes(getLoc(), getAxisAttr(), getInputType().getRank())))
     return failure();
   if (isArgKind() && getAxis() && getAxis()->size() != 1) // R5
     return emitOpError("expected one axis, or no 'axis', for '")
            << stringifyKind(getKind()) << "', got " << getAxis()->size();
-  if (getNumResults() != getInputs().size()) // R1
-    return emitOpError("expected one result for each of ")
-           << getInputs().size() << " operands, got " << getNumResults();
-  for (auto [input, result] : llvm::zip_equal(getInputs(), getResults()))
-    if (failed(verifyResult(*this, input, result)))
-      return failure();
-  if (isArgKind() && failed(verifyIndices(*this)))
-    return failure();
-  return failure(failed(verifyModifiers(*this)) ||
-                 failed(verifyIdentities(*this)));
+  SmallVector<int64_t> shape =
+      inferShape(getInputType().getShape(), getReducedAxes(), getKeepdims());
+  return failure(failed(verifyReduction(*this, shape)) ||
+                 (isArgKind() && failed(verifyIndices(*this))));
 }
 
 //===----------------------------------------------------------------------===//
@@ -330,6 +152,8 @@ SmallVector<bool> UnroundedSumOp::getReducedAxes() {
   return *ReduceOp::resolveAxes(std::nullopt, getAxisAttr(),
                                 getInput().getType().getRank());
 }
+
+OperandRange UnroundedSumOp::getTensors() { return (*this)->getOperands(); }
 
 Reduction UnroundedSumOp::getReduction() {
   return {.elementType = getInput().getType().getElementType(),

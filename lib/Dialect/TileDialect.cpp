@@ -41,39 +41,111 @@ static void printAxes(OpAsmPrinter &printer, Operation *, ArrayAttr axes) {
 
 using Operands = SmallVectorImpl<OpAsmParser::UnresolvedOperand>;
 
-static ParseResult parseMasked(OpAsmParser &parser, Operands &tensors,
-                               UnitAttr &masked) {
-  if (parser.parseOperandList(tensors))
-    return failure();
+static ParseResult parseMask(OpAsmParser &parser, Operands &tensors,
+                             UnitAttr &masked) {
   if (failed(parser.parseOptionalKeyword("where")))
     return success();
   masked = parser.getBuilder().getUnitAttr();
   return parser.parseOperand(tensors.emplace_back());
 }
 
-static void printMasked(OpAsmPrinter &printer, ReduceOp op, OperandRange,
-                        UnitAttr) {
+static ParseResult parseMasked(OpAsmParser &parser, Operands &tensors,
+                               UnitAttr &masked) {
+  return failure(parser.parseOperandList(tensors) ||
+                 parseMask(parser, tensors, masked));
+}
+
+static void printMasked(OpAsmPrinter &printer, ReductionOpInterface op,
+                        OperandRange, UnitAttr) {
   printer << op.getInputs();
   if (op.getMask())
     printer << " where " << op.getMask();
 }
 
-// The mask's type isn't spelled.
+/// The mask's type isn't spelled.
+static void addMaskType(SmallVectorImpl<Type> &types, UnitAttr masked) {
+  auto first = dyn_cast<ShapedType>(types[0]);
+  if (masked)
+    types.push_back(first ? first.clone(IntegerType::get(first.getContext(), 1))
+                          : types[0]);
+}
+
 static ParseResult parseMaskedTypes(OpAsmParser &parser,
                                     SmallVectorImpl<Type> &types,
                                     UnitAttr masked) {
   if (parser.parseTypeList(types))
     return failure();
-  auto first = dyn_cast<ShapedType>(types[0]);
-  if (masked)
-    types.push_back(first ? first.clone(parser.getBuilder().getI1Type())
-                          : types[0]);
+  addMaskType(types, masked);
   return success();
 }
 
 static void printMaskedTypes(OpAsmPrinter &printer, ReduceOp op, TypeRange,
                              UnitAttr) {
   printer << op.getInputs().getTypes();
+}
+
+using Operand = OpAsmParser::UnresolvedOperand;
+
+/// `counted` is the sort of indices after which `noun` gives a count.
+static ParseResult parseIndices(OpAsmParser &parser, Operand &indices,
+                                std::optional<Operand> &count,
+                                StringRef counted, StringRef noun) {
+  StringRef sort;
+  if (parser.parseOptionalKeyword(&sort, {"offsets", "ids"}))
+    return parser.emitError(parser.getCurrentLocation(),
+                            "expected 'offsets' or 'ids'");
+  return failure(parser.parseOperand(indices) ||
+                 (sort == counted && (parser.parseKeyword(noun) ||
+                                      parser.parseOperand(count.emplace()))));
+}
+
+/// The mask may come before the indices, or after them.
+static ParseResult parseGrouped(OpAsmParser &parser, Operands &tensors,
+                                UnitAttr &masked, Operand &indices,
+                                std::optional<Operand> &segments) {
+  if (parseMasked(parser, tensors, masked) ||
+      parseIndices(parser, indices, segments, "ids", "segments"))
+    return failure();
+  return masked ? ParseResult::success() : parseMask(parser, tensors, masked);
+}
+
+static void printGrouped(OpAsmPrinter &printer, SegmentReduceOp op,
+                         OperandRange tensors, UnitAttr masked, Value indices,
+                         Value segments) {
+  printMasked(printer, op, tensors, masked);
+  printer << (segments ? " ids " : " offsets ") << indices;
+  if (segments)
+    printer << " segments " << segments;
+}
+
+static ParseResult parseGroupedTypes(OpAsmParser &parser,
+                                     SmallVectorImpl<Type> &types,
+                                     UnitAttr masked, Type &indices) {
+  SMLoc place = parser.getCurrentLocation();
+  if (parser.parseTypeList(types))
+    return failure();
+  if (types.size() < 2)
+    return parser.emitError(place, "expected the type of the indices too");
+  indices = types.pop_back_val();
+  addMaskType(types, masked);
+  return success();
+}
+
+static void printGroupedTypes(OpAsmPrinter &printer, ReductionOpInterface op,
+                              TypeRange, UnitAttr, Type indices) {
+  printer << op.getInputs().getTypes() << ", " << indices;
+}
+
+static ParseResult parseSpread(OpAsmParser &parser, Operand &indices,
+                               std::optional<Operand> &rows) {
+  return parseIndices(parser, indices, rows, "offsets", "rows");
+}
+
+static void printSpread(OpAsmPrinter &printer, Operation *, Value indices,
+                        Value rows) {
+  printer << (rows ? "offsets " : "ids ") << indices;
+  if (rows)
+    printer << " rows " << rows;
 }
 
 static ParseResult parseLines(OpAsmParser &parser, ArrayAttr &list) {

@@ -40,14 +40,15 @@ LogicalResult FusedOp::verifyRegions() {
 }
 
 /// Checks that the region of `op` takes an element of each of `tensors`, yields
-/// an element of each of the op's results, and is pure scalar code.
-static LogicalResult verifyScalarRegion(Operation *op, ValueRange tensors) {
+/// an element of each of `yielded`, and is pure scalar code.
+static LogicalResult verifyScalarRegion(Operation *op, ValueRange tensors,
+                                        ValueRange yielded) {
   Block &body = op->getRegion(0).front();
   SmallVector<Type> arguments = getElementTypes(tensors);
   if (!llvm::equal(body.getArgumentTypes(), arguments))
     return op->emitOpError("expected region arguments of types (")
            << arguments << "), got (" << body.getArgumentTypes() << ")";
-  if (failed(verifyYield(op, getElementTypes(op->getResults()))))
+  if (failed(verifyYield(op, getElementTypes(yielded))))
     return failure();
 
   auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
@@ -65,16 +66,32 @@ static LogicalResult verifyScalarRegion(Operation *op, ValueRange tensors) {
 }
 
 /// R15.
-LogicalResult ReduceOp::verifyRegions() {
-  if (getBody().empty())
+static LogicalResult verifyMerge(Operation *op, ValueRange inputs) {
+  if (op->getRegion(0).empty())
     return success();
-  SmallVector<Value> both(getInputs());
-  llvm::append_range(both, getInputs());
-  return verifyScalarRegion(*this, both);
+  SmallVector<Value> both(inputs);
+  llvm::append_range(both, inputs);
+  return verifyScalarRegion(op, both, inputs);
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  return verifyMerge(*this, getInputs());
+}
+
+LogicalResult ScanOp::verifyRegions() {
+  return verifyMerge(*this, getTensors());
+}
+
+LogicalResult SegmentReduceOp::verifyRegions() {
+  return verifyMerge(*this, ReductionOpInterface(*this).getInputs());
+}
+
+LogicalResult PrefixOp::verifyRegions() {
+  return verifyMerge(*this, getInputs());
 }
 
 LogicalResult MapOp::verifyRegions() {
-  return verifyScalarRegion(*this, getInputs());
+  return verifyScalarRegion(*this, getInputs(), getResults());
 }
 
 static LogicalResult verifySizes(Operation *op, size_t expected,
@@ -288,6 +305,24 @@ LogicalResult ScatterOp::verify() {
     return failure();
   return verifyRuns(*this, getMemref().getType(), getIndices().getType(),
                     getValue().getType());
+}
+
+/// A wait that a user wrote might never end.
+static LogicalResult verifyBoard(Operation *op, RankedTensorType indices,
+                                 RankedTensorType words) {
+  if (op->getParentOfType<KernelOp>().isPublic())
+    return op->emitOpError("expected to be in a private kernel");
+  return verifyRuns(
+      op, MemRefType::get(ShapedType::kDynamic, words.getElementType()),
+      indices, words);
+}
+
+LogicalResult PublishOp::verify() {
+  return verifyBoard(*this, getIndices().getType(), getValue().getType());
+}
+
+LogicalResult AwaitOp::verify() {
+  return verifyBoard(*this, getIndices().getType(), getType());
 }
 
 LogicalResult TakeOp::verify() {

@@ -1,5 +1,6 @@
 //===- Emit.cpp - From scheduled ops to the steps of a plan ---------------===//
 
+#include "Emit/Segments/Segments.h"
 #include "Emit/Skeleton.h"
 #include "Emit/WidenIndices.h"
 #include "Plan/FunctionPlan.h"
@@ -40,7 +41,11 @@ static std::string describe(FusedOp op, const Problem &problem) {
     SmallVector<std::string> parts;
     for (const Reduction &reduction : stage.reductions)
       parts.push_back(describe(reduction).str());
-    if (!parts.empty())
+    if (problem.segments)
+      parts.back() += problem.segments->offsets ? " by offsets" : " by ids";
+    else if (problem.scan)
+      parts.back() += " of each prefix along axis " + axes[0];
+    else if (!parts.empty())
       parts.back() += " over axes [" + llvm::join(axes, ", ") + "]";
     if (!stage.destinations.empty())
       parts.push_back("element-wise result");
@@ -57,6 +62,12 @@ static std::string describe(FusedOp op, const Problem &problem) {
   return text;
 }
 
+static void leaveOut(PlanBuilder &plan) {
+  plan.requireLimit(
+      plan.getEmitter().boolean(false),
+      {"the variant for these arguments was left out of the program", {}});
+}
+
 /// A schedule with parts that isn't a split becomes one in the launches that
 /// have several. One kernel serves both.
 static void addVariants(Geometry &g, Val guard, const Pieces *pieces,
@@ -70,12 +81,7 @@ static void addVariants(Geometry &g, Val guard, const Pieces *pieces,
   Mapping mapping = g.schedule.getMapping();
   VariantOp variant =
       g.plan.addVariant(stringifyMapping(mapping), guard, why, [&] {
-        if (hasKernels)
-          return addKernels(g, pieces);
-        g.plan.requireLimit(
-            g.e.boolean(false),
-            {"the variant for these arguments was left out of the program",
-             {}});
+        hasKernels ? addKernels(g, pieces) : leaveOut(g.plan);
       });
   TileDialect::ScheduleAttrHelper(g.e.getContext())
       .setAttr(variant, g.schedule);
@@ -139,19 +145,32 @@ static LogicalResult emitFunction(func::FuncOp function, TargetAttr target,
   bool emitsAll = only.empty();
   widenIndices(function);
   FunctionPlan plan(function, target);
+  auto takeOnly = [&]() -> std::optional<int64_t> {
+    if (emitsAll)
+      return std::nullopt;
+    return only.empty() ? -1 : only.consume_front();
+  };
+  auto addSpreadStep = [&](SegmentSpreadOp op) {
+    PlanBuilder &builder = plan.builder;
+    builder.addStep("each row's segment", [&] {
+      builder.addVariant(stringifyMapping(Mapping::Thread),
+                         builder.getEmitter().boolean(true),
+                         {"it copies rows", {}}, [&] {
+                           takeOnly().value_or(0) == 0 ? addSpread(op, plan)
+                                                       : leaveOut(builder);
+                         });
+    });
+  };
   auto addStep = [&](FusedOp op, const Problem &problem) -> LogicalResult {
     if (!op.getSchedules())
       return op.emitOpError("has no schedules; run --tile-select first");
-    std::optional<int64_t> own;
-    if (!emitsAll)
-      own = only.empty() ? -1 : only.consume_front();
     bool hasFailed = false;
     plan.builder.addStep(describe(op, problem), [&] {
-      hasFailed = failed(addVariants(op, problem, own));
+      hasFailed = failed(addVariants(op, problem, takeOnly()));
     });
     return failure(hasFailed);
   };
-  if (failed(plan.forEachProblem(addStep)))
+  if (failed(plan.forEachProblem(addStep, addSpreadStep)))
     return failure();
   plan.op.release();
   function.erase();

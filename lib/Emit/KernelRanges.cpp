@@ -121,7 +121,8 @@ Val KernelRanges::countLoopTrips(Region &region) {
     for (Region &nested : op.getRegions()) {
       Val trips = countLoopTrips(nested);
       // These regions run once for each of a thread's elements.
-      if (!trips || (isa<ReduceOp, MapOp>(op) && !trips.is(0)))
+      if (!trips ||
+          (isa<ReduceOp, ScanOp, PrefixOp, MapOp>(op) && !trips.is(0)))
         return {};
       inside = inside + trips;
     }

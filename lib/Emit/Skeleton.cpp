@@ -1,11 +1,17 @@
 //===- Skeleton.cpp - The one kernel that every schedule has --------------===//
 
 #include "Emit/Skeleton.h"
+#include "Emit/Dispatches.h"
+#include "Emit/Scans.h"
+#include "Emit/Segments/Segments.h"
+#include "Emit/StateMemory.h"
 #include "Readers/Reader.h"
 #include "Support/Bits.h"
 #include "Support/Limits.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
+
+#include <deque>
 
 using namespace mlir;
 using namespace tile;
@@ -31,11 +37,7 @@ public:
   }
 
 private:
-  /// Where one component of some states starts in scratch memory, in slots.
-  using Plane = std::pair<Value, Val>;
-
   void allocate(const Geometry &largest);
-  State load(ArrayRef<Plane> planes, Val index) const;
   void readPart(Reader &reader, Val group, Val part, Reader::Sink sink);
   Val addToSettled(Emitter &e, Val count) const {
     return e.emit<ClaimOp>(count, counters, g.groups);
@@ -52,9 +54,10 @@ private:
   /// Whether a launch has partial results at all.
   Val isShared;
   std::unique_ptr<Combiner> combiner, carrier;
+  StateMemory memory;
   /// A split's partial results, and the two copies that pass from piece to
   /// piece.
-  SmallVector<Plane> partials, carried;
+  Planes partials, carried;
   Val pitch;
   /// For each group, the parts that have finished. With `stops`, one more
   /// counts those that have settled the result.
@@ -73,7 +76,7 @@ Skeleton::Skeleton(const Stage &stage, const Geometry &g,
                 !stage.outputs.empty()),
       isShared(g.schedule.getMapping() == Mapping::Split ? g.e.boolean(true)
                                                          : g.parts > 1),
-      combiner(problem.getCombiner(stage, g.positionBits)),
+      combiner(problem.getCombiner(stage, g.positionBits)), memory(g.plan),
       hasTickets(isSplit && !isCluster &&
                  problem.getTarget().has(Native::DeviceOrdering)),
       stops(isSplit && g.schedule.getStops()) {
@@ -89,52 +92,18 @@ Skeleton::Skeleton(const Stage &stage, const Geometry &g,
                              select(isShared, largest.groups + stops, 0),
                              /*zeroed=*/true)
                    .buffer;
-  if (isCarried && carrier->needsLevels())
-    g.plan.requireLimit(piece->all.countPerLine <= kLevelLength,
-                        {"a sum would take {} pieces, beyond the limit of {}",
-                         {piece->all.countPerLine, g.e.index(kLevelLength)}});
 }
 
-/// Components of one type share a buffer, as a device binds only a few.
 void Skeleton::allocate(const Geometry &largest) {
   Val slots = largest.groups * largest.slots;
-  Val perPlane = select(isShared, slots * g.parts, 0);
   pitch = isCarried ? select(piece->all.countPerLine > 1, slots, 0) : slots;
-  SmallVector<Type> ofParts =
-      isSplit ? combiner->getTypes() : SmallVector<Type>();
-  SmallVector<Type> ofPieces =
-      isCarried ? carrier->getTypes() : SmallVector<Type>();
-  auto count = [&](Type type, ArrayRef<Type> parts, ArrayRef<Type> pieces) {
-    return perPlane * llvm::count(parts, type) +
-           pitch * (2 * llvm::count(pieces, type));
-  };
-  DenseMap<Type, Value> buffers;
-  auto getBuffer = [&](Type type) {
-    if (!buffers.contains(type)) {
-      Val size = count(type, ofParts, ofPieces) * g.linesPerSlot;
-      g.plan.requireIndexable(size, g.indexBits);
-      buffers[type] = g.plan.allocate(type, size).buffer;
-    }
-    return buffers[type];
-  };
-  for (auto [i, type] : llvm::enumerate(ofParts))
-    partials.emplace_back(getBuffer(type),
-                          count(type, ArrayRef(ofParts).take_front(i), {}));
-  for (auto [i, type] : llvm::enumerate(ofPieces))
-    carried.emplace_back(
-        getBuffer(type),
-        count(type, ofParts, ArrayRef(ofPieces).take_front(i)));
-}
-
-State Skeleton::load(ArrayRef<Plane> planes, Val index) const {
-  return llvm::map_to_vector<4>(planes, [&](const Plane &plane) {
-    return gather(plane.first, index + plane.second, {}, g.linesPerSlot);
-  });
-}
-
-static void save(const auto &planes, Val index, Val mask, const State &state) {
-  for (auto [plane, value] : llvm::zip_equal(planes, state))
-    scatter(value, plane.first, index + plane.second, mask);
+  if (isSplit)
+    partials =
+        memory.reserve(combiner->getTypes(),
+                       select(isShared, slots * g.parts, 0), g.linesPerSlot);
+  if (isCarried)
+    carried = memory.reserve(carrier->getTypes(), pitch * 2, g.linesPerSlot);
+  memory.allocate(g.indexBits);
 }
 
 /// Partial results are groups x parts x slots, with no ragged end. In a cluster
@@ -149,7 +118,7 @@ void Skeleton::readPart(Reader &reader, Val group, Val part,
     if (stops)
       addToSettled(e, 0 - addToSettled(e, e.i32(0)));
     return reader.readPartials([&](Val which, Val places) {
-      return load(partials, locate(which, places));
+      return partials.load(locate(which, places));
     });
   };
   if (!part)
@@ -165,7 +134,7 @@ void Skeleton::readPart(Reader &reader, Val group, Val part,
     return;
   Vals isLast = e.when(isShared, e.boolean(true), [&]() -> Vals {
     reader.visit(totals, [&](const Lines &lines, const State &state) {
-      save(partials, locate(part, lines.places), lines.slotMask, state);
+      partials.save(locate(part, lines.places), lines.slotMask, state);
       if (stops) {
         Val isSettled =
             eq(state[0], combiner->getSettled().getInt()) & eq(lines.places, 0);
@@ -194,10 +163,10 @@ void Skeleton::carry(Val group, const Lines &lines, State state,
     return piece->locate(position, carrier->getPositionType());
   });
   state = e.when(number > 0, state, [&] {
-    return carrier->merge(load(carried, locate(number)), state);
+    return carrier->merge(carried.load(locate(number)), state);
   });
   e.when(number + 1 < count,
-         [&] { save(carried, locate(number + 1), lines.slotMask, state); });
+         [&] { carried.save(locate(number + 1), lines.slotMask, state); });
   e.when(eq(number + 1, count), [&] { finish(state); });
 }
 
@@ -274,36 +243,18 @@ void Skeleton::write(Emitter &e, Val group, Val part, Progress &held) {
     });
 }
 
-/// Neighbouring workgroups read neighbouring memory.
-static void dispatch(const Geometry &g, MutableArrayRef<Skeleton> stages,
+static void dispatch(const Geometry &g, ArrayRef<Skeleton *> stages,
                      bool onlyMerges) {
-  Val takers = ceilDiv(g.groups, g.groupsPerWorkgroup),
-      parts = onlyMerges ? g.e.index(1) : g.parts;
-  KernelOp kernel = g.plan.addDispatch(takers * parts, [&](Emitter &e, Val id) {
-    Val taker = e.index(0), part = id;
-    if (!takers.is(1) && !parts.is(1)) {
-      Val inner = g.isAcross ? max(takers, 1) : parts;
-      taker = id / inner;
-      part = id - taker * inner;
-    }
-    if (parts.is(1) || (g.isAcross && !takers.is(1)))
-      std::swap(taker, part);
-    Val first = taker * g.groupsPerWorkgroup, count = e.index(1);
-    if (!g.groupsPerWorkgroup.is(1) && !g.groups.is(1))
-      count = min(g.groups - first, g.groupsPerWorkgroup);
-    Vals stashes = llvm::map_to_vector<4>(g.problem.stashes, [&](Type type) {
-      return e.emit<memref::AllocaOp>(
-          MemRefType::get(g.schedule.getStash(), type));
-    });
-    e.loop(e.index(0), count, 1, [&](Val i) {
-      Progress held;
-      held.stashes = stashes;
-      for (Skeleton &stage : stages)
-        stage.write(e, first + i, onlyMerges ? Val() : part, held);
-    });
-  });
-  kernel.setWorkgroupSize(g.schedule.getThreads());
-  kernel.setIndexBits(g.indexBits);
+  KernelOp kernel = dispatchGroups(
+      g, onlyMerges ? g.e.index(1) : g.parts,
+      [&](Emitter &e, Val group, Val part) {
+        Progress held;
+        for (Type type : g.problem.stashes)
+          held.stashes.push_back(e.emit<memref::AllocaOp>(
+              MemRefType::get(g.schedule.getStash(), type)));
+        for (Skeleton *stage : stages)
+          stage->write(e, group, onlyMerges ? Val() : part, held);
+      });
   if (stages.size() > 1 && g.holdsResults) {
     IRRewriter rewriter(kernel);
     DominanceInfo dominance(kernel);
@@ -315,16 +266,17 @@ static void dispatch(const Geometry &g, MutableArrayRef<Skeleton> stages,
 /// dispatches of its own. Only a cluster can wait within one.
 static void addDispatches(const Geometry &g, const Geometry &largest,
                           const Piece *piece) {
-  std::vector<Skeleton> stages;
+  std::deque<Skeleton> stages;
   for (const Stage &stage : g.problem.stages)
     stages.emplace_back(stage, g, largest, piece);
   if (!piece && (g.parts.is(1) || g.schedule.getCluster() > 1))
-    return dispatch(g, stages, /*onlyMerges=*/false);
+    return dispatch(g, llvm::to_vector(llvm::make_pointer_range(stages)),
+                    /*onlyMerges=*/false);
   for (Skeleton &stage : stages) {
     auto add = [&] {
-      dispatch(g, stage, /*onlyMerges=*/false);
+      dispatch(g, &stage, /*onlyMerges=*/false);
       if (stage.needsSecondDispatch())
-        dispatch(g, stage, /*onlyMerges=*/true);
+        dispatch(g, &stage, /*onlyMerges=*/true);
     };
     piece ? g.plan.addRepeat(piece->all.count, add) : add();
   }
@@ -345,10 +297,17 @@ void tile::addKernels(const Geometry &g, const Pieces *pieces) {
                        "{}; another schedule shares them out",
                        {trips, g.e.index(g.maxTrips)}});
   g.requireLoopTrips();
+  if (pieces && g.problem.getMost(64, std::mem_fn(&Combiner::needsLevels)))
+    g.plan.requireLimit(pieces->countPerLine <= kLevelLength,
+                        {"a sum would take {} pieces, beyond the limit of {}",
+                         {pieces->countPerLine, g.e.index(kLevelLength)}});
+  if (g.problem.segments)
+    return addSegmentKernels(static_cast<const WalkGeometry &>(g), pieces);
+  auto add = g.problem.scan ? addScanKernels : addDispatches;
   if (!pieces)
-    return addDispatches(g, g, nullptr);
+    return add(g, g, nullptr);
   Piece piece = pieces->cut(g.plan.query(Query::Iteration));
   auto current = llvm::cantFail(Geometry::get(piece.problem, g.schedule));
   current->parts = g.parts;
-  addDispatches(*current, g, &piece);
+  add(*current, g, &piece);
 }

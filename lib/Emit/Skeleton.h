@@ -7,6 +7,8 @@
 //       a piece merges what the one before it left, and leaves that for the
 //       next finish the states, and store the results
 //
+// Scans.h and Segments/Segments.h have what those do in its place.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_EMIT_SKELETON_H

@@ -33,7 +33,7 @@ static SmallVector<OpOperand *> getIndexOperands(Operation *op) {
   SmallVector<OpOperand *> operands;
   if (!isa<TileDialect, tensor::TensorDialect, memref::MemRefDialect>(
           op->getDialect()) ||
-      isa<ReduceOp, MapOp, YieldOp, PrintOp>(op))
+      isa<ReduceOp, ScanOp, PrefixOp, MapOp, YieldOp, PrintOp>(op))
     return operands;
   // The first is data, or the buffer.
   for (OpOperand &operand : op->getOpOperands())
@@ -51,10 +51,11 @@ static void widenBody(Region &body, int64_t limit) {
     ops.push_back(op);
     llvm::append_range(kept, getIndexOperands(op));
   });
-  if (isa<KernelOp>(body.getParentOp()))
-    for (Value argument : body.getArguments())
-      if (argument.getType().isIndex())
-        extend(argument);
+  if (!isa<KernelOp>(body.getParentOp()))
+    widen(body.getArguments());
+  for (Value argument : body.getArguments())
+    if (argument.getType().isIndex())
+      extend(argument);
   // Each op is visited after those that define its operands.
   for (Operation *op : ops) {
     Emitter e(op->getLoc(), OpBuilder(op));
@@ -84,21 +85,27 @@ static void widenBody(Region &body, int64_t limit) {
       constant.setValueAttr(value);
     }
   }
+  // Ops that had one operand still have.
+  DenseMap<Value, Value> narrowed;
   for (OpOperand *operand : kept) {
-    Emitter e(operand->getOwner()->getLoc(), OpBuilder(operand->getOwner()));
-    Val value = e(operand->get());
-    if (limit != 0)
-      value = min(max(value, -limit), limit);
-    operand->set(value.sext(e.getIndexType()));
+    Value &index = narrowed[operand->get()];
+    if (!index) {
+      Emitter e(operand->getOwner()->getLoc(), OpBuilder(body.getContext()));
+      e.setInsertionPointAfterValue(operand->get());
+      Val value = e(operand->get());
+      if (limit != 0)
+        value = min(max(value, -limit), limit);
+      index = value.sext(e.getIndexType());
+    }
+    operand->set(index);
   }
 }
 
 void tile::widenIndices(func::FuncOp function) {
-  widen(function.getArguments());
+  widenBody(function.getBody(), /*limit=*/0);
   function.setFunctionType(FunctionType::get(
       function.getContext(), function.front().getArgumentTypes(),
       function.getResultTypes()));
-  widenBody(function.getBody(), /*limit=*/0);
 }
 
 void tile::widenIndices(KernelOp kernel) {

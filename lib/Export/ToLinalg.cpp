@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Export/Lowering.h"
 #include "Frontend/Statistics/Statistics.h"
-#include "Kinds/Combiner.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -32,54 +32,20 @@ constexpr StringLiteral kUpstream =
     "native = "
     "f64|i64|subnormals|narrow_types|float_min_max|math_library>";
 
-namespace {
-
-/// Gives the ops that replace one op.
-class Lowering {
-public:
-  explicit Lowering(Operation *op) : op(op), e(op->getLoc(), OpBuilder(op)) {}
-  void run();
-
-private:
-  using Body = function_ref<Vals(const Vals &)>;
-  using Sizes = SmallVector<OpFoldResult>;
-
-  Sizes getResultSizes();
-  Value makeEmpty(Type element) {
-    return e.emit<tensor::EmptyOp>(getResultSizes(), element);
-  }
-  /// `maps` has one for each input, and one that the outputs share.
-  Vals loop(ValueRange inputs, ValueRange outputs, SmallVector<AffineMap> maps,
-            ArrayRef<bool> isReduced, Body body);
-  /// The op's results, element by element. By default each input has their
-  /// axes.
-  Vals map(ValueRange inputs, Body body, AffineMap from = {});
-  Val getFlatIndex(ArrayRef<OpFoldResult> sizes, ArrayRef<bool> counts);
-
-  Vals lower(ReduceOp reduce);
-  Vals lower(ReshapeOp reshape);
-  Vals lowerElementwise();
-
-  Operation *op;
-  Emitter e;
-};
-
-} // namespace
-
 static RankedTensorType getType(Value tensor) {
   return cast<RankedTensorType>(tensor.getType());
 }
 
-Lowering::Sizes Lowering::getResultSizes() {
+LinalgLowering::Sizes LinalgLowering::getResultSizes() {
   ReifiedRankedShapedTypeDims shapes;
   if (succeeded(reifyResultShapes(e, op, shapes)))
     return shapes[0];
   return tensor::getMixedSizes(e, e.getLoc(), op->getOperands().back());
 }
 
-Vals Lowering::loop(ValueRange inputs, ValueRange outputs,
-                    SmallVector<AffineMap> maps, ArrayRef<bool> isReduced,
-                    Body body) {
+Vals LinalgLowering::loop(ValueRange inputs, ValueRange outputs,
+                          SmallVector<AffineMap> maps, ArrayRef<bool> isReduced,
+                          Body body) {
   maps.resize(inputs.size() + outputs.size(), AffineMap(maps.back()));
   auto iterators = llvm::map_to_vector(isReduced, [](bool goes) {
     return goes ? utils::IteratorType::reduction
@@ -95,7 +61,7 @@ Vals Lowering::loop(ValueRange inputs, ValueRange outputs,
   return e(generic.getResults());
 }
 
-Vals Lowering::map(ValueRange inputs, Body body, AffineMap from) {
+Vals LinalgLowering::map(ValueRange inputs, Body body, AffineMap from) {
   int64_t rank = getType(op->getResult(0)).getRank();
   AffineMap same = e.getMultiDimIdentityMap(rank);
   auto maps = llvm::map_to_vector(inputs, [&](Value input) {
@@ -116,8 +82,8 @@ Vals Lowering::map(ValueRange inputs, Body body, AffineMap from) {
 }
 
 /// In a body: the row-major position over the loops that count.
-Val Lowering::getFlatIndex(ArrayRef<OpFoldResult> sizes,
-                           ArrayRef<bool> counts) {
+Val LinalgLowering::getFlatIndex(ArrayRef<OpFoldResult> sizes,
+                                 ArrayRef<bool> counts) {
   Val index = e.index(0);
   for (auto [axis, size, isCounted] : llvm::enumerate(sizes, counts))
     if (isCounted) {
@@ -127,17 +93,33 @@ Val Lowering::getFlatIndex(ArrayRef<OpFoldResult> sizes,
   return index;
 }
 
-/// One loop nest brings the lines to their states, and another finishes them.
-Vals Lowering::lower(ReduceOp reduce) {
+/// A loop may be one chain of any length, so `f64` stands in for levels.
+void LinalgLowering::chooseCombiner() {
   auto target = cast<TargetAttr>(parseAttribute(kUpstream, e.getContext()));
-  Reduction r = reduce.getReduction();
-  // A loop may be one chain of any length, so `f64` stands in for levels.
-  bool isWidened =
-      Combiner::get(r, target, 64)->needsLevels() && !r.resultType.isF64();
-  Type result =
-      std::exchange(r.resultType, isWidened ? e.getF64Type() : r.resultType);
-  std::unique_ptr<Combiner> combiner = Combiner::get(r, target, 64);
+  Reduction r = cast<ReductionOpInterface>(op).getReduction();
+  if (Combiner::get(r, target, 64)->needsLevels())
+    r.resultType = e.getF64Type();
+  combiner = Combiner::get(r, target, 64);
+}
 
+SmallVector<Value> LinalgLowering::makeStates(ArrayRef<OpFoldResult> sizes) {
+  return llvm::map_to_vector(combiner->getNeutral(), [&](TypedAttr value) {
+    Value neutral = e.constant(value.getType(), value);
+    Value empty = e.emit<tensor::EmptyOp>(sizes, value.getType());
+    return Value(linalg::FillOp::create(e, neutral, empty).getResult(0));
+  });
+}
+
+Vals LinalgLowering::finish(const State &state, Val isEmpty) {
+  Vals results = combiner->finishOrEmpty(state, isEmpty);
+  if (Type type = getElementTypeOrSelf(op->getResult(0));
+      results[0].getType() != type)
+    results[0] = e.emit<arith::TruncFOp>(type, results[0]);
+  return results;
+}
+
+/// One loop nest brings the lines to their states, and another finishes them.
+Vals LinalgLowering::lower(ReduceOp reduce) {
   SmallVector<bool> isReduced = reduce.getReducedAxes();
   Sizes sizes = tensor::getMixedSizes(e, e.getLoc(), reduce.getInputs()[0]),
         keptSizes;
@@ -156,37 +138,28 @@ Vals Lowering::lower(ReduceOp reduce) {
   }
   if (reduce.isArgKind() && !isEmpty.is(0))
     cf::AssertOp::create(e, isEmpty ^ 1,
-                         "'" + stringifyKind(r.kind).str() +
+                         "'" + stringifyKind(reduce.getKind()).str() +
                              "' of an empty axis has no result");
-  auto starts =
-      llvm::map_to_vector(combiner->getNeutral(), [&](TypedAttr value) {
-        Value neutral = e.constant(value.getType(), value);
-        Value empty = e.emit<tensor::EmptyOp>(keptSizes, value.getType());
-        return Value(linalg::FillOp::create(e, neutral, empty).getResult(0));
-      });
   size_t count = reduce.getTensors().size();
   SmallVector<AffineMap> maps(count, e.getMultiDimIdentityMap(sizes.size()));
   maps.push_back(AffineMap::get(sizes.size(), 0, kept, e.getContext()));
-  Vals states = loop(
-      reduce.getTensors(), starts, maps, isReduced, [&](ArrayRef<Val> all) {
-        State lifted = combiner->lift(all.take_front(count), [&] {
-          return getFlatIndex(sizes, isReduced);
-        });
-        return combiner->merge(State(all.drop_front(count)), lifted);
-      });
-  auto finish = [&](const State &state) {
-    Vals results = combiner->finishOrEmpty(state, isEmpty);
-    if (isWidened)
-      results[0] = e.emit<arith::TruncFOp>(result, results[0]);
-    return results;
-  };
-  return map(toValues(states), finish,
-             AffineMap::get(reduce.getResultType().getRank(), 0, keptOfResult,
-                            e.getContext()));
+  Vals states =
+      loop(reduce.getTensors(), makeStates(keptSizes), maps, isReduced,
+           [&](ArrayRef<Val> all) {
+             State lifted = combiner->lift(all.take_front(count), [&] {
+               return getFlatIndex(sizes, isReduced);
+             });
+             return combiner->merge(State(all.drop_front(count)), lifted);
+           });
+  return map(
+      toValues(states),
+      [&](const State &state) { return finish(state, isEmpty); },
+      AffineMap::get(reduce.getResultType().getRank(), 0, keptOfResult,
+                     e.getContext()));
 }
 
 /// It goes through one axis.
-Vals Lowering::lower(ReshapeOp reshape) {
+Vals LinalgLowering::lower(ReshapeOp reshape) {
   RankedTensorType to = reshape.getType();
   auto getGroups = [](RankedTensorType type) {
     return SmallVector<ReassociationIndices>(
@@ -213,7 +186,7 @@ Vals Lowering::lower(ReshapeOp reshape) {
   return {e(tensor)};
 }
 
-Vals Lowering::lowerElementwise() {
+Vals LinalgLowering::lowerElementwise() {
   return map(op->getOperands(), [&](const Vals &elements) {
     Operation *scalar = e.clone(*op);
     scalar->setOperands(toValues(elements));
@@ -223,11 +196,14 @@ Vals Lowering::lowerElementwise() {
   });
 }
 
-void Lowering::run() {
+void LinalgLowering::run() {
   auto copy = [](const Vals &elements) { return elements; };
+  if (isa<ReductionOpInterface>(op))
+    chooseCombiner();
   Vals results =
       TypeSwitch<Operation *, Vals>(op)
-          .Case<ReduceOp, ReshapeOp>([&](auto known) { return lower(known); })
+          .Case<ReduceOp, ReshapeOp, ScanOp, SegmentReduceOp, SegmentSpreadOp>(
+              [&](auto known) { return lower(known); })
           .Case([&](IotaOp iota) {
             Sizes sizes = getResultSizes();
             SmallVector<bool> counts(sizes.size(), !iota.getAxis());
@@ -304,10 +280,11 @@ static LogicalResult lowerFunction(func::FuncOp function) {
     return failure();
   expandStatistics(function);
   function.walk([](Operation *op) {
-    if (isa<ReduceOp, IotaOp, ReshapeOp, BroadcastOp, TransposeOp>(op) ||
+    if (isa<ReductionOpInterface, SegmentSpreadOp, IotaOp, ReshapeOp,
+            BroadcastOp, TransposeOp>(op) ||
         (OpTrait::hasElementwiseMappableTraits(op) &&
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>)))
-      Lowering(op).run();
+      LinalgLowering(op).run();
   });
   function.walk(lowerScalarOp);
   return success();

@@ -16,8 +16,18 @@ using runtime::DataType;
 using runtime::ElementType;
 using runtime::invalid;
 
+std::string NumPyReduction::getReducingKind() const {
+  std::string plain = kind;
+  return llvm::is_contained(kScans, kind) ? plain.erase(plain.find("cum"), 3)
+                                          : plain;
+}
+
 bool NumPyReduction::isStatistic() const {
-  return std::ranges::count(kPlainKinds, kind) == 0;
+  return !llvm::is_contained(kPlainKinds, getReducingKind());
+}
+
+static bool widens(const NumPyReduction &r) {
+  return r.getReducingKind() == "sum" || r.getReducingKind() == "prod";
 }
 
 DataType NumPyReduction::getResultType() const {
@@ -29,7 +39,7 @@ DataType NumPyReduction::getResultType() const {
     return {ElementType::I1};
   if (kind.starts_with("arg"))
     return {ElementType::I64};
-  if ((kind == "sum" || kind == "prod") && !isFloat(type.element))
+  if (widens(*this) && !isFloat(type.element))
     return {ElementType::I64, type.isUnsigned};
   return type;
 }
@@ -43,6 +53,11 @@ bool NumPyReduction::isReduced(size_t dimension) const {
 
 std::vector<int64_t> NumPyReduction::getResultShape() const {
   std::vector<int64_t> result;
+  if (segments && !shape.empty()) {
+    result = shape;
+    result[0] = -1;
+    return result;
+  }
   for (size_t d = 0; d < shape.size(); ++d)
     if (!isReduced(d) || keepDims)
       result.push_back(isReduced(d) ? 1 : shape[d]);
@@ -50,7 +65,7 @@ std::vector<int64_t> NumPyReduction::getResultShape() const {
 }
 
 std::optional<NumPyReduction> NumPyReduction::transpose() const {
-  if (kind.starts_with("arg") && !axes)
+  if (segments || ((kind.starts_with("arg") || isScan()) && !axes))
     return std::nullopt;
   NumPyReduction transposed = *this;
   std::ranges::reverse(transposed.shape);
@@ -79,9 +94,27 @@ static runtime::Status checkOptions(const NumPyReduction &r) {
           (isFloat(r.type.element) ? getByteWidth(r.type.element) : 4))
     return invalid("a result of ", name,
                    " is too narrow for --exact, --rounding or --flush-to-zero");
+  const std::pair<bool, const char *> misplaced[] = {
+      {r.exclusive && !r.isScan(), "--exclusive"},
+      {r.reverse && !r.isScan(), "--reverse"},
+      {r.isMasked && r.isScan(), "--where"},
+      {r.keepDims && r.isScan(), "--keepdims"},
+      {r.correction && r.isScan(), "--correction"},
+      {r.segments && (r.isScan() || r.isSoftmax()), "--offsets or --ids"}};
+  for (auto [isGiven, option] : misplaced)
+    if (isGiven)
+      return invalid(option, " is not for ", r.kind);
+  if (r.isScan() && r.axes && r.axes->size() != 1)
+    return invalid(r.kind, " takes one axis, or none, got ", r.axes->size());
+  if (r.segments && (r.axes || r.keepDims))
+    return invalid("segments are of axis 0, and take no --axis or --keepdims");
+  if (r.segments && r.segments->type != ElementType::I32 &&
+      r.segments->type != ElementType::I64)
+    return invalid("expected ", r.segments->hasOffsets ? "offsets" : "ids",
+                   " of i32 or i64, got ", toString(r.segments->type));
   if (!r.isStatistic())
     return {};
-  if (!llvm::is_contained(kStatistics, r.kind))
+  if (!llvm::is_contained(kStatistics, r.getReducingKind()))
     return invalid("unknown kind '", r.kind, "'");
   if (!isFloat(result.element))
     return invalid("the result of ", r.kind, " is a float, not ", name);
@@ -109,7 +142,7 @@ static Val convert(const NumPyReduction &r, Val x, Type result) {
            : from.isInteger(1) ? x
                                : ne(x, zero);
   }
-  if (!r.isStatistic() && r.kind != "sum" && r.kind != "prod")
+  if (!r.isStatistic() && !widens(r))
     return x;
   // A half is narrowed once, at the end.
   Type working = result.isF64() ? result : e.getF32Type();
@@ -117,21 +150,22 @@ static Val convert(const NumPyReduction &r, Val x, Type result) {
     return r.type.isUnsigned || from.isInteger(1)
                ? e.emit<arith::UIToFPOp>(x.withElements(working), x)
                : e.emit<arith::SIToFPOp>(x.withElements(working), x);
-  bool widens = x.getWidth() < result.getIntOrFloatBitWidth();
-  if (from == result || (widens && !r.isSoftmax()) || !result.isFloat())
-    return from.isInteger() && !widens && !result.isInteger(1) ? x.zext(result)
-                                                               : x;
+  bool isWider = x.getWidth() < result.getIntOrFloatBitWidth();
+  if (from == result || (isWider && !r.isSoftmax()) || !result.isFloat())
+    return from.isInteger() && !isWider && !result.isInteger(1) ? x.zext(result)
+                                                                : x;
   return from.isF64() ? x : reals::Real(x).to(working).get();
 }
 
-static Value build(const NumPyReduction &r, Val x, Value mask,
+static Value build(const NumPyReduction &r, Emitter &e, ValueRange arguments,
                    RankedTensorType result) {
-  Emitter &e = x.getEmitter();
+  Val x = e(arguments[0]);
+  Value mask = r.isMasked ? arguments[1] : Value();
   Type element = result.getElementType();
   x = convert(r, x, element);
   bool narrows = element.isFloat() && x.getElementType().isFloat() &&
                  x.getWidth() > element.getIntOrFloatBitWidth() &&
-                 (r.isStatistic() || r.kind == "sum" || r.kind == "prod");
+                 (r.isStatistic() || widens(r));
   ArrayAttr axes = r.axes ? e.getI64ArrayAttr(*r.axes) : nullptr;
   Value y;
   if (r.isSoftmax()) {
@@ -139,24 +173,48 @@ static Value build(const NumPyReduction &r, Val x, Value mask,
                           r.exact);
   } else {
     bool isLogical = r.kind == "any" || r.kind == "all";
-    Kind kind = !isLogical        ? *symbolizeKind(r.kind)
+    Kind kind = !isLogical        ? *symbolizeKind(r.getReducingKind())
                 : r.kind == "any" ? Kind::Or
                                   : Kind::And;
-    std::optional<Rounding> rounding = symbolizeRounding(r.rounding);
+    RoundingAttr rounding;
+    if (std::optional<Rounding> mode = symbolizeRounding(r.rounding))
+      rounding = RoundingAttr::get(e.getContext(), *mode);
+    if (r.isScan() && !r.axes)
+      x = e.emit<ReshapeOp>(result.clone(x.getElementType()), x);
     SmallVector<Value> operands{x};
     operands.append(r.isMasked ? 1 : 0, mask);
-    y = ReduceOp::create(
-            e, narrows ? result.clone(x.getElementType()) : result, kind,
-            ValueRange(operands), axes, r.keepDims,
-            rounding ? RoundingAttr::get(e.getContext(), *rounding) : nullptr,
-            r.flushToZero, r.exact, r.skipNan,
-            r.type.isUnsigned && !isLogical && x.getElementType().isInteger(),
-            /*identity=*/nullptr,
-            r.correction ? e.getI64IntegerAttr(*r.correction) : nullptr,
-            r.isMasked)
-            .getResult(0);
+    Type type = narrows ? result.clone(x.getElementType()) : result;
+    bool isUnsigned =
+        r.type.isUnsigned && !isLogical && x.getElementType().isInteger();
+    IntegerAttr correction =
+        r.correction ? e.getI64IntegerAttr(*r.correction) : nullptr;
+    ValueRange indices = arguments.drop_front(operands.size());
+    Operation *op =
+        r.isScan() ? ScanOp::create(e, type, kind, operands,
+                                    r.axes ? r.axes->front() : 0, r.exclusive,
+                                    r.reverse, rounding, r.flushToZero, r.exact,
+                                    r.skipNan, isUnsigned, /*identity=*/nullptr)
+                         .getOperation()
+        : r.segments
+            ? SegmentReduceOp::create(
+                  e, type, kind, operands, indices[0],
+                  r.segments->hasOffsets ? Value() : indices[1], rounding,
+                  r.flushToZero, r.exact, r.skipNan, isUnsigned,
+                  /*identity=*/nullptr, correction, r.isMasked)
+                  .getOperation()
+            : ReduceOp::create(e, type, kind, ValueRange(operands), axes,
+                               r.keepDims, rounding, r.flushToZero, r.exact,
+                               r.skipNan, isUnsigned, /*identity=*/nullptr,
+                               correction, r.isMasked);
+    y = op->getResult(0);
   }
   return narrows ? Value(arith::TruncFOp::create(e, result, y)) : y;
+}
+
+std::string tile::dropOpName(std::string_view message) {
+  auto [name, rest] = StringRef(message).split("' op ");
+  return name.starts_with("'tile.") && !rest.empty() ? rest.str()
+                                                     : std::string(message);
 }
 
 runtime::Status NumPyReduction::addTo(ModuleOp module) const {
@@ -173,8 +231,17 @@ runtime::Status NumPyReduction::addTo(ModuleOp module) const {
   SmallVector<Type> inputs{getType(shape, type)};
   if (isMasked)
     inputs.push_back(getType(shape, {ElementType::I1}));
-  RankedTensorType result =
-      getType(isSoftmax() ? shape : getResultShape(), getResultType());
+  if (segments)
+    inputs.push_back(getType(-1, {segments->type}));
+  if (segments && !segments->hasOffsets)
+    inputs.push_back(IndexType::get(context));
+  std::vector<int64_t> extents =
+      isSoftmax() || isScan() ? shape : getResultShape();
+  if (isScan() && !axes) {
+    bool isStatic = llvm::all_of(shape, [](int64_t n) { return n >= 0; });
+    extents = {isStatic ? llvm::product_of(shape) : -1};
+  }
+  RankedTensorType result = getType(extents, getResultType());
   std::string cause;
   ScopedDiagnosticHandler handler(
       context, [&](Diagnostic &diagnostic) { cause = diagnostic.str(); });
@@ -182,15 +249,9 @@ runtime::Status NumPyReduction::addTo(ModuleOp module) const {
   OwningOpRef function =
       func::FuncOp::create(e, kind, e.getFunctionType(inputs, result));
   e.setInsertionPointToStart(function->addEntryBlock());
-  Val x = e(Value(function->getArgument(0)));
-  func::ReturnOp::create(
-      e,
-      build(*this, x, isMasked ? function->getArgument(1) : Value(), result));
+  func::ReturnOp::create(e, build(*this, e, function->getArguments(), result));
   if (!cause.empty() || failed(verify(*function))) {
-    StringRef text = cause;
-    text.consume_front(isSoftmax() ? "'tile.softmax' op "
-                                   : "'tile.reduce' op ");
-    return invalid(text.str());
+    return invalid(dropOpName(cause));
   }
   module.push_back(function.release());
   return {};

@@ -95,18 +95,12 @@ Real Real::widen() const {
   return to(getEmitter().getF32Type());
 }
 
-Real Real::reduce(Kind kind, ArrayRef<int64_t> axes, bool keepdims,
-                  Val mask) const {
-  auto op = ReduceOp::create(getEmitter(), kind, Value(value), axes, keepdims);
-  if (mask) {
-    op.getTensorsMutable().append(Value(mask));
-    op.setMasked(true);
-  }
-  return getEmitter()(op.getResult(0));
-}
-
 Real Real::sum(ArrayRef<int64_t> axes, bool keepdims) const {
-  return axes.empty() ? *this : reduce(Kind::Sum, axes, keepdims);
+  if (axes.empty())
+    return *this;
+  return getEmitter()(
+      ReduceOp::create(getEmitter(), Kind::Sum, Value(value), axes, keepdims)
+          .getResult(0));
 }
 
 Real Real::total() const {

@@ -54,9 +54,6 @@ public:
   /// Extends halves to `f32`, in which they accumulate.
   Real widen() const;
 
-  /// A null mask keeps every element.
-  Real reduce(Kind kind, llvm::ArrayRef<int64_t> axes, bool keepdims,
-              Val mask = {}) const;
   /// The sum along some axes.
   Real sum(llvm::ArrayRef<int64_t> axes, bool keepdims) const;
   /// The sum of all elements, as the gradient of one of them.

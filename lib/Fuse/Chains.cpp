@@ -69,6 +69,13 @@ static StringRef findObstacle(ArrayRef<Group> stages, FunctionPlan &plan) {
       llvm::any_of(llvm::concat<const Group::Copy>(last.copies, next.copies),
                    [](const Group::Copy &copy) { return isPart(copy.value); }))
     return "each part of a concatenation is stored by itself";
+  auto isAlone = [](const Group &group) {
+    return group.given
+               ? isa<SegmentSpreadOp>(group.given)
+               : !group.reductions.empty() && runsAlone(group.reductions[0]);
+  };
+  if (isAlone(first) || isAlone(next))
+    return "a scan, or work by segments, is a pass of its own";
   if (first.given || next.given)
     return "one of them is written by hand";
   if (last.finishesFirst || next.finishesFirst)

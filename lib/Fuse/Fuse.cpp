@@ -165,8 +165,9 @@ void Fuser::addReductions(ArrayRef<ReductionOpInterface> reductions,
                           ValueRange &operands) {
   for (ReductionOpInterface op : reductions) {
     Operation *copy = inside.clone(*op);
-    copy->setOperands(operands.take_front(op->getNumOperands()));
-    operands = operands.drop_front(op->getNumOperands());
+    for (OpOperand &operand : copy->getOpOperands())
+      if (isa<TensorType>(operand.get().getType()))
+        operand.set(std::exchange(operands, operands.drop_front()).front());
     for (auto [old, result] :
          llvm::zip_equal(op->getResults(), copy->getResults()))
       own[old] = {result, op};

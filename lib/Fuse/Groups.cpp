@@ -19,7 +19,7 @@ using namespace tile;
 SmallVector<Value> Group::getRoots() const {
   SmallVector<Value> roots;
   for (Operation *reduction : reductions)
-    llvm::append_range(roots, reduction->getOperands());
+    llvm::append_range(roots, getTensorOperands(reduction));
   for (const Copy &copy : copies)
     roots.push_back(copy.value);
   return roots;
@@ -38,7 +38,15 @@ namespace {
 constexpr size_t kMaxLoads = 12;
 
 bool isGiven(Operation *op) {
-  return isa_and_present<FusedOp, tensor::ConcatOp>(op);
+  return isa_and_present<FusedOp, tensor::ConcatOp, SegmentSpreadOp>(op);
+}
+
+/// The tensors that `op` finds by their address, and not as it goes along.
+SmallVector<Value> getAddressed(Operation *op) {
+  if (auto grouped = dyn_cast<SegmentReduceOp>(op))
+    return {grouped.getIndices()};
+  return isa<FusedOp, SegmentSpreadOp>(op) ? getUsedTensors(op)
+                                           : SmallVector<Value>();
 }
 
 class Grouper {
@@ -109,10 +117,11 @@ void Grouper::cutLongExpressions() {
             {leaf, isView(op) ? size_t(llvm::hash_combine(views, op)) : views});
     return all;
   };
-  auto isTooMany = [&](const Loads &all) {
+  // Segments bind one more, for where each part starts.
+  auto isTooMany = [&](const Loads &all, bool isSegmented) {
     auto isRead = [](const auto &load) { return bool(load.first); };
     return all.size() > 2 * kMaxLoads ||
-           size_t(llvm::count_if(all, isRead)) > most;
+           size_t(llvm::count_if(all, isRead)) + isSegmented > most;
   };
   for (Operation &op : body.without_terminator()) {
     if (isa<tensor::ConcatOp>(op)) {
@@ -122,13 +131,13 @@ void Grouper::cutLongExpressions() {
     }
     if (!fuses && isElementwise(&op))
       cuts.insert_range(op.getResults());
-    for (Value used :
-         isa<FusedOp>(op) ? getUsedTensors(&op) : SmallVector<Value>())
+    for (Value used : getAddressed(&op))
       if (Operation *source = skipViews(used).getDefiningOp();
-          source && isElementwise(source))
+          source &&
+          (isElementwise(source) || (isUniform(source) && !isa<FusedOp>(op))))
         cuts.insert(skipViews(used));
     auto operands = getTensorOperands(&op);
-    while (isTooMany(collect(&op))) {
+    while (isTooMany(collect(&op), isa<SegmentReduceOp>(op))) {
       Value longest = *llvm::max_element(operands, [&](Value a, Value b) {
         return getLoads(a).size() < getLoads(b).size();
       });
@@ -190,11 +199,13 @@ bool Grouper::fits(const Group &group, const Task &task) const {
       !shapes.areEqual(shapes.of(first), shapes.of(root)))
     return false;
   if (!task.reduction)
-    return true;
-  auto own = dyn_cast<ReduceOp>(task.reduction),
-       lead = dyn_cast<ReduceOp>(&*ReductionOpInterface(group.reductions[0]));
-  return own && lead &&
-         own.getInputType().getShape() == lead.getInputType().getShape() &&
+    return group.reductions.empty() || !runsAlone(group.reductions[0]);
+  auto own = cast<ReductionOpInterface>(task.reduction),
+       lead = group.reductions[0];
+  return !isa<UnroundedSumOp>(own) && !isa<UnroundedSumOp>(lead) &&
+         runAlike(own, lead) &&
+         cast<ShapedType>(root.getType()).getShape() ==
+             cast<ShapedType>(first.getType()).getShape() &&
          own.getReducedAxes() == lead.getReducedAxes();
 }
 
@@ -214,6 +225,8 @@ size_t Grouper::countBuffers(const Group &group) const {
        {target.getIndexBits(), countPositionBits(reductions, target)})
     types.insert_range(
         Combiner::getJoint(reductions, target, bits)->getTypes());
+  if (!reductions.empty() && reductions[0].isSegmented)
+    types.insert(IntegerType::get(target.getContext(), 32));
   return buffers.size() + group.copies.size() + types.size() +
          target.has(Native::DeviceOrdering);
 }
@@ -230,6 +243,8 @@ static bool isSpread(Value result) {
 /// Outside a chain, an exact sum's estimate is mended by a step of its own, so
 /// that its kernel needs no registers for digits.
 bool Grouper::isFinishedFirst(ReductionOpInterface op) const {
+  if (runsAlone(op))
+    return false;
   Exactness exactness = op.getReduction().exactness;
   return exactness == Exactness::Unrounded ||
          (exactness == Exactness::Rounded && canEstimate(target) &&
@@ -259,7 +274,8 @@ void Grouper::chooseResults(Group &group, bool fusesResults) const {
       return isAtHand(value) || done.contains(needs.lookup(value));
     };
     if (llvm::any_of(op.getOperands(), isAtHand) &&
-        (isElementwise(&op) || keepsAxes(&op)) &&
+        (isElementwise(&op) ||
+         (keepsAxes(&op) && !isa<ScanOp>(group.reductions[0]))) &&
         llvm::all_of(getTensorOperands(&op), isKnown)) {
       after.insert(&op);
       atHand.insert_range(op.getResults());

@@ -70,6 +70,34 @@ State Combiner::reduce(const State &state, ArrayRef<int64_t> axes,
                     [&](auto &a, auto &b) { return merge(a, b); });
 }
 
+Prefixes tile::scanWith(const State &state, ArrayRef<TypedAttr> neutral,
+                        int64_t axis, Direction direction, Merge merge) {
+  Emitter &e = state[0].getEmitter();
+  SmallVector<Type> types =
+      llvm::map_to_vector(state, std::mem_fn(&Val::getType));
+  SmallVector<int64_t> ofTotals(state[0].getShape());
+  ofTotals[axis] = 1;
+  for (Val value : state)
+    types.push_back(RankedTensorType::get(ofTotals, value.getElementType()));
+  auto op =
+      PrefixOp::create(e, types, toValues(state), axis,
+                       e.getArrayAttr(llvm::to_vector_of<Attribute>(neutral)),
+                       direction.isExclusive, direction.isReversed);
+  buildScalarRegion(e, op.getBody(), op.getInputs().getTypes(), merge);
+  return {e(op.getPrefixes()), e(op.getTotals())};
+}
+
+Prefixes Combiner::scan(const State &state, int64_t axis,
+                        Direction direction) const {
+  if (state[0].getShape()[axis] == 1)
+    return {direction.isExclusive
+                ? getNeutral(state[0].getEmitter(), state[0].getShape())
+                : state,
+            state};
+  return scanWith(state, getNeutral(), axis, direction,
+                  [&](auto &a, auto &b) { return merge(a, b); });
+}
+
 Vals Combiner::finishOrEmpty(const State &state, Val isEmpty) const {
   Vals results = finish(state);
   if (TypedAttr empty = getEmptyResult())

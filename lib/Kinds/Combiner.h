@@ -28,6 +28,28 @@ using Merge = function_ref<State(const State &, const State &)>;
 State reduceWith(const State &state, ArrayRef<TypedAttr> neutral,
                  ArrayRef<int64_t> axes, bool keepdims, Merge merge);
 
+/// `a` where the condition holds, and elsewhere `b`.
+inline State selectState(Val condition, const State &a, const State &b) {
+  State chosen;
+  for (auto [x, y] : llvm::zip_equal(a, b))
+    chosen.push_back(select(condition, x, y));
+  return chosen;
+}
+
+/// How a scan runs along its lines.
+struct Direction {
+  bool isExclusive = false, isReversed = false;
+};
+
+struct Prefixes {
+  /// One for each element, and one for each line, which keeps its axis.
+  State each, total;
+};
+
+/// Merges in order along `axis`, with a `tile.prefix`.
+Prefixes scanWith(const State &state, ArrayRef<TypedAttr> neutral, int64_t axis,
+                  Direction direction, Merge merge);
+
 class Combiner {
 public:
   /// `indexBits` is the width that positions need. With 0, or where the target
@@ -63,6 +85,8 @@ public:
   virtual IntegerAttr getSettled() const { return {}; }
   /// Whether an element that comes again, later, changes nothing.
   virtual bool ignoresRepeats() const { return false; }
+  /// Whether a merge may take its states in either order, even in a scan.
+  virtual bool commutes() const { return true; }
   /// Whether it is the cheaper form that `Reduction::isDraft` allows.
   virtual bool isDraft() const { return false; }
   /// Makes a draft's state the kind's own, and gives where that is right. Null
@@ -85,6 +109,7 @@ public:
   State getNeutral(Emitter &e, ArrayRef<int64_t> shape) const;
   virtual State reduce(const State &state, ArrayRef<int64_t> axes,
                        bool keepdims) const;
+  Prefixes scan(const State &state, int64_t axis, Direction direction) const;
   /// The results, given whether the input was empty.
   virtual Vals finishOrEmpty(const State &state, Val isEmpty) const;
 };

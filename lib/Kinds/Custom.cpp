@@ -15,6 +15,7 @@ public:
   SmallVector<TypedAttr> getNeutral() const override {
     return llvm::to_vector(identities.getAsRange<TypedAttr>());
   }
+  bool commutes() const override { return false; }
   bool needsLevels() const override {
     return llvm::any_of(identities, llvm::IsaPred<FloatAttr>);
   }

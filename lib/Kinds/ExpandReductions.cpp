@@ -1,4 +1,4 @@
-//===- ExpandReductions.cpp - Every kind in a kernel becomes `custom` -----===//
+//===- ExpandReductions.cpp - Every kind in a kernel becomes a region -----===//
 
 #include "Kinds/Exact/ExactSums.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -39,6 +39,20 @@ static Vals expand(Emitter &e, ReduceOp op, TargetAttr target) {
   return combiner->finishOrEmpty(state, e.boolean(isEmpty));
 }
 
+static Vals expand(Emitter &e, ScanOp op, TargetAttr target) {
+  std::unique_ptr<Combiner> combiner =
+      Combiner::get(op.getReduction(), target, 32);
+  State state = combiner->lift(e(op.getTensors()), {});
+  ArrayRef<int64_t> shape = state[0].getShape();
+  int64_t axis = op.getPosition();
+  Val isEmpty = op.getExclusive() ? eq(e.iota(shape, axis),
+                                       op.getReverse() ? shape[axis] - 1 : 0)
+                                  : e.boolean(false);
+  return combiner->finishOrEmpty(
+      combiner->scan(state, axis, {op.getExclusive(), op.getReverse()}).each,
+      isEmpty);
+}
+
 namespace {
 struct ExpandReductionsPass
     : tile::impl::ExpandReductionsPassBase<ExpandReductionsPass> {
@@ -46,20 +60,24 @@ struct ExpandReductionsPass
     FailureOr<TargetAttr> target = TargetAttr::lookup(getOperation());
     if (failed(target))
       return signalPassFailure();
-    getOperation().walk([&](ReduceOp op) {
-      if (op.getReduction().isComposed()) {
+    getOperation().walk([&](ReductionOpInterface op) {
+      Reduction r = op.getReduction();
+      if (r.isComposed()) {
         op.emitOpError("must be expanded; run --tile-expand-statistics first");
         return signalPassFailure();
       }
-      if (op.getKind() == Kind::Custom)
+      auto reduce = dyn_cast<ReduceOp>(*op);
+      if (reduce && r.kind == Kind::Custom)
         return;
-      if (isa<VectorType>(op.getInputType().getElementType())) {
+      if (isa<VectorType>(r.elementType)) {
         op.emitOpError(
             "expected scalar elements; run --tile-unpack-vectors first");
         return signalPassFailure();
       }
       Emitter e(op.getLoc(), OpBuilder(op));
-      IRRewriter(op).replaceOp(op, toValues(expand(e, op, *target)));
+      IRRewriter(op).replaceOp(
+          op, toValues(reduce ? expand(e, reduce, *target)
+                              : expand(e, cast<ScanOp>(op), *target)));
     });
   }
 };

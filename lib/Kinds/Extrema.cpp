@@ -140,6 +140,9 @@ public:
         Combiner::get({Kind::Min, positionType, positionType}, target, 0);
   }
 
+  TypedAttr getEmptyResult() const override {
+    return r.isSegmented ? IntegerAttr::get(r.resultType, -1) : nullptr;
+  }
   SmallVector<TypedAttr> getNeutral() const override {
     return {worstKey, IntegerAttr::get(positionType,
                                        llvm::maxIntN(positionType.getWidth()))};
@@ -177,8 +180,10 @@ public:
             first};
   }
   Vals finish(const State &state) const override {
-    // An element with the worst key may have lost a tie to the neutral state.
-    // If that key has won, every element has it.
+    if (r.isSegmented)
+      return {state[1].zext(r.resultType)};
+    // In `accumulate`, an element with the worst key may have lost a tie to the
+    // neutral state. If that key has won, every element has it.
     Val worst = state[0].getEmitter().constant(state[0].getType(), worstKey);
     return {select(beats(state[0], worst), state[1], 0).zext(r.resultType)};
   }

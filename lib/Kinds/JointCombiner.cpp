@@ -41,6 +41,10 @@ public:
       return one.combiner->ignoresRepeats();
     });
   }
+  bool commutes() const override {
+    return llvm::all_of(
+        members, [](const Member &one) { return one.combiner->commutes(); });
+  }
   bool hasPositions() const override { return bool(positionType); }
   Type getPositionType() const override { return positionType; }
 

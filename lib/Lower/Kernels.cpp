@@ -33,7 +33,8 @@ LogicalResult checkTileSize(Location loc, uint64_t elements) {
 
 LogicalResult verifyExpanded(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
-  if (isa<LoadOp, StoreOp, AtomicAddOp, GridSizeOp, PrintOp, SoftmaxOp>(op) ||
+  if (isa<LoadOp, StoreOp, AtomicAddOp, GridSizeOp, PrintOp, SoftmaxOp, ScanOp>(
+          op) ||
       (reduce && (reduce.getKind() != Kind::Custom || reduce.getMasked())))
     return op->emitOpError("must be expanded before it is distributed");
   if (isa<ReadOp, WriteOp, AddToOp, CompareExchangeOp, AtomicOp>(op) ||
@@ -68,6 +69,13 @@ bool isWorkgroupArray(Operation *op) {
          isScalarElementType(type.getElementType());
 }
 
+Operation *getScalarScope(Operation *op) {
+  do
+    op = op->getParentOp();
+  while (op && !isa<ReduceOp, PrefixOp, MapOp>(op));
+  return op;
+}
+
 bool needsSplitting(Operation *op) {
   return isa<TakeOp>(op) || llvm::any_of(op->getResults(), [](Value result) {
            uint64_t lanes = isTile(result) ? countElements(result) : 1;
@@ -87,6 +95,32 @@ Val getFlatIndex(Emitter &e, ArrayRef<Val> coordinates,
     index = index * extent +
             max(min(coordinate, extent - 1), 0).zext(e.getI32Type());
   return index;
+}
+
+Val markPublished(Val word) {
+  return word.zext(word.getEmitter().getI64Type()) | int64_t{1} << 32;
+}
+
+Vals awaitPublished(Emitter &e, int64_t count,
+                    function_ref<Val(int64_t)> read) {
+  SmallVector<Type> types(count, e.getI32Type());
+  auto loop = scf::WhileOp::create(
+      e, types, ValueRange(),
+      [&](OpBuilder &inside, Location, ValueRange) {
+        OpBuilder::InsertionGuard guard(e);
+        e.setInsertionPointToEnd(inside.getBlock());
+        Vals words = llvm::map_to_vector<4>(llvm::seq(count), read);
+        Val isMissing = e.boolean(false);
+        for (Val &word : words) {
+          isMissing = isMissing | eq(word, 0);
+          word = word.zext(e.getI32Type());
+        }
+        scf::ConditionOp::create(e, isMissing, toValues(words));
+      },
+      [](OpBuilder &inside, Location loc, ValueRange) {
+        scf::YieldOp::create(inside, loc);
+      });
+  return e(loop.getResults());
 }
 
 /// Each axis of `shape` steps through the source by its stride.
@@ -162,6 +196,12 @@ Vals KernelWriter::call(Block &body, ArrayRef<Val> arguments) {
   for (Operation &op : body.without_terminator())
     convert(&op);
   return getAll(body.getTerminator()->getOperands());
+}
+
+Vals KernelWriter::getIdentity(ArrayAttr identity) {
+  return llvm::map_to_vector<4>(
+      identity.getAsRange<TypedAttr>(),
+      [&](TypedAttr value) { return e.constant(value.getType(), value); });
 }
 
 Vals KernelWriter::rebuild(Operation *op, ArrayRef<Val> operands,

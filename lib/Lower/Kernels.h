@@ -26,6 +26,8 @@ mlir::LogicalResult checkTileSize(mlir::Location loc, uint64_t elements);
 mlir::LogicalResult verifyExpanded(mlir::Operation *op);
 /// Whether it is an array that a workgroup can have in its own memory.
 bool isWorkgroupArray(mlir::Operation *op);
+/// The op whose region of scalar code `op` is in, if any.
+mlir::Operation *getScalarScope(mlir::Operation *op);
 /// Whether `op` has no form on single vectors.
 bool needsSplitting(mlir::Operation *op);
 bool isDivision(mlir::Operation *op);
@@ -33,6 +35,14 @@ bool isDivision(mlir::Operation *op);
 /// `coordinates`.
 Val getFlatIndex(Emitter &e, llvm::ArrayRef<Val> coordinates,
                  llvm::ArrayRef<int64_t> shape);
+
+/// A word as a board holds it. The mark comes in the same access, so it needs
+/// no fence.
+Val markPublished(Val word);
+/// Reads `count` elements of a board until all are marked, and gives their
+/// words.
+Vals awaitPublished(Emitter &e, int64_t count,
+                    llvm::function_ref<Val(int64_t)> read);
 
 /// For each element of the result, the row-major index of its source.
 llvm::SmallVector<int64_t> traceBroadcast(llvm::ArrayRef<int64_t> from,
@@ -66,6 +76,8 @@ protected:
   void createFunction(int32_t workgroupSize);
   /// Converts a copy of a scalar region in place, and gives what it yields.
   Vals call(mlir::Block &body, llvm::ArrayRef<Val> arguments);
+  /// The scalars of a region's `identity`.
+  Vals getIdentity(mlir::ArrayAttr identity);
   /// Builds `op` again, on other operands.
   Vals rebuild(mlir::Operation *op, llvm::ArrayRef<Val> operands,
                mlir::TypeRange types);

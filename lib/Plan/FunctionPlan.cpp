@@ -23,10 +23,10 @@ static LogicalResult verifyOps(Block &block) {
     bool isScalarWork = !tensors.wasInterrupted() && isMemoryEffectFree(&op);
     bool isRanked =
         llvm::none_of(op.getResultTypes(), llvm::IsaPred<UnrankedTensorType>);
-    bool isKnown =
-        isa<ReductionOpInterface, IotaOp, CheckOp, tensor::ConcatOp>(op) ||
-        isView(&op) || isElementwise(&op) || isUniform(&op) ||
-        (op.getNumResults() == 1 && getData(op.getResult(0)));
+    bool isKnown = isa<ReductionOpInterface, SegmentSpreadOp, IotaOp, CheckOp,
+                       tensor::ConcatOp>(op) ||
+                   isView(&op) || isElementwise(&op) || isUniform(&op) ||
+                   (op.getNumResults() == 1 && getData(op.getResult(0)));
     if (!(isKnown && isRanked) && !isScalarWork &&
         !(dim && dim.getConstantIndex() &&
           *dim.getConstantIndex() < dim.getSource().getType().getRank()))
@@ -108,7 +108,8 @@ bool tile::isStoredInPlace(Value part) {
 }
 
 LogicalResult FunctionPlan::forEachProblem(
-    function_ref<LogicalResult(FusedOp, const Problem &)> visit) {
+    function_ref<LogicalResult(FusedOp, const Problem &)> visit,
+    function_ref<void(SegmentSpreadOp)> spread) {
   if (failed(shapes.infer(function)))
     return failure();
   for (BlockArgument argument : function.getArguments())
@@ -122,8 +123,19 @@ LogicalResult FunctionPlan::forEachProblem(
     if (!llvm::all_of(concat.getInputs(), isStoredInPlace))
       return concat.emitOpError("expected each part to have a 'tile.fused' of "
                                 "its own; run --tile-fuse first");
-  for (FusedOp fused : function.getOps<FusedOp>()) {
-    builder.getEmitter().setLoc(fused.getLoc());
+  for (Operation &step : function.getOps()) {
+    builder.getEmitter().setLoc(step.getLoc());
+    if (auto rows = dyn_cast<SegmentSpreadOp>(step)) {
+      if (failed(verifyInMemory(rows, rows.getInput())) ||
+          failed(verifyInMemory(rows, rows.getIndices())))
+        return failure();
+      place(rows);
+      if (spread)
+        spread(rows);
+    }
+    auto fused = dyn_cast<FusedOp>(step);
+    if (!fused)
+      continue;
     FailureOr<Problem> problem = describeProblem(fused, *this);
     if (failed(problem) || failed(visit(fused, *problem)))
       return failure();
@@ -194,4 +206,25 @@ Tensor FunctionPlan::locate(Value tensor) {
   for (Operation *view : llvm::reverse(views))
     inMemory[view->getResult(0)] = found = shapes.apply(view, found);
   return found;
+}
+
+Tensor FunctionPlan::locateOffsets(Value offsets, Val rows) {
+  Value whole = offsets;
+  while (auto cast = whole.getDefiningOp<tensor::CastOp>())
+    whole = cast.getSource();
+  if (auto argument = dyn_cast<BlockArgument>(whole))
+    CheckOffsetsOp::create(builder.getEmitter(),
+                           op->getArgument(argument.getArgNumber()), rows);
+  return locate(offsets);
+}
+
+LogicalResult FunctionPlan::verifyInMemory(Operation *user,
+                                           Value tensor) const {
+  Value source = skipViews(tensor);
+  if (inMemory.contains(source) || getData(source) ||
+      source.getDefiningOp<IotaOp>() ||
+      source.getDefiningOp<tensor::ConcatOp>())
+    return success();
+  return user->emitOpError("expected an earlier 'tile.fused' to store its ")
+         << tensor.getType() << "; run --tile-fuse first";
 }

@@ -24,8 +24,10 @@ public:
   FunctionPlan(func::FuncOp function, TargetAttr target);
 
   /// Describes each `tile.fused` in turn, and gives its results their memory.
+  /// `spread` gets the other ops that are steps, in their turn.
   LogicalResult
-  forEachProblem(function_ref<LogicalResult(FusedOp, const Problem &)> visit);
+  forEachProblem(function_ref<LogicalResult(FusedOp, const Problem &)> visit,
+                 function_ref<void(SegmentSpreadOp)> spread = nullptr);
   /// A dense temporary, with room for a vector that runs past its end.
   Tensor allocate(Value tensor);
   /// Where a result of a `tile.fused` goes.
@@ -33,6 +35,10 @@ public:
   /// Where a view of an argument, of such a result, of a constant or of an iota
   /// is.
   Tensor locate(Value tensor);
+  /// The same, and has a launch check them if they are an argument.
+  Tensor locateOffsets(Value offsets, Val rows);
+  /// Reports an operand of `user` that has no place in memory.
+  LogicalResult verifyInMemory(Operation *user, Value tensor) const;
 
   func::FuncOp function;
   PlanBuilder builder;

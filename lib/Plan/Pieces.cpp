@@ -14,6 +14,21 @@ constexpr int64_t kSpareBytes = 1 << 16;
 /// A line has two states between pieces, and a forced split adds two.
 constexpr int64_t kStatesPerOutput = 4;
 
+/// A sort of ids has two copies of a key and of a row's number.
+constexpr int64_t kSortedBytes = 16;
+
+/// Only the rows of segments are cut, so their results stay whole.
+static void forEachCut(auto &problem, const auto &visit) {
+  forEachTensor(problem, [&](auto &tensor, bool hasAllAxes) {
+    if (hasAllAxes || !problem.segments)
+      visit(tensor, hasAllAxes);
+  });
+}
+
+static bool isSorted(const Problem &problem) {
+  return problem.segments && !problem.segments->offsets;
+}
+
 /// The elements of the argument or temporary, if it is static.
 static std::optional<int64_t> countElements(const Tensor &tensor) {
   auto bind = tensor.buffer.getDefiningOp<BindOp>();
@@ -26,8 +41,10 @@ static std::optional<int64_t> countElements(const Tensor &tensor) {
 
 bool Pieces::mayBeNeeded(const Problem &whole, int64_t askedBytes) {
   TargetAttr target = whole.getTarget();
-  bool mayNeedCuts = false;
-  forEachTensor(whole, [&](const Tensor &tensor, bool) {
+  bool mayNeedCuts =
+      isSorted(whole) && target.getBindingBytes() != 0 &&
+      !(whole.length <= target.getBindingBytes() / 2 / kSortedBytes).is(1);
+  forEachCut(whole, [&](const Tensor &tensor, bool) {
     if (!tensor.buffer)
       return;
     std::optional<int64_t> count = countElements(tensor);
@@ -69,7 +86,7 @@ Pieces::Pieces(const Problem &whole, int64_t askedBytes)
          std::max<int64_t>(
              llvm::count_if(whole.sizes, [](Val n) { return !n.is(1); }), 1);
 
-  forEachTensor(whole, [&](const Tensor &tensor, bool hasAllAxes) {
+  forEachCut(whole, [&](const Tensor &tensor, bool hasAllAxes) {
     if (!tensor.buffer)
       return;
     int64_t width = getStorageBytes(tensor.getElementType());
@@ -83,15 +100,25 @@ Pieces::Pieces(const Problem &whole, int64_t askedBytes)
     shorten(hasAllAxes ? tensor.strides : whole.toAllAxes(tensor.strides),
             width, isSmall);
   });
-  Problem online = whole;
-  online.goOnline();
-  int64_t stateBytes =
-      std::max<int64_t>(online.getMost(target.getIndexBits(),
-                                       std::mem_fn(&Combiner::getStateBytes)),
-                        1);
-  Vals keptSizes = whole.getKept(whole.sizes);
-  shorten(whole.toAllAxes(plan.getDenseStrides(keptSizes)),
-          kStatesPerOutput * stateBytes, fits);
+  if (whole.segments) {
+    std::copy(whole.sizes.begin() + 1, whole.sizes.end(), lengths.begin() + 1);
+    // The other half of the binding is for the offsets and partial results.
+    Val most = max(plan.query(Query::MaxBindingBytes) / 2 / kSortedBytes, 1);
+    if (isSorted(whole)) {
+      fits = fits & (whole.length <= most);
+      lengths[0] = min(lengths[0], most);
+    }
+  } else {
+    Problem online = whole;
+    online.goOnline();
+    int64_t stateBytes =
+        std::max<int64_t>(online.getMost(target.getIndexBits(),
+                                         std::mem_fn(&Combiner::getStateBytes)),
+                          1);
+    Vals keptSizes = whole.getKept(whole.sizes);
+    shorten(whole.toAllAxes(plan.getDenseStrides(keptSizes)),
+            kStatesPerOutput * stateBytes, fits);
+  }
 
   for (auto [size, length] : llvm::zip_equal(whole.sizes, lengths))
     counts.push_back(isSame(size, length)
@@ -143,6 +170,8 @@ Piece Pieces::cut(Val index) const {
           counts[axis].is(1)
               ? lengths[axis]
               : min(lengths[axis], whole.sizes[axis] - origin[axis]);
+      if (reduced && whole.scan && whole.scan->isReversed)
+        origin[axis] = whole.sizes[axis] - origin[axis] - problem.sizes[axis];
     }
   problem.setReducedAxes(whole.isReduced);
 
@@ -158,7 +187,7 @@ Piece Pieces::cut(Val index) const {
 
   // Tensors that share a buffer share a window, as a kernel binds only a few.
   DenseMap<Value, Window> windows;
-  forEachTensor(problem, [&](Tensor &tensor, bool hasAllAxes) {
+  forEachCut(problem, [&](Tensor &tensor, bool hasAllAxes) {
     tensor.sizes = hasAllAxes ? problem.sizes : whole.getKept(problem.sizes);
     tensor.offset =
         tensor.offset +
@@ -171,7 +200,7 @@ Piece Pieces::cut(Val index) const {
                     : Window(begin, end);
   });
   DenseMap<Value, Tensor> bound;
-  forEachTensor(problem, [&](Tensor &tensor, bool) {
+  forEachCut(problem, [&](Tensor &tensor, bool) {
     if (!tensor.buffer)
       return;
     Tensor &window = bound[tensor.buffer];

@@ -141,9 +141,11 @@ void Problem::followMemory() {
     lead = addInput(plan->getPositions(plan->getEmitter().getI32Type(), sizes));
   std::swap(inputs[0], inputs[lead]);
   for (Stage &stage : stages)
-    for (unsigned &input :
-         llvm::concat<unsigned>(stage.sources, stage.destinations))
+    for (unsigned &input : llvm::concat<unsigned>(
+             stage.sources, stage.destinations, stage.scanned))
       input = input == 0 ? lead : input == lead ? 0 : input;
+  if (scan || segments)
+    return;
   if (!stages[0].reductions.empty())
     return untranspose(*this);
 

@@ -42,6 +42,17 @@ struct Stage {
   /// If there are any, its outputs are already right, but in the lines where
   /// one of these is NaN.
   SmallVector<unsigned> doubts;
+  /// A scan has no outputs. Its `after` takes the prefixes and then the
+  /// sources, and gives the elements of these inputs.
+  SmallVector<unsigned> scanned;
+};
+
+/// How the rows of a problem are grouped.
+struct Segments {
+  Val count;
+  /// One more than the segments, or else the input that has the ids.
+  std::optional<Tensor> offsets;
+  unsigned ids = 0;
 };
 
 /// What one step of a plan does. A later stage may read an earlier one's
@@ -55,8 +66,10 @@ struct Problem {
   SmallVector<Stage, 1> stages;
   /// All that is addressed by the element. The first repeats along no axis.
   SmallVector<Tensor, 1> inputs;
-  /// Their axes are the kept ones.
+  /// Their axes are the kept ones, after that of any segments.
   SmallVector<Tensor, 1> outputs;
+  std::optional<Direction> scan;
+  std::optional<Segments> segments;
   /// Those of the outputs that no other step reads.
   DenseSet<Value> ownBuffers;
   /// The element types of the arrays in which a workgroup keeps values for

@@ -31,6 +31,20 @@ DenseElementsAttr tile::getData(Value value) {
   return isData ? elements : nullptr;
 }
 
+bool tile::runAlike(Operation *a, Operation *b) {
+  if (a->getName() != b->getName())
+    return !runsAlone(a) && !runsAlone(b);
+  if (auto x = dyn_cast<ScanOp>(a), y = dyn_cast<ScanOp>(b); x)
+    return x.getExclusive() == y.getExclusive() &&
+           x.getReverse() == y.getReverse();
+  auto x = dyn_cast<SegmentReduceOp>(a), y = dyn_cast<SegmentReduceOp>(b);
+  auto getRows = [](Operation *op) {
+    return cast<ShapedType>(op->getResult(0).getType()).getDimSize(0);
+  };
+  return !x || (x.getIndices() == y.getIndices() &&
+                x.getSegments() == y.getSegments() && getRows(a) == getRows(b));
+}
+
 bool tile::isPart(Value value) {
   return value.hasOneUse() && isa<tensor::ConcatOp>(*value.user_begin());
 }
@@ -232,6 +246,36 @@ Vals Shapes::infer(tensor::ConcatOp op) {
   return refine(result, op.getType());
 }
 
+Vals Shapes::infer(SegmentReduceOp op) {
+  Vals result = inferCommon(op.getTensors());
+  Val indices = of(op.getIndices())[0];
+  if (op.getSegments()) {
+    plan.require(
+        eq(indices, result[0]),
+        {"expected {} ids, one for each row, got {}", {result[0], indices}});
+    result[0] = getExtent(op.getSegments());
+    plan.require(result[0] >= 0,
+                 {"expected at least 0 segments, got {}", {result[0]}});
+  } else {
+    plan.require(indices > 0, {"expected at least one offset", {}});
+    result[0] = indices - 1;
+  }
+  return refine(result, cast<RankedTensorType>(op.getType(0)));
+}
+
+Vals Shapes::infer(SegmentSpreadOp op) {
+  Vals result = of(op.getInput());
+  Val indices = of(op.getIndices())[0];
+  if (op.getRows())
+    plan.require(eq(indices, result[0] + 1),
+                 {"expected {} offsets for {} segments, got {}",
+                  {result[0] + 1, result[0], indices}});
+  result[0] = op.getRows() ? getExtent(op.getRows()) : indices;
+  plan.require(result[0] >= 0,
+               {"expected at least 0 rows, got {}", {result[0]}});
+  return refine(result, op.getType());
+}
+
 Vals Shapes::refine(const Vals &found, RankedTensorType type) {
   Vals result = found;
   for (auto [size, extent] : llvm::zip_equal(result, type.getShape()))
@@ -243,7 +287,8 @@ Vals Shapes::refine(const Vals &found, RankedTensorType type) {
 Vals Shapes::infer(Operation *op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   return TypeSwitch<Operation *, Vals>(op)
-      .Case<BroadcastOp, ReshapeOp, tensor::ConcatOp, tensor::ExtractSliceOp>(
+      .Case<BroadcastOp, ReshapeOp, SegmentReduceOp, SegmentSpreadOp,
+            tensor::ConcatOp, tensor::ExtractSliceOp>(
           [&](auto known) { return infer(known); })
       .Case([&](TransposeOp transpose) {
         return Vals(applyPermutation(of(transpose.getInput()),

@@ -24,6 +24,14 @@ bool isView(Operation *op);
 /// Whether it is a reshape in which only extents of 1 come and go.
 bool keepsAxes(Operation *op);
 
+/// Whether it is a scan or a reduction by segments, which no other stage
+/// follows in its pass.
+inline bool runsAlone(Operation *op) {
+  return isa<ScanOp, SegmentReduceOp>(op);
+}
+/// Whether two reductions of one shape and axes can share a read.
+bool runAlike(Operation *a, Operation *b);
+
 /// Whether its one use is in a `tensor.concat`, in whose memory it is stored.
 bool isPart(Value value);
 
@@ -69,6 +77,8 @@ private:
                     bool keepdims);
   Vals infer(BroadcastOp op);
   Vals infer(ReshapeOp op);
+  Vals infer(SegmentReduceOp op);
+  Vals infer(SegmentSpreadOp op);
   Vals infer(tensor::ConcatOp op);
   Vals infer(tensor::ExtractSliceOp op);
 

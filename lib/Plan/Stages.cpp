@@ -39,7 +39,10 @@ private:
   void holdResults(Operation *user);
   void addReduction(ReductionOpInterface op);
   void collect(Expression &expression, function_ref<bool(Value)> isGiven);
+  void addSources(Stage &stage);
   void connect(unsigned number);
+  void connectScan();
+  LogicalResult findSegments(SegmentReduceOp op);
   void addRedos();
 
   FusedOp fused;
@@ -69,7 +72,7 @@ LogicalResult Describer::classify(Operation *op) {
   if (op->getNumResults() == 0 || !isa<TensorType>(op->getResultTypes()[0]) ||
       isLoaded(op->getResult(0)))
     return success();
-  if (isa<tensor::ConcatOp>(op))
+  if (isa<tensor::ConcatOp, SegmentSpreadOp>(op))
     return op->emitOpError("expected to be outside a 'tile.fused'");
   Role role;
   bool takesBroadcast = false;
@@ -90,10 +93,13 @@ LogicalResult Describer::classify(Operation *op) {
         reductions[0].getReducedAxes())
       return op->emitOpError(
           "expected the axes of the first reduction in its 'tile.fused'");
+    if (!runAlike(op, reductions[0]) || (role.level > 0 && runsAlone(op)))
+      return op->emitOpError("can't share a pass with the first reduction in "
+                             "its 'tile.fused'");
     whole.push_back(input);
-    role = {role.level + 1, true};
+    role = {role.level + 1, !isa<ScanOp>(op)};
   } else if (auto broadcast = dyn_cast<BroadcastOp>(op);
-             broadcast && role.isPerLine) {
+             broadcast && role.isPerLine && !runsAlone(reductions[0])) {
     SmallVector<int64_t> line(broadcast.getType().getShape());
     for (auto [extent, goes] : llvm::zip(line, reductions[0].getReducedAxes()))
       extent = goes ? 1 : extent;
@@ -145,6 +151,8 @@ Tensor Describer::toKeptAxes(Tensor tensor) const {
   Vals strides = shapes.squeeze(tensor.strides, tensor.sizes);
   ArrayRef<Val> rest = strides;
   tensor.sizes = problem.getKept(problem.sizes);
+  if (problem.segments)
+    tensor.sizes.insert(tensor.sizes.begin(), problem.segments->count);
   tensor.strides = llvm::map_to_vector<4>(tensor.sizes, [&](Val size) {
     return size.is(1) ? e.index(0) : rest.consume_front();
   });
@@ -163,8 +171,9 @@ void Describer::placeResult(Value result, Value yielded) {
   Tensor tensor = plan.place(result);
   Role role = roles.lookup(yielded);
   if (!role.isPerLine) {
-    getStage(role.level);
-    stored[role.level].emplace_back(yielded, tensor);
+    unsigned number = problem.scan ? 0 : role.level;
+    getStage(number);
+    stored[number].emplace_back(yielded, tensor);
   } else if (!yielded.getDefiningOp<UnroundedSumOp>()) {
     addOutput(yielded, tensor);
   } else {
@@ -205,11 +214,22 @@ static bool isRedoneLater(Value result) {
 }
 
 void Describer::addReduction(ReductionOpInterface op) {
+  auto requireIndexType = [&] {
+    Val last = problem.length - 1;
+    plan.builder.require(
+        last <= llvm::maxIntN(32),
+        {"expected an index type that holds {}, got i32", {last}});
+  };
   Value result = op->getResult(0);
   Stage &stage = getStage(roles.at(result).level - 1);
-  llvm::append_range(stage.before.roots, op->getOperands());
+  llvm::append_range(stage.before.roots, op.getTensors());
   llvm::append_range(stage.after.leaves, op->getResults());
   Reduction &r = stage.reductions.emplace_back(op.getReduction());
+  if (runsAlone(op)) {
+    if (r.isArgKind() && r.resultType.isInteger(32))
+      requireIndexType();
+    return;
+  }
   // An estimate needs a redo: an op that follows, or else a stage.
   if (r.exactness == Exactness::Rounded && canEstimate(problem.getTarget()) &&
       !fused.getDraft()) {
@@ -227,11 +247,8 @@ void Describer::addReduction(ReductionOpInterface op) {
       problem.length > 0,
       {"'" + stringifyKind(r.kind).str() + "' of an empty axis has no result",
        {}});
-  Val last = problem.length - 1;
   if (r.resultType.isInteger(32))
-    plan.builder.require(
-        last <= llvm::maxIntN(32),
-        {"expected an index type that holds {}, got i32", {last}});
+    requireIndexType();
 }
 
 /// Adds the ops behind the roots, and the leaves that aren't there yet.
@@ -258,12 +275,7 @@ void Describer::collect(Expression &expression,
   problem.fusedOps.insert_range(expression.ops);
 }
 
-/// Finds the tensors that a stage reads.
-void Describer::connect(unsigned number) {
-  Stage &stage = problem.stages[number];
-  llvm::append_range(stage.before.roots,
-                     llvm::make_first_range(stored[number]));
-  collect(stage.before, [&](Value value) { return roles.at(value).isPerLine; });
+void Describer::addSources(Stage &stage) {
   for (Value leaf : stage.before.leaves) {
     Tensor tensor = held.contains(leaf) ? held.at(leaf) : plan.locate(leaf);
     if (held.contains(leaf))
@@ -274,6 +286,15 @@ void Describer::connect(unsigned number) {
   if (stage.sources.empty())
     stage.sources.push_back(problem.addInput(
         plan.builder.getPositions(e.getI32Type(), problem.sizes)));
+}
+
+/// Finds the tensors that a stage reads.
+void Describer::connect(unsigned number) {
+  Stage &stage = problem.stages[number];
+  llvm::append_range(stage.before.roots,
+                     llvm::make_first_range(stored[number]));
+  collect(stage.before, [&](Value value) { return roles.at(value).isPerLine; });
+  addSources(stage);
   for (const Tensor &tensor : llvm::make_second_range(stored[number]))
     stage.destinations.push_back(problem.addInput(tensor));
 
@@ -286,6 +307,39 @@ void Describer::connect(unsigned number) {
   for (Value leaf : llvm::drop_begin(stage.after.leaves, numResults))
     stage.lateInputs.push_back(
         held.contains(leaf) ? held.at(leaf) : toKeptAxes(plan.locate(leaf)));
+}
+
+/// The work on both sides of a scan has the same sources.
+void Describer::connectScan() {
+  Stage &stage = problem.stages[0];
+  auto isPrefix = [](Value value) {
+    return bool(value.getDefiningOp<ScanOp>());
+  };
+  collect(stage.before, isPrefix);
+  size_t numPrefixes = stage.after.leaves.size();
+  stage.after.leaves.append(stage.before.leaves);
+  for (auto &[value, tensor] : stored[0]) {
+    stage.after.roots.push_back(value);
+    stage.scanned.push_back(problem.addInput(tensor));
+  }
+  collect(stage.after, isPrefix);
+  stage.before.leaves.assign(
+      ArrayRef(stage.after.leaves).drop_front(numPrefixes));
+  addSources(stage);
+}
+
+LogicalResult Describer::findSegments(SegmentReduceOp op) {
+  if (failed(plan.verifyInMemory(op, op.getIndices())))
+    return failure();
+  if (!llvm::all_of(body.getTerminator()->getOperands(), [&](Value yielded) {
+        return roles.lookup(yielded).isPerLine;
+      }))
+    return fused.emitOpError("expected to yield a row for each segment");
+  problem.segments = {shapes.getLeader(shapes.of(op.getResult(0))[0])};
+  if (!op.getSegments())
+    problem.segments->offsets =
+        plan.locateOffsets(op.getIndices(), problem.length);
+  return success();
 }
 
 /// A stage's doubts go to a copy of it, which has digits for its estimates.
@@ -313,6 +367,12 @@ FailureOr<Problem> Describer::run() {
                              "'tile.fused', and only to be yielded");
   if (failed(findShape()))
     return failure();
+  Operation *first = reductions.empty() ? nullptr : &*reductions[0];
+  auto grouped = dyn_cast_if_present<SegmentReduceOp>(first);
+  if (grouped && failed(findSegments(grouped)))
+    return failure();
+  if (auto scan = dyn_cast_if_present<ScanOp>(first))
+    problem.scan = {scan.getExclusive(), scan.getReverse()};
   for (auto [result, yielded] :
        llvm::zip_equal(fused.getResults(), body.getTerminator()->getOperands()))
     placeResult(result, yielded);
@@ -321,14 +381,19 @@ FailureOr<Problem> Describer::run() {
   for (ReductionOpInterface op : reductions)
     addReduction(op);
   for (unsigned number : llvm::seq<unsigned>(problem.stages.size()))
-    connect(number);
+    problem.scan ? connectScan() : connect(number);
   addRedos();
   if (fused.getDraft()) {
-    if (problem.isChain() || problem.outputs.empty())
+    if (problem.isChain() || problem.outputs.empty() || grouped)
       return fused.emitOpError("expected to redo a reduction of one stage");
     problem.stages[0].doubts = {0};
   }
   problem.followMemory();
+  if (grouped && grouped.getSegments()) {
+    Tensor ids = plan.locate(grouped.getIndices());
+    ids.strides.resize(problem.sizes.size(), e.index(0));
+    problem.segments->ids = problem.addInput(ids);
+  }
   return std::move(problem);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Readers/Geometry.h"
 #include "Support/Limits.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -32,6 +33,8 @@ static SmallVector<Parameter> getParameters(ScheduleAttr s) {
           {"stops", s.getStops()},
           {"drafts", s.getDrafts()},
           {"online", s.getOnline()},
+          {"waits", s.getWaits()},
+          {"alone", s.getAlone(), 0, kLevelLength},
           {"stash", s.getStash(), 0, kMaxTileElements},
           {"stash_work", s.getStashWork(), 0, 1 << 20},
           {"cluster", s.getCluster(), 1, kMaxCluster},
@@ -65,6 +68,8 @@ Geometry::Geometry(const Problem &given, ScheduleAttr schedule,
   formulas.define("lines", problem.numLines);
   formulas.define("length", problem.length);
   formulas.define("run", InnerRun(problem).length);
+  if (problem.segments)
+    formulas.define("segments", problem.segments->count);
   formulas.define("multiprocessors", plan.query(Query::Multiprocessors));
   for (auto [name, axes] :
        {std::pair{"across_stride", kept}, {"along_stride", reduced}}) {
@@ -86,6 +91,100 @@ void Geometry::requireStash(Val elements) {
   applies = applies & (elements <= schedule.getStash());
 }
 
+void Geometry::useThreads(bool sorts) {
+  ScheduleAttr s = schedule;
+  TargetAttr target = problem.getTarget();
+  expect(target.getMaxWorkgroupSize() >= 32,
+         "a 'strip_' reader for the back end " + target.getBackend());
+  expect(s.getThreads() >= 32 && s.getThreads() <= target.getMaxWorkgroupSize(),
+         "from 32 to " + Twine(target.getMaxWorkgroupSize()) +
+             " 'threads', got " + Twine(s.getThreads()));
+  expect(s.getLanes() <= s.getThreads(), "no more 'lanes' than 'threads'");
+  expect(s.getMapping() != Mapping::Thread || s.getLanes() == 1,
+         "one lane for the mapping 'thread'");
+  expect(s.getVector() * problem.getElementBytes() <= kVectorBytes,
+         "a vector of at most 16 bytes");
+  expect(s.getVector() == 1 || !s.getStrided() || s.getStep() == 1,
+         "a vector of 1 with 'strided', unless 'step' is 1");
+  expect(positionBits >= 32, "'index_bits' of at least 32");
+  indexBits = positionBits;
+  // No other schedule would do better than a general one with the widest index.
+  if (indexBits == 64 ||
+      (s.getStrided() && !sorts && indexBits == target.getIndexBits()))
+    return;
+  // An offset within a binding is under 256 elements.
+  applies = applies &
+            (problem.numLines * max(problem.length, problem.outputs.size()) <=
+             kMaxCount32 - 256);
+  if (s.getStrided())
+    forEachTensor(problem, [&](const Tensor &tensor, bool) {
+      applies = applies & (tensor.span <= kMaxCount32);
+    });
+}
+
+void Geometry::align(int64_t unit) {
+  applies = applies & eq(InnerRun(problem).length % unit, 0);
+  for (auto [input, offset] : llvm::zip_equal(problem.inputs, inputOffsets))
+    if (problem.hasRuns(input)) {
+      applies = applies & eq(offset % unit, 0);
+      offset = offset / unit;
+    }
+}
+
+void Geometry::setLinesPerSlot(int64_t lines) {
+  linesPerSlot = lines;
+  for (auto [output, offset] :
+       llvm::zip_equal(problem.outputs, outputOffsets)) {
+    applies = applies & eq(offset % lines, 0);
+    if (problem.isStrided && lines > 1)
+      applies = applies & output.isDense();
+  }
+}
+
+/// The loop trips in one run of `region`, if they are few and known.
+static std::optional<uint64_t> countConstantTrips(Region &region) {
+  constexpr uint64_t limit = 1 << 16;
+  uint64_t total = 0;
+  WalkResult result = region.walk([&](LoopLikeOpInterface loop) {
+    uint64_t trips = 1;
+    for (Operation *op = loop; op != region.getParentOp();
+         op = op->getParentOp()) {
+      auto outer = dyn_cast<LoopLikeOpInterface>(op);
+      std::optional<APInt> count =
+          outer ? outer.getStaticTripCount() : APInt(1, 0);
+      trips *= (count ? count->getLimitedValue(limit) : limit) + 1;
+      if (trips > limit)
+        return WalkResult::interrupt();
+    }
+    total += trips;
+    return WalkResult::advance();
+  });
+  return result.wasInterrupted() ? std::nullopt : std::optional(total);
+}
+
+void Geometry::requireLoopTrips(Val trips, int64_t merges) const {
+  uint64_t perMerge = 0;
+  bool isUnbounded = problem.anyReduction([&](const Reduction &r) {
+    std::optional<uint64_t> own = r.body ? countConstantTrips(*r.body) : 0;
+    perMerge += own.value_or(0);
+    return !own;
+  });
+  if (isUnbounded)
+    return plan.requireLoopTrips({});
+  plan.requireLoopTrips(trips * (1 + merges * perMerge));
+}
+
+/// What is wrong with the reader for the problem, if anything.
+static StringRef findMismatch(const Problem &problem, ReaderKind reader) {
+  using enum ReaderKind;
+  if (problem.scan.has_value() != (reader == ScanRows || reader == ScanColumns))
+    return "expected a 'scan_' reader for a scan, and for nothing else";
+  if (problem.segments.has_value() !=
+      (reader == SegmentRanges || reader == SegmentTables))
+    return "expected a 'segment_' reader for segments, and for nothing else";
+  return "";
+}
+
 template <size_t... Kinds>
 static constexpr auto listReaders(std::index_sequence<Kinds...>) {
   return std::array{measure<static_cast<ReaderKind>(Kinds)>...};
@@ -99,6 +198,9 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
       return llvm::createStringError(llvm::formatv(
           "expected '{0}' to be {1}from {2} to {3}, got {4}", name,
           isPowerOfTwo ? "a power of two " : "", least, most, value));
+  if (StringRef mismatch = findMismatch(problem, s.getReader());
+      !mismatch.empty())
+    return llvm::createStringError(mismatch);
   constexpr auto readers =
       listReaders(std::make_index_sequence<getMaxEnumValForReaderKind() + 1>());
   Problem staged = problem;
@@ -113,7 +215,8 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
             llvm::is_contained(llvm::split(g->takes, ' '), parameter.name),
         "no '" + parameter.name + "' for this reader");
   bool isSplit = s.getMapping() == Mapping::Split;
-  g->expect(!isSplit || !s.getParts().empty(), "'parts' for a split");
+  g->expect(!isSplit || !s.getParts().empty() || s.getWaits(),
+            "'parts' for a split");
   g->expect(isSplit || s.getParts().empty() ||
                 problem.getTarget().has(Native::DeviceOrdering),
             "'parts' only in a split, as the target lacks device_ordering");
@@ -130,7 +233,8 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
             "'pieces' with 'step' only if it 'peels' one input");
   g->expect(
       !s.getStops() ||
-          (problem.canStop() && !s.getParts().empty() && !s.getPieces()),
+          (problem.canStop() && !problem.scan && !problem.segments &&
+           !s.getParts().empty() && !s.getPieces()),
       "'stops' only with 'parts', for an 'and' or an 'or' of all the elements");
   g->expect((s.getStash() == 0 && s.getCluster() == 1) ||
                 (s.getParts().empty() && !s.getPieces()),
@@ -146,8 +250,8 @@ llvm::Expected<std::unique_ptr<Geometry>> Geometry::get(const Problem &problem,
   Formulas &formulas = g->formulas;
   formulas.define("groups", g->groups);
   formulas.define("batches", g->batches);
-  g->parts =
-      max(formulas.evaluate(s.getParts(), g->e.index(s.getCluster())), 1);
+  Val usual = s.getWaits() ? g->batches : g->e.index(s.getCluster());
+  g->parts = max(formulas.evaluate(s.getParts(), usual), 1);
   formulas.define("parts", g->parts);
   g->groupsPerWorkgroup =
       max(formulas.evaluate(s.getStrips(), g->e.index(1)), 1);

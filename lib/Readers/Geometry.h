@@ -25,6 +25,10 @@ struct Geometry : Addressing {
   bool expect(bool holds, const Twine &what);
   /// Keeps to the launches in which that many elements fit in a stash.
   void requireStash(Val elements);
+  /// Requires whole units, which start on a boundary.
+  void align(int64_t unit);
+  /// Gives each slot as many lines, whose results must start on a boundary.
+  void setLinesPerSlot(int64_t lines);
   /// Refuses a device that would cut a thread's loops short.
   virtual void requireLoopTrips() const {}
 
@@ -56,6 +60,11 @@ protected:
   /// for, apart from those that all do.
   Geometry(const Problem &given, ScheduleAttr schedule, const Twine &takes,
            Arrangement how, int64_t unit);
+  /// Expects a workgroup of many threads, whose indices are as wide as the
+  /// positions.
+  void useThreads(bool sorts);
+  /// The same, given a thread's own trips and its merges in each.
+  void requireLoopTrips(Val trips, int64_t merges) const;
 
 private:
   std::string takes, refusal;

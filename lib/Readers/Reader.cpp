@@ -60,12 +60,25 @@ static Val followBases(const Tensor &tensor, Val index) {
   return index;
 }
 
-static Val readTensor(const Tensor &tensor, Val index, Val mask,
-                      int64_t vector) {
+static Val readRuns(const Tensor &tensor, Val index, Val mask, int64_t vector) {
   if (tensor.buffer)
     return gather(tensor.buffer, index, mask, vector);
   return (vector == 1 ? index : expandRuns(index, vector))
       .zext(tensor.positionType);
+}
+
+Val tile::readTensor(const Tensor &tensor, Val index, Val mask) {
+  return readRuns(tensor, followBases(tensor, index), mask, 1);
+}
+
+void tile::prefetch(Value buffer, Val first, int64_t count, int64_t distance) {
+  int64_t size = getStorageBytes(getElementTypeOrSelf(buffer));
+  for (int64_t done = 0; done < count * size; done += kCacheLineBytes)
+    memref::PrefetchOp::create(first.getEmitter(), buffer,
+                               ValueRange{first + (distance + done) / size},
+                               /*isWrite=*/false,
+                               /*localityHint=*/distance ? 3 : 2,
+                               /*isDataCache=*/true);
 }
 
 /// A line's result, for each of the line's elements in a tile.
@@ -90,9 +103,9 @@ Vals Reader::load(ArrayRef<Val> indices, int64_t vector,
       loaded[source] = spread(result, index, vector);
     else if (vector > 1 && !problem.hasRuns(input))
       loaded[source] =
-          appendAxis(readTensor(input, index, getMask(source), 1), vector);
+          appendAxis(readRuns(input, index, getMask(source), 1), vector);
     else
-      loaded[source] = readTensor(input, index, getMask(source), vector);
+      loaded[source] = readRuns(input, index, getMask(source), vector);
   }
   for (unsigned stash : stage.recalled)
     loaded.push_back(gather(held.stashes[stash], indices.back(),
@@ -123,7 +136,8 @@ Vals Reader::produce(const Vals &loaded) const {
 }
 
 Vals Reader::finish(const Lines &lines, const State &state) const {
-  Vals results = combiner.finishOrEmpty(state, geometry.isEmpty);
+  Vals results = combiner.finishOrEmpty(
+      state, lines.isEmpty ? lines.isEmpty : geometry.isEmpty);
   if (stage.reductions[0].exactness == Exactness::Unrounded)
     return results;
   Val places = lines.places + lines.first, mask = lines.mask;
@@ -135,10 +149,8 @@ Vals Reader::finish(const Lines &lines, const State &state) const {
   for (const Tensor &input : stage.lateInputs) {
     Val index = Axes{input.sizes, {input.strides}}.locate(places)[0];
     Val result = input.buffer ? held.tiles.lookup(input.buffer) : Val();
-    results.push_back(
-        result ? result
-               : readTensor(input, followBases(input, index + input.offset),
-                            mask, 1));
+    results.push_back(result ? result
+                             : readTensor(input, index + input.offset, mask));
   }
   return stage.after.compute(results);
 }

@@ -38,6 +38,8 @@ struct Lines {
   /// Those that are lines of the problem, and those that are slots of the
   /// group. Null if all are.
   Val mask = {}, slotMask = {};
+  /// Those with no elements. Null if that is all or none, as the geometry says.
+  Val isEmpty = {};
 };
 
 /// Reads one group of lines, for one stage.
@@ -126,6 +128,11 @@ Val gather(Value buffer, Val index, Val mask = {}, int64_t vector = 1);
 inline void scatter(Val tile, Value buffer, Val index, Val mask = {}) {
   ScatterOp::create(tile.getEmitter(), tile, buffer, index, mask);
 }
+/// The elements at `index` of any tensor, which may be of positions.
+Val readTensor(const Tensor &tensor, Val index, Val mask = {});
+/// Asks for the memory `distance` bytes after `count` elements. With no
+/// distance it asks for those elements, and only as far as level 2.
+void prefetch(Value buffer, Val first, int64_t count, int64_t distance);
 /// The state where `mask` holds or is null, and elsewhere the neutral one.
 State keepWhere(const Combiner &combiner, Val mask, State state);
 /// Whether any integer of a tile isn't zero.

@@ -57,9 +57,10 @@ LogicalResult Evaluator::generate(Value result, Shape shape,
   return success();
 }
 
-FailureOr<Shape> Evaluator::getCommonShape(Operation *op) const {
+FailureOr<Shape> Evaluator::getCommonShape(Operation *op,
+                                           ValueRange operands) const {
   std::optional<ArrayRef<int64_t>> common;
-  for (Value operand : op->getOperands()) {
+  for (Value operand : operands) {
     if (!isa<ShapedType>(operand.getType()))
       continue;
     ArrayRef<int64_t> shape = getTensor(operand).getShape();

@@ -53,7 +53,11 @@ public:
   generate(mlir::Value result, Shape shape,
            llvm::function_ref<llvm::APInt(int64_t position)> element);
   /// The shape of the operands that have one, if they agree.
-  mlir::FailureOr<Shape> getCommonShape(mlir::Operation *op) const;
+  mlir::FailureOr<Shape> getCommonShape(mlir::Operation *op) const {
+    return getCommonShape(op, op->getOperands());
+  }
+  mlir::FailureOr<Shape> getCommonShape(mlir::Operation *op,
+                                        mlir::ValueRange operands) const;
 
   // What a kernel's ops know of the launch.
   std::array<int64_t, 3> blockId = {}, gridSize = {};
@@ -73,6 +77,7 @@ using Outcome = std::optional<mlir::LogicalResult>;
 // One for each file of ops.
 Outcome evaluateMemoryOp(Evaluator &e, mlir::Operation *op);
 Outcome evaluateReduction(Evaluator &e, mlir::Operation *op);
+Outcome evaluateSegmentOp(Evaluator &e, mlir::Operation *op);
 Outcome evaluateShapeOp(Evaluator &e, mlir::Operation *op);
 
 } // namespace tile::reference

@@ -11,11 +11,11 @@ ScheduleAttr Draft::get(MLIRContext *context) const {
   return ScheduleAttr::get(
       context, mapping, reader, strided, step, threads, lanes, vector, unroll,
       repeats, streams, peels, chunked, searches, direct, stops, drafts, online,
-      stash, stashWork, cluster, staged, capacity, edgeLoads, mergeLoads,
-      loadAhead, storeAhead, maxLength, indexBits, pieces, pieceBytes,
-      Formulas::print(strip), Formulas::print(strips), Formulas::print(folds),
-      Formulas::print(maxFolds), Formulas::print(parts), Formulas::print(when),
-      Formulas::print(why));
+      waits, alone, stash, stashWork, cluster, staged, capacity, edgeLoads,
+      mergeLoads, loadAhead, storeAhead, maxLength, indexBits, pieces,
+      pieceBytes, Formulas::print(strip), Formulas::print(strips),
+      Formulas::print(folds), Formulas::print(maxFolds), Formulas::print(parts),
+      Formulas::print(when), Formulas::print(why));
 }
 
 Chooser::Chooser(const Problem &problem, Choices &choices)

@@ -25,12 +25,12 @@ struct Draft {
   ReaderKind reader = ReaderKind::Rows;
   bool strided = false, peels = false, chunked = false, searches = false,
        direct = false, stops = false, drafts = false, online = false,
-       pieces = false;
+       waits = false, pieces = false;
   int64_t threads = 1, lanes = 1, vector = 1, unroll = 1, repeats = 1,
           streams = 1, edgeLoads = 1, mergeLoads = 1, cluster = 1;
-  int64_t step = 0, stash = 0, stashWork = 0, staged = 0, capacity = 0,
-          loadAhead = 0, storeAhead = 0, maxLength = 0, indexBits = 0,
-          pieceBytes = 0;
+  int64_t step = 0, alone = 0, stash = 0, stashWork = 0, staged = 0,
+          capacity = 0, loadAhead = 0, storeAhead = 0, maxLength = 0,
+          indexBits = 0, pieceBytes = 0;
   /// These are computed from `Formulas::quote`.
   Val strip = {}, strips = {}, folds = {}, maxFolds = {}, parts = {}, when = {};
   Message why = {};
@@ -81,6 +81,9 @@ protected:
 /// For a workgroup of many threads, and of one with vectors.
 void chooseThreads(const Problem &problem, Choices &choices);
 void chooseStrips(const Problem &problem, Choices &choices);
+/// For either.
+void chooseScan(const Problem &problem, Choices &choices);
+void chooseSegments(const Problem &problem, Choices &choices);
 
 } // namespace tile
 

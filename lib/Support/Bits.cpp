@@ -182,7 +182,7 @@ bool readsSigned(Operation *op) {
 
 Vals toWords(Val value) {
   Type word = value.getEmitter().getI32Type();
-  Val bits = value.bitcast(getEncodingType(value.getType()));
+  Val bits = value.bitcast(getEncodingType(value.getElementType()));
   if (bits.getWidth() <= 32)
     return {bits.zext(word)};
   return {bits.zext(word), (bits >> 32).zext(word)};

@@ -170,6 +170,14 @@ Buffer Borrowed::bind(const Device &device, const View &view) {
   return copy->buffer;
 }
 
+void Borrowed::checkOffsets(const LaunchPlan &plan, size_t argument) const {
+  if (!onHost || plan.offsets.empty() || shape.rank != 1)
+    return;
+  Layout layout{shape.type.element, 0, {shape.sizes[0]}, {shape.strides[0]}};
+  take(plan.checkOffsets(
+      argument, take(HostView::at(reinterpret_cast<uintptr_t>(data), layout))));
+}
+
 /// Calls `visit` with the offset in bytes of each element.
 static void forEachElement(const Layout &layout, const auto &visit,
                            size_t axis = 0, int64_t offset = 0) {

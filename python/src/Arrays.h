@@ -55,6 +55,8 @@ public:
   /// is what `locate` gave for an array like this, with its axes in any order.
   runtime::Buffer bind(const runtime::Device &device,
                        const runtime::View &view);
+  /// Raises if it is that argument's offsets, is in host memory, and is bad.
+  void checkOffsets(const runtime::LaunchPlan &plan, size_t argument) const;
   /// Brings back what a kernel wrote to such copies. Views of one array may
   /// interleave or overlap, so only the elements that changed are written.
   static void update(const runtime::Device &device,

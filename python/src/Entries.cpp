@@ -1,6 +1,7 @@
 //===- Entries.cpp - A compiled function or kernel on a device ------------===//
 
 #include "Entries.h"
+#include "tile/Frontend/NumPy.h"
 #include "tile/Runtime/Floats.h"
 #include "tile/Runtime/Fork.h"
 #include "tile/Runtime/Support.h"
@@ -29,10 +30,8 @@ static Program compile(std::string source, CompileRequest request, bool isOwn) {
         source, request, [&](const CompileDiagnostic &diagnostic) {
           cause = cause.value_or(diagnostic.message);
         });
-    constexpr std::string_view op = "'tile.reduce' op ";
     if (!program && cause && isOwn)
-      program.error().message =
-          cause->substr(cause->starts_with(op) ? op.size() : 0);
+      program.error().message = dropOpName(*cause);
     return take(std::move(program));
   });
 }
@@ -163,8 +162,13 @@ nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,
     for (Call::Result &result : made)
       bound.emplace_back(
           DeviceTensor{call.bind(result), result.type->dense.layout});
-    printout = call.run(record(bound, grid), arrays, made,
-                        !entry->prints.empty(), quick.get());
+    Launch launch = record(bound, grid);
+    auto next = arrays.begin();
+    for (size_t i = 0; i < count; ++i)
+      if (parameters[i].role != Scalar)
+        next++->checkOffsets(launch.getPlan(), i);
+    printout =
+        call.run(launch, arrays, made, !entry->prints.empty(), quick.get());
     Borrowed::update(device, written);
     // Freeing a buffer may wait for its device.
     bound.clear();

@@ -12,13 +12,29 @@ using namespace tile::runtime;
 namespace tile::python {
 
 namespace {
+/// An array beside the data.
+struct Beside {
+  explicit Beside(const Borrowed &array)
+      : shape(array.getShape()), misalignment(array.getMisalignment()),
+        isOnHost(array.isOnHost()) {}
+  bool operator==(const Beside &) const = default;
+
+  Shape shape;
+  unsigned misalignment;
+  bool isOnHost;
+};
+
+/// The places in `Arguments::more`.
+constexpr size_t kMask = 0, kResultType = 1, kCorrection = 2, kExclusive = 3,
+                 kReverse = 4, kIndices = 5, kSegments = 6;
+
 /// What few calls have.
 struct More {
-  std::optional<Shape> mask;
-  unsigned misalignment = 0;
-  bool isOnHost = true;
+  std::optional<Beside> mask, indices;
   std::optional<DataType> resultType;
-  std::optional<int64_t> correction;
+  std::optional<int64_t> correction, segments;
+  bool exclusive = false, reverse = false;
+
   bool operator==(const More &) const = default;
 };
 } // namespace
@@ -122,12 +138,16 @@ const LoadedEntry &Reducer::find(const NumPyReduction &reduction,
   std::string key{static_cast<char>(r.type.element),
                   static_cast<char>(r.type.isUnsigned | r.flushToZero << 1 |
                                     r.exact << 2 | r.skipNan << 3 |
-                                    r.isMasked << 4),
+                                    r.isMasked << 4 | r.exclusive << 5 |
+                                    r.reverse << 6),
                   static_cast<char>(r.getResultType().element),
                   static_cast<char>(r.shape.size()), static_cast<char>(axes)};
   key += r.kind;
   key += r.rounding;
   key += r.correction ? std::to_string(*r.correction) : "";
+  if (r.segments)
+    key += concat(r.segments->hasOffsets ? " at " : " by ",
+                  toString(r.segments->type));
   std::unique_lock lock(mutex);
   if (auto known = entries.find(key); known != entries.end())
     return known->second;
@@ -174,8 +194,11 @@ std::shared_ptr<const Reducer::Recipe>
 Reducer::prepare(const Request &request, std::span<const Borrowed> arrays) {
   const Shape &shape = request.shape;
   size_t rank = shape.rank;
-  bool isArg = request.kind.starts_with("arg");
-  if (isArg && request.hasAxis && rank > 0 && std::popcount(request.axes) != 1)
+  More more = request.more.value_or(More());
+  bool isScan = std::ranges::count(kScans, request.kind) != 0;
+  bool isOrdered = isScan || request.kind.starts_with("arg");
+  if (isOrdered && request.hasAxis && rank > 0 &&
+      std::popcount(request.axes) != 1)
     raise(invalid(request.kind, " takes one axis, or None").value());
 
   // In the order of memory, a transposed array gets the tuned kernels. A flat
@@ -185,21 +208,21 @@ Reducer::prepare(const Request &request, std::span<const Borrowed> arrays) {
     inputs.push_back(array.locate(device));
   std::array<size_t, kMaxRank> order = {};
   std::iota(order.begin(), order.end(), 0);
-  if (!inputs[0].layout.isDense() && !(isArg && !request.hasAxis))
+  bool isFlat = isOrdered && (!request.hasAxis || rank == 0);
+  if (!inputs[0].layout.isDense() && !isFlat && !more.indices)
     std::ranges::sort(std::span(order).first(rank), {}, [&](size_t d) {
       int64_t stride = std::abs(shape.strides[d]);
       return std::tuple(stride != 0, -stride, d);
     });
   unsigned axes = 0;
   for (size_t d = 0; d < rank; ++d) {
-    for (size_t i = 0; i < arrays.size(); ++i) {
+    for (size_t i = 0; i < arrays.size() - more.indices.has_value(); ++i) {
       inputs[i].layout.sizes[d] = arrays[i].getShape().sizes[order[d]];
       inputs[i].layout.strides[d] = arrays[i].getShape().strides[order[d]];
     }
     axes |= (request.axes >> order[d] & 1) << d;
   }
 
-  More more = request.more.value_or(More());
   NumPyReduction reduction{.kind = std::string(request.kind),
                            .type = shape.type,
                            .shape = std::vector<int64_t>(rank, kDynamic),
@@ -209,7 +232,11 @@ Reducer::prepare(const Request &request, std::span<const Borrowed> arrays) {
                            .skipNan = request.skipNaN,
                            .resultType = more.resultType,
                            .isMasked = more.mask.has_value(),
-                           .correction = more.correction};
+                           .correction = more.correction,
+                           .exclusive = more.exclusive,
+                           .reverse = more.reverse};
+  if (more.indices)
+    reduction.segments = {!more.segments, more.indices->shape.type.element};
   if (!isFloat(shape.type.element) && !more.resultType &&
       reduction.isStatistic() &&
       !device.getInfo().features.contains(Feature::F64))
@@ -217,14 +244,21 @@ Reducer::prepare(const Request &request, std::span<const Borrowed> arrays) {
                       device.getInfo().id, " lacks; ask for dtype=\"float32\"")
               .value());
   std::vector<ArgumentInfo> arguments(inputs.begin(), inputs.end());
+  if (more.segments)
+    arguments.emplace_back(
+        Scalar{ElementType::I64, static_cast<uint64_t>(*more.segments)});
   PlannedLaunch launch = find(reduction, axes).plan(arguments);
   View &dense = std::get<View>(arguments.back());
   Shape shown = Shape::of(
-      restoreOrder(dense.layout, std::span(order).first(rank),
-                   reduction.isSoftmax() ? 0 : request.axes, request.keepdims),
+      more.indices || (isScan && isFlat)
+          ? dense.layout
+          : restoreOrder(dense.layout, std::span(order).first(rank),
+                         isScan || reduction.isSoftmax() ? 0 : request.axes,
+                         request.keepdims),
       reduction.getResultType().isUnsigned);
   bool isSmall = !device.getInfo().isSoftware &&
-                 inputs[0].layout.getNumElements() < 1 << 22;
+                 std::max(inputs[0].layout.getNumElements(),
+                          dense.layout.getNumElements()) < 1 << 22;
   auto recipe = std::make_shared<Recipe>(
       std::move(reduction), request, std::move(inputs),
       ResultType{std::move(dense), shown}, std::move(launch), isSmall);
@@ -240,27 +274,39 @@ static bool isTrue(nb::handle flag) {
 
 static More describe(nb::handle more, std::span<const Borrowed> arrays) {
   More known;
-  if (arrays.size() > 1) {
+  if (!more[kMask].is_none()) {
     const Shape &mask = arrays[1].getShape(), &data = arrays[0].getShape();
     if (mask.type.element != ElementType::I1)
       throw nb::type_error("where must be an array of booleans");
     if (mask.rank != data.rank || mask.sizes != data.sizes)
       throw nb::value_error("where must have the array's shape");
-    known = {mask, arrays[1].getMisalignment(), arrays[1].isOnHost()};
+    known.mask.emplace(arrays[1]);
   }
-  if (!more[1].is_none())
-    known.resultType = parseDataType(nb::cast<std::string_view>(more[1]));
-  if (!more[2].is_none())
-    known.correction = nb::cast<int64_t>(more[2]);
+  if (!more[kResultType].is_none())
+    known.resultType =
+        parseDataType(nb::cast<std::string_view>(more[kResultType]));
+  if (!more[kCorrection].is_none())
+    known.correction = nb::cast<int64_t>(more[kCorrection]);
+  known.exclusive = isTrue(more[kExclusive]);
+  known.reverse = isTrue(more[kReverse]);
+  if (!more[kSegments].is_none())
+    known.segments = nb::cast<int64_t>(more[kSegments]);
+  if (!more[kIndices].is_none() &&
+      known.indices.emplace(arrays.back()).shape.rank != 1)
+    throw nb::value_error(known.segments ? "ids must have one axis"
+                                         : "offsets must have one axis");
   return known;
 }
 
 nb::object Reducer::reduce(const Arguments &given) {
   Borrowed x(given.array, /*isWritten=*/false);
-  if (given.more.is_none() || given.more[0].is_none())
+  if (given.more.is_none())
     return reduce(given, {&x, 1});
-  std::array arrays = {std::move(x),
-                       Borrowed(given.more[0], /*isWritten=*/false)};
+  std::vector<Borrowed> arrays;
+  arrays.push_back(std::move(x));
+  for (size_t place : {kMask, kIndices})
+    if (!given.more[place].is_none())
+      arrays.emplace_back(given.more[place], /*isWritten=*/false);
   return reduce(given, arrays);
 }
 
@@ -297,14 +343,18 @@ nb::object Reducer::reduce(const Arguments &given, std::span<Borrowed> arrays) {
   Call::Result result = call.makeResult(recipe->result);
   {
     WithoutGil release;
-    Buffer data = arrays[0].bind(device, recipe->inputs[0]);
+    auto bind = [&](size_t i) {
+      return arrays[i].bind(device, recipe->inputs[i]);
+    };
     const PlannedLaunch &planned = recipe->launch;
-    Launch launch = take(
-        arrays.size() == 1
-            ? planned.bind(std::array{std::move(data), call.bind(result)})
-            : planned.bind(std::array{std::move(data),
-                                      arrays[1].bind(device, recipe->inputs[1]),
-                                      call.bind(result)}));
+    Launch launch =
+        take(arrays.size() == 1
+                 ? planned.bind(std::array{bind(0), call.bind(result)})
+             : arrays.size() == 2
+                 ? planned.bind(std::array{bind(0), bind(1), call.bind(result)})
+                 : planned.bind(std::array{bind(0), bind(1), bind(2),
+                                           call.bind(result)}));
+    arrays.back().checkOffsets(launch.getPlan(), arrays.size() - 1);
     call.run(launch, arrays, {&result, 1},
              /*prints=*/false, recipe->isSmall ? nullptr : &recipe->quick);
   }

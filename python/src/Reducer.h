@@ -25,8 +25,9 @@ public:
 
   /// As the caller gave them. The flags may be any objects, and `rounding` is
   /// None or is taken as a string. `library` and `asNumPy` are as for `Call`.
-  /// `more` is None, or the mask, the result's type by name, and the
-  /// correction, each of which may be None.
+  /// `more` is None, or the mask, the result's type by name, the correction, a
+  /// scan's two flags, the offsets or ids, and the number of segments for ids.
+  /// Each of those may be None.
   struct Arguments {
     nb::handle kind, array, axis, keepdims, rounding, flushToZero, exact,
         skipNaN, library, asNumPy, more;
@@ -37,7 +38,7 @@ private:
   struct Request;
   struct Recipe;
 
-  /// `arrays` are the data and any mask.
+  /// `arrays` are the data, any mask, and any offsets or ids.
   nb::object reduce(const Arguments &given, std::span<Borrowed> arrays);
   const LoadedEntry &find(const NumPyReduction &reduction, unsigned axes);
   std::shared_ptr<const Recipe> prepare(const Request &request,

@@ -10,6 +10,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 using namespace tile::runtime;
@@ -74,13 +75,19 @@ static std::string writeReduction(std::string kind, std::string_view type,
                                   Extents shape, Extents axes, bool keepdims,
                                   std::string rounding, bool flushToZero,
                                   bool exact, std::string_view resultType,
-                                  bool skipNan, bool isMasked) {
+                                  bool skipNan, bool isMasked, bool exclusive,
+                                  std::string_view offsets,
+                                  std::string_view ids) {
   NumPyReduction reduction = {
       std::move(kind), parseType(type), std::move(shape),
       std::move(axes), keepdims,        std::move(rounding),
       flushToZero,     exact,           skipNan};
   reduction.isMasked = isMasked;
-  if (reduction.axes->size() == reduction.shape.size())
+  reduction.exclusive = exclusive;
+  if (!offsets.empty() || !ids.empty())
+    reduction.segments = {ids.empty(),
+                          parseType(ids.empty() ? offsets : ids).element};
+  if (reduction.segments || reduction.axes->size() == reduction.shape.size())
     reduction.axes.reset();
   if (!resultType.empty())
     reduction.resultType = parseType(resultType);
@@ -117,12 +124,16 @@ static nb::object share(const Tensor &tensor) {
 
 /// Its results start as NaN or -1, so an element that nothing writes is wrong.
 static Recorded record(const LoadedEntry &entry,
-                       const std::vector<Tensor> &inputs, Grid grid) {
+                       const std::vector<std::variant<Tensor, int64_t>> &inputs,
+                       Grid grid) {
   const Device &device = entry.getDevice();
   std::vector<Argument> arguments;
-  arguments.reserve(inputs.size());
-  for (const Tensor &input : inputs)
-    arguments.emplace_back(input.value);
+  for (const auto &input : inputs)
+    if (const auto *tensor = std::get_if<Tensor>(&input))
+      arguments.emplace_back(tensor->value);
+    else
+      arguments.emplace_back(Scalar{
+          ElementType::I64, static_cast<uint64_t>(std::get<int64_t>(input))});
   std::vector<Tensor> results;
   for (Layout &layout : entry.inferResults(arguments)) {
     DeviceTensor result = take(device.allocate(std::move(layout)));
@@ -197,7 +208,8 @@ void bindResident(nb::module_ &module, nb::class_<Reducer> &device,
   module.def("write_reduction", writeReduction, "kind"_a, "type"_a, "shape"_a,
              "axes"_a, "keepdims"_a = false, "rounding"_a = "",
              "flush_to_zero"_a = false, "exact"_a = false, "result_type"_a = "",
-             "skip_nan"_a = false, "is_masked"_a = false);
+             "skip_nan"_a = false, "is_masked"_a = false, "exclusive"_a = false,
+             "offsets"_a = "", "ids"_a = "");
   module.def("take_simulator_calls", ptxsim::takeDriverCalls);
   module.def("take_simulator_counters", takeCounters);
   nb::class_<Tensor>(module, "Tensor")

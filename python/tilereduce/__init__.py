@@ -19,6 +19,8 @@ from tilereduce._reductions import (
     sum,
     var,
 )
+from tilereduce._scans import cummax, cummin, cumprod, cumsum, logcumsumexp
+from tilereduce._segments import segment_reduce
 
 __all__ = [
     "Program",
@@ -28,13 +30,19 @@ __all__ = [
     "argmax",
     "argmin",
     "compile",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
     "log_softmax",
+    "logcumsumexp",
     "logsumexp",
     "max",
     "mean",
     "min",
     "norm",
     "prod",
+    "segment_reduce",
     "softmax",
     "std",
     "sum",

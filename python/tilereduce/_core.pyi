@@ -50,6 +50,9 @@ def write_reduction(
     result_type: str = "",
     skip_nan: bool = False,
     is_masked: bool = False,
+    exclusive: bool = False,
+    offsets: str = "",
+    ids: str = "",
 ) -> str: ...
 def take_simulator_calls() -> list[str]: ...
 def take_simulator_counters() -> list[Counters]: ...
@@ -80,7 +83,9 @@ class Entry:
         /,
     ) -> tuple[list[Any], list[str]]: ...
     def prepare(self, type: str, shape: Sequence[int], /) -> None: ...
-    def record(self, inputs: Sequence[Tensor], grid: Sequence[int], /) -> Launch: ...
+    def record(
+        self, inputs: Sequence[Tensor | int], grid: Sequence[int], /
+    ) -> Launch: ...
 
 class Device:
     def __init__(self, name: str, threads: int | None = None) -> None: ...
@@ -106,7 +111,7 @@ class Device:
         skip_nan: bool,
         library: CudaArray | None,
         as_numpy: bool,
-        more: tuple[Any, str | None, int | None] | None,
+        more: tuple[Any, str | None, int | None, bool, bool, Any, int | None] | None,
         /,
     ) -> Any: ...
     def upload(

@@ -24,6 +24,9 @@ class CudaArray(Protocol):
     def wait(self) -> None:
         """Blocks until the stream has run all that it was given."""
 
+    def is_capturing(self) -> bool:
+        """Whether what the stream is given goes to a graph."""
+
 
 class TorchArray:
     def __init__(self, x: Any) -> None:
@@ -46,6 +49,10 @@ class TorchArray:
 
     def wait(self) -> None:
         self._stream.synchronize()
+
+    def is_capturing(self) -> bool:
+        with self._torch.cuda.device(self._x.device):
+            return bool(self._torch.cuda.is_current_stream_capturing())
 
 
 class CuPyArray:
@@ -71,3 +78,6 @@ class CuPyArray:
         # The number of a default stream means that of the current device.
         with self._x.device:
             self._stream.synchronize()
+
+    def is_capturing(self) -> bool:
+        return bool(self._stream.is_capturing())

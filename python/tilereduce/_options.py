@@ -38,12 +38,17 @@ def split_mask(x: Any, where: Any) -> tuple[Any, Any]:
     where = to_array(where)
     if not hasattr(where, "shape"):
         raise TypeError(f"where must be an array, got {type(where).__name__}")
-    where = _broadcast(where, tuple(x.shape))
-    mask = None if is_numpy(type(where)) else Foreign(where)
-    place = "cpu" if is_numpy(type(x)) else Foreign(x).device
-    if (own := mask.device if mask else "cpu") != place:
-        raise ValueError(f"the array is on {place}, and where on {own}")
-    return x, mask.export() if mask else where
+    data = None if is_numpy(type(x)) else Foreign(x)
+    return x, export_beside(data, _broadcast(where, tuple(x.shape)), "where")
+
+
+def export_beside(data: Foreign | None, other: Any, name: str) -> Any:
+    """Another array, which must be where the data is. None is NumPy's data."""
+    foreign = None if is_numpy(type(other)) else Foreign(other)
+    place = data.device if data else "cpu"
+    if (own := foreign.device if foreign else "cpu") != place:
+        raise ValueError(f"the array is on {place}, and {name} on {own}")
+    return foreign.export() if foreign else other
 
 
 def name_type(dtype: Any) -> str | None:

@@ -5,74 +5,10 @@ names where to reduce an array in host memory; by default, it is the CPU.
 `where`, `dtype` and `out` are as in NumPy, and a masked array's mask is a `where`.
 """
 
-from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any
 
-from tilereduce._arrays import (
-    Foreign,
-    devices,
-    forget_device,
-    is_numpy,
-    numpy_types,
-    open_device,
-    to_array,
-)
-from tilereduce._core import DeviceFailure
-from tilereduce._options import get_correction, name_type, split_mask, write_out
-
-Array = TypeVar("Array")
-Axes = int | Sequence[int] | None
-Rounding = Literal["to_nearest_even", "toward_zero", "downward", "upward"] | None
-
-
-def _reduce(
-    kind: str,
-    x: Array,
-    axis: Axes,
-    keepdims: bool,
-    device: str | None,
-    where: Any,
-    dtype: Any,
-    out: Any,
-    rounding_mode: Rounding = None,
-    flush_to_zero: bool = False,
-    exact: bool = False,
-    skip_nan: bool = False,
-    correction: int | None = None,
-) -> Array:
-    array = library = more = None
-    given = x
-    if type(x) not in numpy_types or where is not None:
-        given, where = split_mask(to_array(x), where)
-        array = None if is_numpy(type(given)) else Foreign(given)
-    if array:
-        target = array.open(device)
-        given, library = array.export(), array.library
-    else:
-        # Each call of a Python function shows in a small reduction's time.
-        target = devices.get(device or "cpu") or open_device(device or "cpu")
-    if where is not None or dtype is not None or correction:
-        more = where, name_type(dtype), correction or None
-    try:
-        result: Array = target.reduce(
-            kind,
-            given,
-            axis,
-            keepdims,
-            rounding_mode,
-            flush_to_zero,
-            exact,
-            skip_nan,
-            library,
-            array is None,
-            more,
-        )
-    except DeviceFailure:
-        forget_device(target)
-        raise
-    if array:
-        result = array.make_alike(result)
-    return result if out is None else write_out(result, out)
+from tilereduce._calls import Array, Axes, Rounding, reduce
+from tilereduce._options import get_correction
 
 
 def sum(
@@ -90,7 +26,7 @@ def sum(
     device: str | None = None,
 ) -> Array:
     """With `exact` it is the true sum, rounded once. Integers widen to 64 bits."""
-    return _reduce(
+    return reduce(
         "sum",
         x,
         axis,
@@ -120,7 +56,7 @@ def prod(
     device: str | None = None,
 ) -> Array:
     """Integers widen to 64 bits, and wrap."""
-    return _reduce(
+    return reduce(
         "prod",
         x,
         axis,
@@ -147,7 +83,7 @@ def min(
     device: str | None = None,
 ) -> Array:
     """NaN propagates, unless `skip_nan`. An empty line gives the largest value."""
-    return _reduce(
+    return reduce(
         "min",
         x,
         axis,
@@ -173,7 +109,7 @@ def max(
     device: str | None = None,
 ) -> Array:
     """NaN propagates, unless `skip_nan`. An empty line gives the smallest value."""
-    return _reduce(
+    return reduce(
         "max",
         x,
         axis,
@@ -198,7 +134,7 @@ def argmin(
     device: str | None = None,
 ) -> Array:
     """The first of the smallest. Without an axis, it is a row-major flat index."""
-    return _reduce(
+    return reduce(
         "argmin", x, axis, keepdims, device, where, None, out, skip_nan=skip_nan
     )
 
@@ -214,7 +150,7 @@ def argmax(
     device: str | None = None,
 ) -> Array:
     """The first of the largest. Without an axis, it is a row-major flat index."""
-    return _reduce(
+    return reduce(
         "argmax", x, axis, keepdims, device, where, None, out, skip_nan=skip_nan
     )
 
@@ -229,7 +165,7 @@ def any(
     device: str | None = None,
 ) -> Array:
     """Whether some element is not zero."""
-    return _reduce("any", x, axis, keepdims, device, where, None, out)
+    return reduce("any", x, axis, keepdims, device, where, None, out)
 
 
 def all(
@@ -242,7 +178,7 @@ def all(
     device: str | None = None,
 ) -> Array:
     """Whether no element is zero."""
-    return _reduce("all", x, axis, keepdims, device, where, None, out)
+    return reduce("all", x, axis, keepdims, device, where, None, out)
 
 
 def mean(
@@ -258,7 +194,7 @@ def mean(
     device: str | None = None,
 ) -> Array:
     """With `exact`, a statistic has the same bits on every device."""
-    return _reduce(
+    return reduce(
         "mean",
         x,
         axis,
@@ -287,7 +223,7 @@ def var(
     device: str | None = None,
 ) -> Array:
     """It divides by N less `ddof`, or `correction`."""
-    return _reduce(
+    return reduce(
         "var",
         x,
         axis,
@@ -317,7 +253,7 @@ def std(
     device: str | None = None,
 ) -> Array:
     """It divides by N less `ddof`, or `correction`."""
-    return _reduce(
+    return reduce(
         "std",
         x,
         axis,
@@ -345,7 +281,7 @@ def norm(
     device: str | None = None,
 ) -> Array:
     """The Euclidean norm, which overflows only if the true one does."""
-    return _reduce(
+    return reduce(
         "norm",
         x,
         axis,
@@ -372,7 +308,7 @@ def logsumexp(
     device: str | None = None,
 ) -> Array:
     """Large elements and -inf do no harm, and small terms are kept."""
-    return _reduce(
+    return reduce(
         "logsumexp",
         x,
         axis,
@@ -397,7 +333,7 @@ def softmax(
     device: str | None = None,
 ) -> Array:
     """It has the input's shape. An element of -inf, or one left out, gives 0."""
-    return _reduce("softmax", x, axis, False, device, where, dtype, out, exact=exact)
+    return reduce("softmax", x, axis, False, device, where, dtype, out, exact=exact)
 
 
 def log_softmax(
@@ -411,6 +347,4 @@ def log_softmax(
     device: str | None = None,
 ) -> Array:
     """It has the input's shape. An element that is left out gives -inf."""
-    return _reduce(
-        "log_softmax", x, axis, False, device, where, dtype, out, exact=exact
-    )
+    return reduce("log_softmax", x, axis, False, device, where, dtype, out, exact=exact)

@@ -62,6 +62,8 @@ static Result<HostLaunch> record(const Device &device,
     arguments.emplace_back(std::move(result));
   }
   TILE_ASSIGN(Launch launch, executable.record(name, arguments, grid));
+  for (size_t i = 0; i < inputs.size(); ++i)
+    TILE_TRY(launch.getPlan().checkOffsets(i, inputs[i]));
   return HostLaunch{std::move(launch), std::move(outputs)};
 }
 

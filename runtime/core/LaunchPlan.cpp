@@ -97,6 +97,10 @@ public:
   Result<LaunchPlan> run() && {
     TILE_ASSIGN(std::vector<Layout> layouts,
                 computeResults(entry, plan, evaluator));
+    for (const OffsetsCheck &check : plan.offsets) {
+      TILE_ASSIGN(int64_t rows, evaluateCount(check.rows, "number of rows"));
+      result.offsets.push_back({check.parameter, rows});
+    }
     size_t index = getNumInputs(entry);
     for (const Layout &expected : layouts) {
       const Layout &actual = std::get<View>(arguments[index]).layout;

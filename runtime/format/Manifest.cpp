@@ -102,12 +102,18 @@ void map(auto &&field, Is<Step> auto &step) {
   field("variants", step.variants);
 }
 
+void map(auto &&field, Is<OffsetsCheck> auto &check) {
+  field("parameter", check.parameter);
+  field("rows", check.rows);
+}
+
 void map(auto &&field, Is<Plan> auto &plan) {
   field("expressions", plan.expressions);
   field("resultShapes", plan.resultShapes);
   field("checks", plan.checks);
   field("scratch", plan.scratch);
   field("steps", plan.steps);
+  field("offsets", plan.offsets);
 }
 
 void map(auto &&field, Is<Parameter> auto &parameter) {
@@ -145,10 +151,11 @@ void map(auto &&field, Is<Program> auto &program) {
 
 /// Only WebGPU has views, only some kernels print, few dispatches have
 /// followers, a kernel that is written by hand has no schedule, and version 1
-/// has no constants.
+/// has no constants or offsets.
 bool isOptional(std::string_view key) {
   return key == "views" || key == "prints" || key == "printBytes" ||
-         key == "followers" || key == "attribute" || key == "constants";
+         key == "followers" || key == "attribute" || key == "constants" ||
+         key == "offsets";
 }
 
 struct Writer {

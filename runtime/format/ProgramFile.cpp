@@ -46,8 +46,12 @@ std::string serialize(const Program &program) {
   std::string manifest = encodeManifest(program, code);
   manifest.resize(alignTo(manifest.size(), 4), ' ');
 
-  // Version 2 adds only constants.
-  Header header = {.version = program.constants.empty() ? 1 : kVersion,
+  // Version 2 adds only constants and the checks of offsets.
+  bool isNew = !program.constants.empty();
+  for (const Entry &entry : program.entries)
+    for (const Plan &plan : entry.plans)
+      isNew |= !plan.offsets.empty();
+  Header header = {.version = isNew ? kVersion : 1,
                    .manifestBytes = static_cast<uint32_t>(manifest.size()),
                    .codeBytes = static_cast<uint32_t>(code.size())};
   kMagic.copy(header.magic, kMagic.size());

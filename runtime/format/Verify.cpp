@@ -62,6 +62,14 @@ public:
       TILE_TRY(use(check.condition, Phase::BeforeResults));
       TILE_TRY(use(check.message, Phase::BeforeResults));
     }
+    for (auto [index, rows] : plan.offsets) {
+      TILE_TRY(checkIndex("parameter", index, entry.parameters.size()));
+      const Parameter &offsets = entry.parameters[index];
+      if (offsets.shape.size() != 1 || (offsets.type != ElementType::I32 &&
+                                        offsets.type != ElementType::I64))
+        return invalid("expected offsets of one axis, and of i32 or i64");
+      TILE_TRY(use(rows));
+    }
     for (const Scratch &scratch : plan.scratch)
       TILE_TRY(use(scratch.bytes));
     for (const Step &step : plan.steps) {

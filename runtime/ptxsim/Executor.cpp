@@ -16,27 +16,49 @@ static constexpr int64_t kTurn = 1 << 12;
 /// What a register holds before it is written: a NaN and a wild address.
 static constexpr uint64_t kUndefined = 0x7ffbad007fdb7fad;
 
+/// Of a kernel whose blocks may wait for each other.
+static constexpr uint32_t kInterleavedBlocks = 6;
+
+/// Whether it reads what another block may be writing.
+static bool polls(const Instruction &instruction) {
+  const Access &access = instruction.access;
+  return access.reads && !access.writes && access.scope == Scope::Device &&
+         access.space != Space::Shared;
+}
+
+static uint32_t countBlocks(const Launch &launch) {
+  auto [x, y, z] = launch.shape.grid;
+  return x * y * z;
+}
+
+static uint32_t countResidents(const Launch &launch) {
+  const Kernel &kernel = launch.kernel;
+  if (kernel.clusterSize > 1 || std::ranges::none_of(kernel.code, polls) ||
+      std::ranges::count(kernel.code, Flow::ClusterArrive, &Instruction::flow))
+    return kernel.clusterSize;
+  return std::min(kInterleavedBlocks, countBlocks(launch));
+}
+
+Executor::Executor(Launch &launch, std::vector<Lanes> &registerFile)
+    : launch(launch), kernel(launch.kernel), registerFile(registerFile),
+      residents(countResidents(launch)), ordering(residents.size()),
+      memory(launch, ordering) {}
+
 void Executor::run() {
-  if (!memory.allocate()) {
+  if (!memory.allocate(residents.size())) {
     launch.fault = {FaultKind::OutOfMemory,
                     "the host has no memory for a block's shared variables"};
     return;
   }
   createWarps();
-  const Dim3 &grid = launch.shape.grid;
-  uint32_t numClusters = grid[0] * grid[1] * grid[2] / kernel.clusterSize;
-  for (uint32_t i = 0; i < numClusters && !launch.fault; ++i) {
-    firstBlock =
-        permute(i, numClusters, launch.options.seed) * kernel.clusterSize;
-    runCluster();
-    launch.counters.blocks += kernel.clusterSize;
-  }
+  while (!launch.fault && refill())
+    runRound();
 }
 
 void Executor::createWarps() {
   unsigned numThreads = launch.getNumThreads();
   unsigned perBlock = (numThreads + kWarpSize - 1) / kWarpSize;
-  allWarps.resize(size_t{perBlock} * kernel.clusterSize);
+  allWarps.resize(perBlock * residents.size());
   Lanes undefined;
   undefined.fill(kUndefined);
   registerFile.assign(allWarps.size() * kernel.numRegisters, undefined);
@@ -108,9 +130,9 @@ void Executor::WarpState::enqueue(Path path) {
 }
 
 void Executor::switchTo(unsigned rank) {
-  size_t count = allWarps.size() / kernel.clusterSize;
+  size_t count = allWarps.size() / residents.size();
   warps = std::span(allWarps).subspan(rank * count, count);
-  launch.block = firstBlock + rank;
+  launch.block = residents[rank].block;
   ordering.switchTo(rank);
   memory.switchTo(rank);
 }
@@ -128,37 +150,73 @@ void Executor::beginBlock() {
   }
 }
 
-void Executor::runCluster() {
-  uint32_t size = kernel.clusterSize;
-  for (unsigned rank = 0; rank < size; ++rank) {
-    switchTo(rank);
-    beginBlock();
-  }
-  uint64_t start = launch.counters.issuedInstructions;
-  while (!launch.fault) {
-    bool progressed = false;
-    for (unsigned i = 0; i < size; ++i) {
-      switchTo(permute(i, size, launch.options.seed * (2 * firstBlock + 1)));
-      progressed |= runBlock();
+bool Executor::refill() {
+  uint32_t size = kernel.clusterSize, numClusters = countBlocks(launch) / size;
+  size_t count = allWarps.size() / residents.size();
+  bool isAnyAlive = false;
+  for (unsigned first = 0; first < residents.size(); first += size) {
+    bool isAlive = std::ranges::any_of(
+        std::span(allWarps).subspan(first * count, size * count),
+        &WarpState::alive);
+    isAnyAlive |= isAlive || numStarted < numClusters;
+    if (isAlive || numStarted == numClusters)
+      continue;
+    uint32_t cluster = permute(numStarted++, numClusters, launch.options.seed);
+    for (unsigned rank = 0; rank < size; ++rank) {
+      residents[first + rank] = {cluster * size + rank};
+      switchTo(first + rank);
+      beginBlock();
     }
-    auto alive = std::ranges::find_if(
-        allWarps, [](const WarpState &warp) { return !warp.paths.empty(); });
-    if (alive == allWarps.end() || launch.fault)
-      return;
-    auto stop = [&](FaultKind kind, const std::string &message) {
-      switchTo((alive - allWarps.begin()) / warps.size());
-      const Path &path = alive->paths.front();
-      report(kind, kernel.code[path.pc],
-             alive->getThread(getFirstLane(path.lanes)), message);
-    };
-    uint64_t limit = launch.options.maxInstructionsPerBlock;
-    if ((launch.counters.issuedInstructions - start) / kWarpSize / size > limit)
-      stop(FaultKind::Timeout, concat("the block is still running after ",
-                                      limit, " warp instructions"));
-    else if (!progressed && !completeClusterBarrier())
-      stop(FaultKind::DivergentBarrier,
-           "divergent barrier: a thread of the cluster can never arrive");
+    launch.counters.blocks += size;
+    numQuietRounds = 0;
   }
+  return isAnyAlive;
+}
+
+void Executor::stop(unsigned rank, FaultKind kind, const std::string &message) {
+  for (const WarpState &warp : std::span(allWarps).subspan(rank * warps.size()))
+    if (warp.alive) {
+      switchTo((&warp - allWarps.data()) / warps.size());
+      const Path &path = warp.paths.front();
+      return report(kind, kernel.code[path.pc],
+                    warp.getThread(getFirstLane(path.lanes)), message);
+    }
+}
+
+void Executor::runRound() {
+  bool progressed = false;
+  uint64_t seed = launch.options.seed * (2 * numRounds++ + 1);
+  uint64_t limit = launch.options.maxInstructionsPerBlock;
+  for (unsigned i = 0; i < residents.size() && !launch.fault; ++i) {
+    unsigned rank = permute(i, residents.size(), seed);
+    switchTo(rank);
+    uint64_t start = launch.counters.issuedInstructions;
+    progressed |= runBlock();
+    residents[rank].instructions += launch.counters.issuedInstructions - start;
+    if (residents[rank].instructions / kWarpSize > limit && !launch.fault)
+      stop(rank, FaultKind::Timeout,
+           concat("the block is still running after ", limit,
+                  " warp instructions"));
+  }
+  if (launch.fault)
+    return;
+  if (!progressed && !completeClusterBarrier())
+    stop(0, FaultKind::DivergentBarrier,
+         "divergent barrier: a thread of the cluster can never arrive");
+  else if (isDeadlocked())
+    stop(0, FaultKind::Deadlock,
+         "deadlock: it waits for what no running block will write");
+}
+
+/// A trip round a loop that changes no register and no memory is followed by
+/// the same for ever. That is looked for more and more rarely.
+bool Executor::isDeadlocked() {
+  constexpr uint32_t patience = 64;
+  if (++numQuietRounds < patience)
+    return false;
+  if (std::has_single_bit(numQuietRounds))
+    snapshot = registerFile;
+  return std::has_single_bit(numQuietRounds - 1) && snapshot == registerFile;
 }
 
 bool Executor::runBlock() {
@@ -185,6 +243,7 @@ bool Executor::completeClusterBarrier() {
       }))
     return false;
   ordering.completeClusterBarrier();
+  numQuietRounds = 0;
   for (WarpState &warp : allWarps) {
     warp.cleared = std::exchange(warp.arrived, 0);
     for (Path &path : warp.paths)
@@ -248,6 +307,9 @@ void Executor::runPath(WarpState &warp, Path path, uint32_t rankLimit,
     switch (instruction.flow) {
     case Flow::Next:
       instruction.run(warp, instruction, lanes);
+      warp.hasPolled |= polls(instruction);
+      if (instruction.access.writes)
+        numQuietRounds = 0;
       ++path.pc;
       continue;
     case Flow::Branch:
@@ -256,6 +318,10 @@ void Executor::runPath(WarpState &warp, Path path, uint32_t rankLimit,
         break;
       }
       path.pc = kernel.targets[instruction.firstTarget];
+      // A warp that waits lets the others run before it looks again.
+      if (kernel.code[path.pc].rank <= instruction.rank &&
+          std::exchange(warp.hasPolled, false))
+        turn = 0;
       if (!rest.lanes)
         continue;
       warp.enqueue({path.pc, lanes});
@@ -396,6 +462,7 @@ bool Executor::checkBarrier() {
 
 void Executor::releaseBarrier() {
   ordering.synchroniseBlock();
+  numQuietRounds = 0;
   unsigned arrived = 0, ayes = 0;
   for (const WarpState &warp : warps) {
     for (const Path &path : warp.paths) {

@@ -1,8 +1,8 @@
 //===- Executor.h - Runs blocks, warps and divergent paths ------*- C++ -*-===//
 //
-// Clusters, which are mostly of one block, run one at a time, each to its end.
-// Their blocks and warps take turns, and a warp runs one instruction at a time
-// for all the lanes of a path.
+// A few blocks are resident: those of a cluster, or several if they may wait
+// for each other, or else one. They and their warps take turns, and a warp runs
+// one instruction at a time for all the lanes of a path.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,9 +17,7 @@ namespace tile::ptxsim {
 class Executor {
 public:
   /// `registerFile` is scratch, which saves mapping fresh pages each launch.
-  Executor(Launch &launch, std::vector<Lanes> &registerFile)
-      : launch(launch), kernel(launch.kernel), registerFile(registerFile),
-        ordering(kernel.clusterSize), memory(launch, ordering) {}
+  Executor(Launch &launch, std::vector<Lanes> &registerFile);
 
   /// Leaves the counters, and any fault, in the launch.
   void run();
@@ -48,6 +46,8 @@ private:
     /// while it is open, and once it has completed.
     LaneMask arrived = 0, cleared = 0;
     std::vector<Path> paths;
+    /// Whether it has polled since it last went back to a loop's start.
+    bool hasPolled = false;
 
     /// Adds a path, or joins it to one at the same place.
     void enqueue(Path path);
@@ -57,7 +57,13 @@ private:
   uint64_t evaluate(const Preset &preset, unsigned thread) const;
   void switchTo(unsigned rank);
   void beginBlock();
-  void runCluster();
+  /// Starts blocks where others have ended. Returns false if none is left.
+  bool refill();
+  /// Gives each resident block a turn.
+  void runRound();
+  bool isDeadlocked();
+  /// Reports a fault of the first thread from that block on that is alive.
+  void stop(unsigned rank, FaultKind kind, const std::string &message);
   /// Gives each warp a turn. Returns false if the block is stuck or done.
   bool runBlock();
   bool completeClusterBarrier();
@@ -80,10 +86,19 @@ private:
   const Kernel &kernel;
   std::vector<Lanes> &registerFile;
   std::vector<LaneMask> predicateFile;
-  /// Those of the cluster, and of its block that is running.
+  struct Resident {
+    uint32_t block = 0;
+    uint64_t instructions = 0;
+  };
+  std::vector<Resident> residents;
+  uint32_t numStarted = 0, numRounds = 0;
+  /// The rounds since memory or the residents changed, and the registers after
+  /// one of those.
+  uint32_t numQuietRounds = 0;
+  std::vector<Lanes> snapshot;
+  /// Those of all the residents, and of the one that is running.
   std::vector<WarpState> allWarps;
   std::span<WarpState> warps;
-  uint32_t firstBlock = 0;
   /// The presets that change from block to block.
   std::vector<std::pair<Register, uint32_t>> blockIds;
   Ordering ordering;

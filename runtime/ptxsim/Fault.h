@@ -27,6 +27,8 @@ enum class FaultKind {
   /// A shuffle, vote or the like involves a lane that doesn't execute it.
   InactiveLane,
   Trap,
+  /// The resident blocks wait for what none of them will write.
+  Deadlock,
   Timeout,
 };
 

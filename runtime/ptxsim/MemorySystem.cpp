@@ -14,9 +14,9 @@ namespace tile::ptxsim {
 static constexpr unsigned kNumBanks = 32;
 static constexpr unsigned kBankBytes = 4;
 
-/// Clusters run one at a time here, but on a GPU those that are resident share
-/// L2. So each has the part that it would have there.
-static uint32_t getCacheShare(const Launch &launch) {
+/// Few blocks are resident here, but on a GPU many share L2. So these have the
+/// part that they would have there.
+static uint32_t getCacheShare(const Launch &launch, unsigned numResidents) {
   uint64_t multiprocessors = launch.options.multiprocessors;
   auto [x, y, z] = launch.shape.grid;
   uint64_t sharedBytes = std::max<uint64_t>(
@@ -26,12 +26,12 @@ static uint32_t getCacheShare(const Launch &launch) {
        kResidentSharedBytes / sharedBytes});
   uint64_t resident = std::min(uint64_t{x} * y * z, multiprocessors * each);
   return multiprocessors * kCacheBytesPerMultiprocessor / kSectorBytes /
-         std::max<uint64_t>(resident / launch.kernel.clusterSize, 1);
+         std::max<uint64_t>(resident / numResidents, 1);
 }
 
-bool MemorySystem::allocate() {
-  cacheSectors = getCacheShare(launch);
-  while (residents.size() < launch.kernel.clusterSize) {
+bool MemorySystem::allocate(unsigned numResidents) {
+  cacheSectors = getCacheShare(launch, numResidents);
+  while (residents.size() < numResidents) {
     Resident &block = residents.emplace_back(Resident{RaceDetector(ordering)});
     for (const Variable &variable : launch.kernel.shared) {
       std::optional<Region> region = Region::create(

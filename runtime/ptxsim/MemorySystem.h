@@ -18,7 +18,7 @@ public:
       : launch(launch), ordering(ordering), globalRaces(ordering) {}
 
   /// Fails if the host has no memory for the shared variables.
-  bool allocate();
+  bool allocate(unsigned numResidents);
   void switchTo(unsigned rank) { current = &residents[rank]; }
   void beginBlock();
 

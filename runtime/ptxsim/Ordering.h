@@ -38,9 +38,9 @@ struct Stamp {
 
 class Ordering {
 public:
-  explicit Ordering(unsigned clusterSize) : residents(clusterSize) {}
+  explicit Ordering(unsigned numResidents) : residents(numResidents) {}
 
-  /// The other methods are about the cluster's block of that rank.
+  /// The other methods are about the resident block of that rank.
   void switchTo(unsigned rank) { current = &residents[rank]; }
   void beginBlock(uint32_t linearIndex, unsigned numThreads);
 

@@ -105,6 +105,6 @@ func.func @map_side_effect(%x: tensor<2xi32>, %m: memref<i32>) {
 // -----
 
 func.func @stray_yield() {
-  // expected-error @below {{expects parent op to be one of 'tile.reduce, tile.map, tile.fused'}}
+  // expected-error @below {{expects parent op to be one of 'tile.reduce,}}
   tile.yield
 }

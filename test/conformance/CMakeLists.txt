@@ -38,6 +38,8 @@ add_library(TileSuite STATIC
   cases/Programs.cpp
   cases/Random.cpp
   cases/Readers.cpp
+  cases/Scans.cpp
+  cases/Segments.cpp
   cases/Shapes.cpp
   cases/Stated.cpp
   cases/Statistics.cpp

@@ -45,7 +45,8 @@ Table conformance::getTable() {
         addDescriptionCases, addTuningCases,  addStripCases,    addAtomicCases,
         addGradientCases,    addRandomCases,  addVectorCases,   addPieceCases,
         addPrintCases,       addFusionCases,  addLinalgCases,   addReaderCases,
-        addStatisticCases,   addMaskCases,    addChainCases,    addJoinCases})
+        addStatisticCases,   addMaskCases,    addChainCases,    addJoinCases,
+        addScanCases,        addSegmentCases})
     add(table);
   return table;
 }

@@ -53,6 +53,8 @@ struct Case {
   std::string limits = {};
   /// The inputs are invalid, and the message matches this regular expression.
   std::string error = {};
+  /// The inputs are invalid, but only the reference can tell.
+  bool isUnchecked = false;
 
   /// Whether a NaN must have the expected bits, as only an exact sum's must.
   bool fixesNaNs = false;
@@ -128,6 +130,8 @@ void addPrintCases(Table &table);
 void addProgramCases(Table &table);
 void addRandomCases(Table &table);
 void addReaderCases(Table &table);
+void addScanCases(Table &table);
+void addSegmentCases(Table &table);
 void addShapeCases(Table &table);
 void addStatedCases(Table &table);
 void addStatisticCases(Table &table);
@@ -144,6 +148,8 @@ Table makeRandomKernels(uint64_t firstSeed, uint64_t count);
 Table makeRandomGraphs(uint64_t firstSeed, uint64_t count);
 /// The same for `ops`.
 Table makeRandomOps(uint64_t firstSeed, uint64_t count);
+/// The same for `walks`, which are scans and segments.
+Table makeRandomWalks(uint64_t firstSeed, uint64_t count);
 /// The same for `edited`, each for a GPU and for a CPU.
 Table makeRandomSchedules(uint64_t firstSeed, uint64_t count);
 

@@ -135,14 +135,17 @@ static std::string describeSchedule(const PlannedStep &step) {
                       getParameter(step.attribute, "reader"));
 }
 
-/// What the case asks for must be what ran. Element-wise work has no mapping.
+/// What the case asks for must be what ran. Element-wise work has no mapping,
+/// and segments are always split.
 static Status checkSchedule(const Case &test, const PlannedStep &step) {
   std::string asked = test.attribute.empty()
                           ? test.getSchedule()
                           : getParameter(test.attribute, "mapping");
   bool isFree =
       asked == "auto" || step.attribute.empty() ||
-      (test.attribute.empty() && step.label.starts_with("element-wise"));
+      (test.attribute.empty() &&
+       (step.label.starts_with("element-wise") ||
+        getParameter(step.attribute, "reader").starts_with("segment_")));
   if (!isFree && getParameter(step.attribute, "mapping") != asked)
     return invalid("expected the mapping ", asked, ", got ", step.attribute);
   if (!test.attribute.empty() && getParameter(step.attribute, "reader") !=

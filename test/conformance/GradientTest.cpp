@@ -255,6 +255,41 @@ func.func @primal(%x: tensor<2x5x$t>) -> $out {
     checkOp(concat("tile.softmax %x $where axis [1] ", clauses), {2, 5});
 }
 
+TEST_F(Gradients, Scans) {
+  for (const char *kind : {"sum", "prod", "min", "max", "logsumexp"})
+    for (const char *clauses :
+         {"0", "1 reverse", "1 exclusive", "0 exclusive reverse"})
+      check({kind,
+             substitute(R"(
+func.func @primal(%x: tensor<?x?x$t>) -> tensor<?x?x$t> {
+  %r = tile.scan $kind %x axis $clauses : tensor<?x?x$t> -> tensor<?x?x$t>
+  %finite = math.atan %r : tensor<?x?x$t>
+  return %finite : tensor<?x?x$t>
+})",
+                        {{"kind", kind}, {"clauses", clauses}}),
+             {{4, 5}},
+             {{4, 5}}});
+}
+
+TEST_F(Gradients, Segments) {
+  for (const char *kind :
+       {"sum", "prod", "min", "max", "mean", "var", "std", "norm", "logsumexp"})
+    for (auto [by, count] :
+         {std::pair("offsets %offsets", "3"), {"ids %ids segments %n", "7"}})
+      check({kind,
+             substitute(R"(
+func.func @primal(%x: tensor<7x?x$t>) -> tensor<2x?x$t> {
+  %offsets = arith.constant dense<[1, 4, 6]> : tensor<3xi32>
+  %ids = arith.constant dense<[1, 0, -1, 1, 1, 2, 0]> : tensor<7xi32>
+  %n = arith.constant 2 : index
+  %r = tile.segment_reduce $kind %x $by : tensor<7x?x$t>, tensor<$countxi32> -> tensor<2x?x$t>
+  return %r : tensor<2x?x$t>
+})",
+                        {{"kind", kind}, {"by", by}, {"count", count}}),
+             {{7, 3}},
+             {{2, 3}}});
+}
+
 TEST_F(Gradients, VectorElements) {
   check({"vectors",
          R"(

@@ -1,4 +1,4 @@
-//===- Reduction.cpp - Cases that are one tile.reduce ---------------------===//
+//===- Reduction.cpp - Cases that are one reducing op ---------------------===//
 
 #include "Reduction.h"
 
@@ -40,6 +40,44 @@ Reduction Reduction::masked() const {
   return copy;
 }
 
+Reduction Reduction::scanning(int64_t axis, bool isExclusive,
+                              bool isReversed) const {
+  Reduction copy = along(Shape{axis});
+  copy.form = Form::Scan;
+  copy.exclusive = isExclusive;
+  copy.reverse = isReversed;
+  return copy;
+}
+
+Reduction Reduction::grouped(Form by) const {
+  Reduction copy = along(Shape{0});
+  copy.form = by;
+  return copy;
+}
+
+Grouping conformance::makeOffsets(std::string name,
+                                  const std::vector<int64_t> &lengths,
+                                  int64_t skipped) {
+  std::vector<int64_t> offsets = {skipped};
+  for (int64_t length : lengths)
+    offsets.push_back(offsets.back() + length);
+  return {std::move(name), offsets, offsets.back() + skipped,
+          std::ssize(lengths)};
+}
+
+Grouping conformance::toIds(const Grouping &offsets, bool shuffles) {
+  Grouping made = offsets;
+  made.name += shuffles ? "-shuffled" : "-sorted";
+  std::vector<int64_t> &ids = made.indices;
+  ids.assign(offsets.indices[0], -1);
+  for (int64_t segment = 0; segment < made.segments; ++segment)
+    ids.resize(offsets.indices[segment + 1], segment);
+  ids.resize(made.rows, made.segments);
+  for (int64_t i = 1; shuffles && i < made.rows; ++i)
+    std::swap(ids[i], ids[getRandom(5, i) % (i + 1)]);
+  return made;
+}
+
 Pattern conformance::getMaskPattern() {
   return [](ElementType, Place at) -> uint64_t {
     if (at.line % 8 == 1 || at.line % 8 == 2)
@@ -64,6 +102,8 @@ ElementType Reduction::getResultType() const {
 }
 
 Shape Reduction::getResultShape(const Shape &shape) const {
+  if (form == Form::Scan)
+    return shape;
   Shape kept;
   for (auto [axis, extent] : llvm::enumerate(shape)) {
     if (!isReduced(*this, axis, shape.size()))
@@ -116,7 +156,9 @@ static std::vector<std::string> getModifiers(const Reduction &op) {
   std::vector<std::string> words;
   if (op.rounding != Rounding::ToNearestEven)
     words.push_back("rounding " + stringifyRounding(op.rounding).str());
-  for (auto [isSet, word] : {std::pair(op.flushToZero, "flush_to_zero"),
+  for (auto [isSet, word] : {std::pair(op.exclusive, "exclusive"),
+                             {op.reverse, "reverse"},
+                             {op.flushToZero, "flush_to_zero"},
                              {op.exact, "exact"},
                              {op.skipNan, "skip_nan"},
                              {op.isUnsigned, "unsigned"}})
@@ -127,23 +169,79 @@ static std::vector<std::string> getModifiers(const Reduction &op) {
   return words;
 }
 
-static std::string getProgram(const Reduction &op, Shape shape) {
-  if (op.isDynamic)
-    shape.assign(shape.size(), kDynamic);
-  std::string clauses = (op.isMasked ? " where %m" : "") + getAxisClause(op);
+/// It is (1 + a)(1 + b) - 1.
+static const char *const kCommuting = R"( {
+  ^bb0(%a: i32, %b: i32):
+    %sum = arith.addi %a, %b : i32
+    %product = arith.muli %a, %b : i32
+    %both = arith.addi %sum, %product : i32
+    tile.yield %both : i32
+  })";
+
+/// A word's halves are the factor and the term of an affine map, and this
+/// composes two.
+static const char *const kOrdered = R"( {
+  ^bb0(%a: i32, %b: i32):
+    %bits = arith.constant 16 : i32
+    %low = arith.constant 65535 : i32
+    %first = arith.shrui %a, %bits : i32
+    %second = arith.shrui %b, %bits : i32
+    %factor = arith.muli %first, %second : i32
+    %scaled = arith.muli %a, %second : i32
+    %term = arith.addi %scaled, %b : i32
+    %upper = arith.shli %factor, %bits : i32
+    %lower = arith.andi %term, %low : i32
+    %both = arith.ori %upper, %lower : i32
+    tile.yield %both : i32
+  })";
+constexpr int64_t kUnitFactor = 1 << 16;
+
+static std::string getProgram(const Reduction &op, Shape shape,
+                              const Grouping *grouping = nullptr) {
+  auto hide = [&](int64_t extent) { return op.isDynamic ? kDynamic : extent; };
+  llvm::transform(shape, shape.begin(), hide);
+  Shape result = op.getResultShape(shape);
+  std::string clauses = op.isMasked ? " where %m" : "", types, count;
+  std::string more = op.isMasked ? ", %m: " + getTensorType(shape, I1) : "";
+  if (grouping) {
+    result.insert(result.begin(), hide(grouping->segments));
+    types = getTensorType({hide(std::ssize(grouping->indices))}, op.indexType);
+    more += ", %i: " + types;
+    types = ", " + types;
+    clauses += op.form == Form::Ids ? " ids %i segments %n" : " offsets %i";
+    if (op.form == Form::Ids && op.isDynamic)
+      more += ", %n: index";
+    else if (op.form == Form::Ids)
+      count = concat("%n = arith.constant ", grouping->segments, " : index");
+  } else {
+    clauses += op.form == Form::Scan ? concat(" axis ", op.axes->front())
+                                     : getAxisClause(op);
+  }
   for (const std::string &word : getModifiers(op))
     clauses += " " + word;
+  bool isCustom = op.kind == Kind::Custom, isScan = op.form == Form::Scan;
+  if (isCustom)
+    clauses += concat(" identity [", isScan ? kUnitFactor : 0, " : i32]");
   return substitute(
       R"(
-func.func @main(%x: $in$mask) -> $out {
-  %r = tile.reduce $kind %x$clauses : $in -> $out
+func.func @main(%x: $in$more) -> $out {
+  $count
+  %r = tile.$op $kind %x$clauses : $in$types -> $out$region
   return %r : $out
 })",
-      {{"kind", stringifyKind(op.kind).str()},
+      {{"op", grouping ? "segment_reduce"
+              : isScan ? "scan"
+                       : "reduce"},
+       {"kind", stringifyKind(op.kind).str()},
        {"clauses", clauses},
-       {"mask", op.isMasked ? ", %m: " + getTensorType(shape, I1) : ""},
+       {"count", count},
+       {"more", more},
+       {"types", types},
+       {"region", !isCustom ? ""
+                  : isScan  ? kOrdered
+                            : kCommuting},
        {"in", getTensorType(shape, op.type)},
-       {"out", getTensorType(op.getResultShape(shape), op.getResultType())}});
+       {"out", getTensorType(result, op.getResultType())}});
 }
 
 /// Such as "sum-i8-i32-unsigned-axis1-dynamic".
@@ -155,7 +253,10 @@ static std::string getName(const Reduction &op) {
     name += "-" + word.substr(word.find(' ') + 1);
   if (op.isMasked)
     name += "-where";
-  if (op.axes)
+  if (op.form == Form::Offsets || op.form == Form::Ids)
+    name += concat(op.form == Form::Ids ? "-ids-" : "-offsets-",
+                   toString(op.indexType));
+  else if (op.axes)
     name += "-axis" + join(*op.axes, ",");
   if (op.keepdims)
     name += "-keepdims";
@@ -182,11 +283,50 @@ Case Reduction::on(const std::string &group, const Shape &shape,
   return made;
 }
 
-Case Reduction::on(const std::string &group, const Shape &shape) const {
+/// A prefix or a segment is only part of a line, so its winner must change
+/// often.
+static Fill getTellingFill(const Reduction &op, const Shape &shape) {
   // Far from zero, so that no result cancels.
-  if (isStatistic())
-    return on(group, shape, randomReals(1, 9));
-  return on(group, shape, spread(shape, getTellingPattern(kind, isUnsigned)));
+  if (op.isStatistic())
+    return randomReals(1, 9);
+  if (op.kind == Kind::Custom)
+    return [form = op.form](ElementType, int64_t index) {
+      auto noise = static_cast<uint32_t>(getRandom(3, index));
+      return form == Form::Scan ? noise | kUnitFactor : noise & ~1U;
+    };
+  bool isLeast = op.kind == Kind::Min || op.kind == Kind::ArgMin;
+  if (op.form == Form::Reduce || op.type == I1 ||
+      !(isLeast || op.isArg() || op.kind == Kind::Max))
+    return op.spread(shape, getTellingPattern(op.kind, op.isUnsigned));
+  int64_t slope = isLeast == op.reverse ? 1 : -1;
+  return op.spread(shape, [=](ElementType type, Place at) {
+    auto noise = static_cast<int64_t>(getRandom(at.line, at.position) % 16);
+    return Number(slope * (at.position * 200 / at.length - 100) + noise)
+        .encode(type);
+  });
+}
+
+Case Reduction::on(const std::string &group, const Shape &shape) const {
+  return on(group, shape, getTellingFill(*this, shape));
+}
+
+Case Reduction::by(const std::string &group, const Grouping &grouping,
+                   Shape row, Fill fill) const {
+  row.insert(row.begin(), grouping.rows);
+  Case made =
+      on(group, row, fill ? std::move(fill) : getTellingFill(*this, row));
+  made.name += "/" + grouping.name;
+  made.program = getProgram(*this, row, &grouping);
+  made.inputs.push_back(
+      {indexType,
+       {std::ssize(grouping.indices)},
+       repeat({grouping.indices.begin(), grouping.indices.end()})});
+  if (form == Form::Ids && isDynamic)
+    made.inputs.push_back({I64, {}, repeat({grouping.segments})});
+  // The few rows of a segment may be close to each other.
+  if (made.tolerance)
+    made.tolerance->absolute = made.tolerance->relative;
+  return made;
 }
 
 Case Reduction::stating(const std::string &group, const Shape &shape, Fill fill,

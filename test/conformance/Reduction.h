@@ -1,4 +1,4 @@
-//===- Reduction.h - Cases that are one tile.reduce -------------*- C++ -*-===//
+//===- Reduction.h - Cases that are one reducing op -------------*- C++ -*-===//
 
 #ifndef TILE_TEST_CONFORMANCE_REDUCTION_H
 #define TILE_TEST_CONFORMANCE_REDUCTION_H
@@ -16,6 +16,22 @@ std::string formatShape(const Shape &shape);
 Pattern getMaskPattern();
 /// What a statistic of a result of this type may be off by, on ordinary data.
 double getCloseness(ElementType type);
+
+enum class Form { Reduce, Scan, Offsets, Ids };
+
+/// The rows of a tensor, by segment.
+struct Grouping {
+  std::string name;
+  /// The offsets or the ids.
+  std::vector<int64_t> indices;
+  int64_t rows, segments;
+};
+
+/// Segments of these lengths, after `skipped` rows and before as many.
+Grouping makeOffsets(std::string name, const std::vector<int64_t> &lengths,
+                     int64_t skipped = 0);
+/// The same segments. The other rows have ids that name none.
+Grouping toIds(const Grouping &offsets, bool shuffles);
 
 /// Cases with equal programs share one compilation, so a dynamic reduction
 /// costs little for each further shape.
@@ -38,14 +54,25 @@ struct Reduction {
   /// Whether a second input is its `where`.
   bool isMasked = false;
   int64_t correction = 0;
+  Form form = Form::Reduce;
+  bool exclusive = false, reverse = false;
+  /// Of the offsets or the ids.
+  ElementType indexType = ElementType::I32;
 
   Reduction along(std::optional<Shape> newAxes) const;
   Reduction dynamic() const;
   Reduction under(Schedule newSchedule) const;
   Reduction masked() const;
+  Reduction scanning(int64_t axis, bool isExclusive = false,
+                     bool isReversed = false) const;
+  Reduction grouped(Form by) const;
 
   bool isStatistic() const { return kind >= Kind::Mean; }
   bool isArg() const { return kind == Kind::ArgMin || kind == Kind::ArgMax; }
+  /// Whether `tile.scan` has the kind.
+  bool scans() const {
+    return kind == Kind::LogSumExp || !(isArg() || isStatistic());
+  }
   ElementType getResultType() const;
   Shape getResultShape(const Shape &shape) const;
   /// The elements that reduce to each output.
@@ -58,6 +85,9 @@ struct Reduction {
   Case on(const std::string &group, const Shape &shape, Fill fill) const;
   /// With the telling pattern.
   Case on(const std::string &group, const Shape &shape) const;
+  /// For segments, of rows with that shape.
+  Case by(const std::string &group, const Grouping &grouping, Shape row = {},
+          Fill fill = {}) const;
   /// With a result that is stated by hand, and repeated as often as it takes.
   Case stating(const std::string &group, const Shape &shape, Fill fill,
                std::vector<Number> expected) const;

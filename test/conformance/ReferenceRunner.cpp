@@ -16,7 +16,7 @@ public:
   Setup getSetup() const override { return {"reference"}; }
 
   bool applies(const Case &test) const override {
-    return test.description == Description::Actual &&
+    return !test.isUnchecked && test.description == Description::Actual &&
            test.schedule == Schedule::Auto && test.tuning.empty() &&
            test.attribute.empty() &&
            !(test.stated.empty() && test.limits.empty() && test.error.empty());

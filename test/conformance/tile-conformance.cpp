@@ -41,6 +41,11 @@ int main(int argc, char **argv) {
       "ops",
       cl::desc("Take this many random reductions, in place of the table"),
       cl::cat(options.category)};
+  cl::opt<unsigned> walks{
+      "walks",
+      cl::desc(
+          "Take this many random scans and segments, in place of the table"),
+      cl::cat(options.category)};
   cl::opt<unsigned> schedules{
       "schedules",
       cl::desc("Take this many random schedules, in place of the table"),
@@ -55,11 +60,12 @@ int main(int argc, char **argv) {
 
   auto run = [&]() -> Result<bool> {
     bool isRandom = kernels.getNumOccurrences() + graphs.getNumOccurrences() +
-                        ops.getNumOccurrences() +
+                        ops.getNumOccurrences() + walks.getNumOccurrences() +
                         schedules.getNumOccurrences() >
                     0;
     if (seed.getNumOccurrences() > 0 && !isRandom)
-      return invalid("--seed needs --random, --graphs, --ops or --schedules");
+      return invalid(
+          "--seed needs --random, --graphs, --ops, --walks or --schedules");
     Toolchain toolchain(ptxas, reparse);
     auto open = [&]() -> Result<std::unique_ptr<Runner>> {
       if (options.device == "reference" && server.empty())
@@ -75,6 +81,7 @@ int main(int argc, char **argv) {
     Table table = isRandom ? makeRandomKernels(seed, kernels) : getTable();
     llvm::append_range(table, makeRandomGraphs(seed, graphs));
     llvm::append_range(table, makeRandomOps(seed, ops));
+    llvm::append_range(table, makeRandomWalks(seed, walks));
     llvm::append_range(table, makeRandomSchedules(seed, schedules));
     if (description != Description::Actual && options.device != "cpu")
       return invalid("--as needs --device=cpu");

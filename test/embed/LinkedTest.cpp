@@ -64,6 +64,17 @@ TEST_P(Linked, TakesScalarsAndAGrid) {
   EXPECT_EQ(x[0], 7);
 }
 
+TEST_P(Linked, ChecksOffsets) {
+  int32_t words[] = {1, 3, 3, 6};
+  Floats offsets(words, {4});
+  offsets.dtype.code = kDLInt;
+  float sums[3] = {};
+  ASSERT_EQ(consume(ragged(device, Floats(x, {6}), offsets, Floats(sums, {3}))), "");
+  EXPECT_THAT(sums, ElementsAre(5, 5, 65));
+  EXPECT_THAT(consume(ragged(device, Floats(x, {5}), offsets, Floats(sums, {3}))),
+              HasSubstr("offset 3 to be from 3 to 5, got 6"));
+}
+
 TEST_P(Linked, LeavesATensorInABuffer) {
   TileBuffer *buffer = nullptr;
   ASSERT_EQ(consume(tileBufferAllocate(device, 3 * sizeof(float), &buffer)),

@@ -21,8 +21,9 @@ constexpr llvm::StringLiteral kOverview = R"(Runs a reduction or a kernel
   tile-run FILE [--entry=NAME] [--input=DATA]... [options]
   tile-run --list-devices
 
-KIND is sum, prod, min, max, argmin, argmax, any or all, or one of the statistics
-mean, var, std, norm, logsumexp, softmax and log_softmax.
+KIND is sum, prod, min, max, argmin, argmax, any or all; one of the statistics
+mean, var, std, norm, logsumexp, softmax and log_softmax; or one of the scans
+cumsum, cumprod, cummin, cummax and logcumsumexp.
 DATA is a .npy file, or inline: 2x3xf32=1,2,3,4,5,6, 1024xf32=1 or f32=0.5.
 FILE is MLIR text or bytecode, or a compiled program.
 )";
@@ -51,6 +52,17 @@ struct Options {
       cl::desc("KIND: booleans that say which elements count")};
   Option<int64_t> correction{"correction", cl::value_desc("N"),
                              cl::desc("var, std: divide by the count less N")};
+  Option<bool> exclusive{
+      "exclusive",
+      cl::desc("A scan: leave each element out of its own result")};
+  Option<bool> reverse{"reverse", cl::desc("A scan: run from the end")};
+  Option<std::string> offsets{
+      "offsets", cl::value_desc("DATA"),
+      cl::desc("KIND: reduce the rows between each offset and the next")};
+  Option<std::string> ids{"ids", cl::value_desc("DATA"),
+                          cl::desc("KIND: reduce the rows that have each id")};
+  Option<int64_t> segments{"segments", cl::value_desc("N"),
+                           cl::desc("With --ids: how many segments there are")};
   Option<std::string> resultType{
       "result-type", cl::value_desc("TYPE"),
       cl::desc("KIND: the result's type; by default, NumPy's")};
@@ -163,6 +175,31 @@ Result<Layout> broadcastMask(const Layout &mask, const Layout &data) {
   return wide;
 }
 
+/// The offsets, or the ids and then the number of segments, or nothing.
+Result<std::vector<HostView>> readGrouping(const Options &options) {
+  bool hasIds = options.ids.isGiven();
+  if (hasIds != options.segments.isGiven())
+    return invalid("--ids and --segments go together");
+  if (hasIds && options.offsets.isGiven())
+    return invalid("give --offsets or --ids, not both");
+  std::vector<HostView> inputs;
+  if (!hasIds && !options.offsets.isGiven())
+    return inputs;
+  const Option<std::string> &option = hasIds ? options.ids : options.offsets;
+  TILE_ASSIGN(ArrayView indices, readData(option, std::nullopt));
+  if (indices.tensor.layout.sizes.size() != 1)
+    return invalid("--", option.ArgStr, ": expected one axis, got ",
+                   toString(indices.tensor.layout));
+  inputs.push_back(std::move(indices.tensor));
+  if (hasIds) {
+    TILE_ASSIGN(
+        ArrayView count,
+        readData(concat("i64=", options.segments.getValue()), std::nullopt));
+    inputs.push_back(std::move(count.tensor));
+  }
+  return inputs;
+}
+
 Result<Job> prepareReduction(const Options &options) {
   const std::string &kind = options.operands[0];
   if (options.operands.size() != 2)
@@ -177,7 +214,12 @@ Result<Job> prepareReduction(const Options &options) {
                               .flushToZero = options.flushToZero,
                               .exact = options.exact,
                               .skipNan = options.skipNan,
-                              .isMasked = options.where.isGiven()};
+                              .isMasked = options.where.isGiven(),
+                              .exclusive = options.exclusive,
+                              .reverse = options.reverse};
+  TILE_ASSIGN(std::vector<HostView> grouping, readGrouping(options));
+  if (!grouping.empty())
+    reduction.segments = {options.offsets.isGiven(), grouping[0].layout.type};
   if (options.correction.isGiven())
     reduction.correction = options.correction.getValue();
   if (options.axis.isGiven()) {
@@ -199,6 +241,7 @@ Result<Job> prepareReduction(const Options &options) {
                 broadcastMask(mask.tensor.layout, job.inputs[0].layout));
     job.inputs.push_back(std::move(mask.tensor));
   }
+  llvm::append_range(job.inputs, grouping);
 
   // Data in Fortran order is dense once transposed, and so gets the tuned
   // kernels. The reduction as given came first, so that errors name its axes.
@@ -238,7 +281,9 @@ Result<Job> prepareFile(const Options &options) {
   const std::string &path = options.operands[0];
   TILE_TRY(refuse({&options.axis, &options.keepDims, &options.rounding,
                    &options.flushToZero, &options.exact, &options.skipNan,
-                   &options.where, &options.correction, &options.resultType},
+                   &options.where, &options.correction, &options.resultType,
+                   &options.exclusive, &options.reverse, &options.offsets,
+                   &options.ids, &options.segments},
                   "is for a KIND such as sum, not for a file"));
   TILE_ASSIGN(auto file, readFile(path));
   Job job;
@@ -300,12 +345,14 @@ Result<Job> prepare(const Options &options) {
     return invalid("expected KIND DATA or FILE; see --help");
   const std::string &first = options.operands[0];
   if (llvm::is_contained(kPlainKinds, first) ||
-      llvm::is_contained(kStatistics, first))
+      llvm::is_contained(kStatistics, first) ||
+      llvm::is_contained(kScans, first))
     return prepareReduction(options);
   if (options.operands.size() > 1)
     return invalid("unknown kind '", first, "'; the kinds are ",
                    runtime::join(kPlainKinds, ", "), ", ",
-                   runtime::join(kStatistics, ", "),
+                   runtime::join(kStatistics, ", "), ", ",
+                   runtime::join(kScans, ", "),
                    ", and a file takes its data from --input");
   return prepareFile(options);
 }

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from tilereduce import _core
 
-from harness.cases import COMPOSED, FULL, Case
+from harness.cases import COMPOSED, FULL, WALKS, Case
 from harness.checks import amd, sass
 from harness.data import Dataset
 from harness.elements import get_storage
@@ -65,7 +65,7 @@ def _call_warm(device: _core.Device, data: Dataset, is_dynamic: bool) -> Json:
     grid = case.shape[0] // case.tile_rows if case.tile_rows else 1, 1, 1
     _core.take_simulator_calls()
     _core.take_simulator_counters()
-    entry.call(arrays, grid, CachingAllocator(spare), False)
+    entry.call([*arrays, *case.counts], grid, CachingAllocator(spare), False)
     calls, counters = _core.take_simulator_calls(), _core.take_simulator_counters()
     data.check(tile.read_results(data, results))
     return {
@@ -128,7 +128,7 @@ def _count_triton(python: str, kind: str, type: str, length: int) -> float:
 def _is_fused_row(case: Case) -> bool:
     is_last = case.axes == (len(case.shape) - 1,)
     is_short = case.line_length <= LONGEST_FUSED_ROW
-    return case.kind in (*FULL, "logsumexp") and is_last and is_short
+    return case.kind in {*FULL, "logsumexp"} - {"cumsum"} and is_last and is_short
 
 
 def _is_default_sum(case: Case) -> bool:
@@ -173,7 +173,7 @@ def measure(device: _core.Device, data: Dataset, is_dynamic: bool, triton: str) 
 
 def get_bounds(case: Case) -> dict[str, float]:
     """The most that each figure may be, or for "in_flight" the least."""
-    if case.exact:
+    if case.exact or (case.segments and case.segments.spread == "random"):
         return {}
     bounds: dict[str, float] = {"spills": 0, "costly_calls": 0}
     if not case.is_large:
@@ -186,6 +186,6 @@ def get_bounds(case: Case) -> dict[str, float]:
     bounds |= {"amd": 2, "amd_portable": 2}
     if case.type == "f32":
         is_short = case.axes == (len(case.view_shape) - 1,) and case.line_length < 16
-        is_dearer = case.kind in ("argmax", *COMPOSED) or is_short
+        is_dearer = case.kind in ("argmax", *COMPOSED) or is_short or case.group in WALKS
         bounds["sass"] = 24 if case.kind in WITH_EXP else 16 if is_dearer else 8
     return bounds

@@ -55,13 +55,20 @@ class Library:
     def get_calls(self, data: Dataset, variant: Variant) -> dict[str, Call]:
         case, expected = data.case, data.expected[0]
         rows, columns, is_by_row = _as_matrix(case)
-        operation = f"{'exact ' * case.exact}{case.kind} {case.type}".encode()
+        modes = "exact " * case.exact + "exclusive " * case.exclusive
+        operation = f"{modes}{case.kind} {case.type}".encode()
+        if case.segments:
+            operation += f" by {case.by}".encode()
+            rows = expected.map().size
         count = self._native.cubFindCalls(
             operation, c_int64(rows), c_int64(columns), int(is_by_row)
         )
         if not count:
             raise UnsupportedError("no such call")
         flat, right = data.inputs[0].map(), expected.map()
+        if case.segments:
+            offsets = data.inputs[1].map().astype("int32")
+            flat = np.concatenate([flat, offsets.view(flat.dtype)])
         sizes = flat.nbytes, case.offset * flat.itemsize, right.nbytes
         copies = self._setup.count_copies(data)
         self._call("Upload", flat.ctypes, *map(c_int64, sizes), c_int64(copies))

@@ -21,8 +21,21 @@ from harness.oracle import EPSILON, get_result_type
 GPU_BATCH = 8
 
 
+def _add_segments(case: Case, x: Array, indices: Array) -> Array:
+    ids, (count,) = indices, case.counts or [indices.size - 1]
+    if case.by == "offsets":
+        ids = jnp.repeat(jnp.arange(count), jnp.diff(indices), total_repeat_length=len(x))
+    is_sorted = case.segments is not None and case.segments.spread != "random"
+    return jax.ops.segment_sum(x, ids, count, indices_are_sorted=is_sorted)
+
+
 def _compute(case: Case, given: Array, *extra: Array) -> Any:
     axis, given = case.axis, case.view(given)
+    if case.segments:
+        return _add_segments(case, given, *extra)
+    if case.kind == "cumsum":
+        sums = jnp.cumsum(given, axis, "float64" if case.exact else None)
+        return sums - given if case.exclusive else sums.astype(given.dtype)
     if case.kind in ("sum", "max", "argmax", "any"):
         return getattr(jnp, case.kind)(given, axis=axis, keepdims=case.keepdims)
     x = given.astype("float64" if case.type == "f64" else "float32")
@@ -68,7 +81,7 @@ class Library:
 
     def get_calls(self, data: Dataset, variant: Variant) -> dict[str, Call]:
         case = data.case
-        jax.config.update("jax_enable_x64", case.type == "f64")
+        jax.config.update("jax_enable_x64", case.type == "f64" or case.exact)
         x, *others = (get_typed(one.map(), one.type) for one in data.inputs)
         compiled = jax.jit(partial(_compute, case))
         calls = [
@@ -90,12 +103,11 @@ class Library:
             return result
 
         if not self._is_on_gpu:
-            return {
-                "jit": Call(run, time_on_host([partial(wait_for, c) for c in calls]))
-            }
+            timer = time_on_host([partial(wait_for, call) for call in calls])
+            return {"jit": Call(run, timer, data.slack_of_peers)}
         enqueue = time_on_host(calls, partial(wait_for, calls[0]))
 
         def time_batch(first: int, count: int) -> float:
             return enqueue(GPU_BATCH * first, GPU_BATCH * count - 1) / GPU_BATCH
 
-        return {"jit": Call(run, time_batch)}
+        return {"jit": Call(run, time_batch, data.slack_of_peers)}

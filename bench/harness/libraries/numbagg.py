@@ -1,4 +1,4 @@
-"""Numbagg's moments, which always skip NaNs. It shares the lines among threads."""
+"""Numbagg's moments and grouped sums, which skip NaNs. Threads share the lines."""
 
 from functools import partial
 
@@ -17,6 +17,9 @@ class Library(numpy.Library):
         numba.set_num_threads(setup.threads)
 
     def get_functions(self, case: Case, variant: Variant) -> dict[str, numpy.Function]:
+        if case.by == "ids":
+            add = partial(numbagg.group_nansum, axis=0, num_labels=case.counts[0])
+            return {"group_nansum": lambda x, ids: add(x, ids).T}
         if case.kind not in ("mean", "var", "std") or case.is_masked:
             raise UnsupportedError("no such call")
         name, options = f"nan{case.kind}", {} if case.kind == "mean" else {"ddof": 0}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.cases import Case
+from harness.cases import WALKS, Case
 from harness.data import Dataset
 from harness.elements import NAMES, Array
 from harness.libraries import AbsentError, Call, Setup, UnsupportedError, Variant
@@ -27,8 +27,46 @@ def get_typed(flat: Array, type: str) -> Array:
         raise AbsentError(f"bf16 needs ml_dtypes: {error}") from error
 
 
+def _get_scans(case: Case) -> dict[str, Function]:
+    def exclusive(x: Array) -> Array:
+        sums = np.empty_like(x)
+        sums[0] = 0
+        x[:-1].cumsum(dtype=x.dtype, out=sums[1:])
+        return sums
+
+    if case.exact:
+        return {"cumsum in f64": lambda x: x.cumsum(dtype="float64").astype(x.dtype)}
+    return {"cumsum": exclusive if case.exclusive else lambda x: x.cumsum(case.axis)}
+
+
+def _get_segment_sums(case: Case) -> dict[str, Function]:
+    def reduceat(x: Array, offsets: Array) -> Array:
+        """It gives a segment's first row, if it is empty."""
+        sums = np.add.reduceat(x, np.minimum(offsets[:-1], len(x) - 1))
+        sums[offsets[1:] == offsets[:-1]] = 0
+        return sums
+
+    def add_at(x: Array, ids: Array) -> Array:
+        sums = np.zeros((*case.counts, *x.shape[1:]), x.dtype)
+        np.add.at(sums, ids, x)
+        return sums
+
+    if case.by == "offsets":
+        return {"reduceat": reduceat}
+    functions: dict[str, Function] = {"add.at": add_at}
+    if len(case.shape) == 1:
+        functions["bincount"] = lambda x, ids: np.bincount(ids, x, *case.counts)
+    if case.segments and case.segments.spread == "sorted":
+        functions["searchsorted, reduceat"] = lambda x, ids: reduceat(
+            x, ids.searchsorted(np.arange(case.counts[0] + 1))
+        )
+    return functions
+
+
 def _get_functions(case: Case, variant: Variant) -> dict[str, Function]:
     axis, kind = case.axis, case.kind
+    if case.group in WALKS:
+        return _get_segment_sums(case) if case.segments else _get_scans(case)
 
     def logsumexp(x: Array) -> Array:
         largest = x.max(axis, keepdims=True)
@@ -116,6 +154,6 @@ class Library:
             return [np.asarray(call()).astype("float64")]
 
         return {
-            name: Call(partial(run, calls[0]), time_on_host(calls))
+            name: Call(partial(run, calls[0]), time_on_host(calls), data.slack_of_peers)
             for name, calls in ways.items()
         }

@@ -19,11 +19,17 @@ from harness.programs import FORMULAS, write_case
 
 def _make_function(case: Case, device: str) -> Callable[..., Any]:
     """The package's own function, or else a program that is compiled when called."""
+    if case.segments:
+        count = case.counts[0] if case.counts else None
+        return lambda x, indices: tilereduce.segment_reduce(
+            case.kind, x, **{case.by: indices}, segments=count, device=device
+        )
     if case.kind not in FORMULAS:
         function = getattr(tilereduce, case.kind)
         options: dict[str, Any] = {"axis": case.axis, "device": device}
         options |= {"dtype": NAMES[case.result_type]} if case.result_type else {}
-        options |= {"skip_nan": True} if case.skip_nan else {}
+        flags = ("skip_nan", "exclusive", "exact")
+        options |= {flag: True for flag in flags if getattr(case, flag)}
         if case.is_masked:
             return lambda x, mask: function(x, where=mask, **options)
         return partial(function, **options)

@@ -43,7 +43,7 @@ def record(
     """Gives the results too, which a kernel takes as arguments."""
     case = data.case
     if not case.tile_rows:
-        launch = entry.record(inputs, (1, 1, 1))
+        launch = entry.record([*inputs, *case.counts], (1, 1, 1))
         return launch, launch.results
     sums = upload_flat(device, np.full(case.shape[0], np.nan, "float32"), "f32")
     return entry.record([*inputs, sums], (case.shape[0] // case.tile_rows, 1, 1)), [

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from harness.cases import Case
+from harness.cases import WALKS, Case
 from harness.data import PERIOD, Dataset
 from harness.elements import NAMES, Array
 from harness.libraries import AbsentError, Call, Setup, Variant
@@ -20,8 +20,35 @@ Function = Callable[..., Any]
 CYCLES_PER_CALL = 200_000
 
 
+def _get_walks(case: Case) -> dict[str, Function]:
+    def scan(x: Array) -> Array:
+        dtype = torch.float64 if case.exact else x.dtype
+        sums = x.cumsum(case.axes[0], dtype=dtype).to(x.dtype)
+        return sums.sub_(x) if case.exclusive else sums
+
+    def zeros(x: Array) -> Array:
+        return x.new_zeros((*case.counts, *x.shape[1:]))
+
+    if not case.segments:
+        return {"cumsum": scan}
+    if case.by == "ids":
+        return {"index_add_": lambda x, ids: zeros(x).index_add_(0, ids, x)}
+    functions: dict[str, Function] = {
+        "segment_reduce": lambda x, offsets: torch.segment_reduce(
+            x, "sum", offsets=offsets, unsafe=True
+        )
+    }
+    if len(case.shape) == 2:
+        functions["embedding_bag"] = lambda x, offsets: functional.embedding_bag(
+            torch.arange(len(x), device=x.device), x, offsets[:-1], mode="sum"
+        )
+    return functions
+
+
 def get_functions(case: Case) -> dict[str, Function]:
     """The first suits `torch.compile` best."""
+    if case.group in WALKS:
+        return _get_walks(case)
     axes, axis, keep = case.axes, case.axis, case.keepdims
     # It has no reversed views, and copies.
     flipped = [
@@ -155,7 +182,11 @@ class Library:
 
     def get_calls(self, data: Dataset, variant: Variant) -> dict[str, Call]:
         copies, functions = self.place(data), get_functions(data.case)
+        # Otherwise a GPU would add by ids with float atomics.
+        torch.use_deterministic_algorithms(self._is_on_gpu and data.case.by == "ids")
         calls = {name: self.bind(data, f, copies) for name, f in functions.items()}
+        for call in calls.values():
+            call.slack += data.slack_of_peers
         if data.case.group == "main":
             # This saves it an allocation, as Tile's recorded launches have none.
             name, first = next(iter(functions.items()))

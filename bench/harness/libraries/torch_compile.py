@@ -37,4 +37,6 @@ class Library(eager.Library):
         compiled(*copies[0])
         if not counters["stats"]["unique_graphs"]:
             raise RuntimeError("torch.compile compiled nothing")
-        return {name: self.bind(data, compiled, copies)}
+        call = self.bind(data, compiled, copies)
+        call.slack += data.slack_of_peers
+        return {name: call}

@@ -24,10 +24,10 @@ def ImportLinalgPass : Pass<"tile-import-linalg"> {
 def ToLinalgPass : Pass<"tile-to-linalg", "::mlir::ModuleOp"> {
   let summary = "Lowers the ops on whole tensors to upstream dialects";
   let description = [{
-    Reductions, views and element-wise ops become `linalg.generic`, and the rest
-    of the program stays as it is. An attribute that upstream's ops can't keep is
-    an error. [Inside another compiler](../compilers.md#lowering-to-linalg) has
-    the rules.
+    Reductions, views and element-wise ops become `linalg.generic`, in loops for
+    scans and segments. The rest of the program stays as it is. An attribute that
+    upstream's ops can't keep is an error.
+    [Inside another compiler](../compilers.md#lowering-to-linalg) has the rules.
 
     ```
     tile-opt --tile-to-linalg
@@ -241,7 +241,8 @@ def ExpandReductionsPass : Pass<"tile-expand-reductions", "::tile::KernelOp"> {
   let description = [{
     A built-in kind becomes element-wise ops that lift its operand to a state,
     a `custom` reduction that merges states, and ops that finish the result. An
-    exact sum becomes a loop over its digits.
+    exact sum becomes a loop over its digits. A scan has a `tile.prefix` in the
+    middle.
 
     ```
     tile-opt --tile-attach-target --tile-expand-reductions

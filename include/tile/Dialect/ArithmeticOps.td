@@ -101,7 +101,6 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
       return getMasked() && !getTensors().empty() ? getTensors().back()
                                                   : mlir::Value();
     }
-    bool isStatistic() { return getKind() >= Kind::Mean && getKind() <= Kind::LogSumExp; }
     /// The type of the first operand, whose shape the others share.
     mlir::RankedTensorType getInputType() {
       return llvm::cast<mlir::RankedTensorType>(getInputs()[0].getType());
@@ -112,12 +111,7 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
     /// Whether each axis is reduced (R4).
     static mlir::FailureOr<llvm::SmallVector<bool>>
     resolveAxes(std::optional<mlir::Location> loc, mlir::ArrayAttr axes, int64_t rank);
-    Rounding getRoundingMode() {
-      return getRounding().value_or(Rounding::ToNearestEven);
-    }
-    bool isArgKind() {
-      return getKind() == Kind::ArgMin || getKind() == Kind::ArgMax;
-    }
+    bool isArgKind() { return getReduction().isArgKind(); }
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
@@ -217,9 +211,9 @@ def Tile_MapOp : Tile_Op<"map", [RecursiveMemoryEffects, SameOperandsAndResultSh
   let hasRegionVerifier = 1;
 }
 
-def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
-                                     ParentOneOf<["ReduceOp", "MapOp", "FusedOp"]>]> {
-  let summary = "Ends the region of a `tile.reduce`, a `tile.map` or a `tile.fused`";
+def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator, ParentOneOf<[
+    "ReduceOp", "ScanOp", "SegmentReduceOp", "PrefixOp", "MapOp", "FusedOp"]>]> {
+  let summary = "Ends a region of scalar code, or that of a `tile.fused`";
   let description = [{
     ```mlir
     tile.yield %key, %payload : f32, i32

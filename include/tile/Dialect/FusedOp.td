@@ -10,6 +10,9 @@ def Tile_FusedOp : Tile_Op<"fused", [
     along that line. The tensors that it uses from outside are loaded, through
     any views of them. A reduction that needs another's result is a later stage.
 
+    In place of those it may have scans that run alike, or reductions by the same
+    segments, with element-wise ops before and after them.
+
     A launch takes the first of the `schedules` that applies. `apart` is for
     `--explain`, and says why it isn't part of the op before.
 

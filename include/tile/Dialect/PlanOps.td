@@ -71,6 +71,19 @@ def Tile_CheckOp : Tile_Op<"check", [
   let hasCanonicalizeMethod = 1;
 }
 
+def Tile_CheckOffsetsOp : Tile_Op<"check_offsets", [HasParent<"PlanOp">]> {
+  let summary = "Refuses offsets in host memory that don't rise from 0 to a limit";
+  let description = [{
+    The memref is an argument of the plan. It isn't read if it is on a device.
+
+    ```mlir
+    tile.check_offsets %offsets, %rows : memref<?xi64, strided<[?], offset: ?>>
+    ```
+  }];
+  let arguments = (ins MemRefRankOf<[I32, I64], [1]>:$offsets, Index:$rows);
+  let assemblyFormat = "$offsets `,` $rows attr-dict `:` type($offsets)";
+}
+
 def Tile_ResultShapeOp : Tile_Op<"result_shape", [HasParent<"PlanOp">]> {
   let summary = "Tells the caller how large to make a result";
   let description = [{

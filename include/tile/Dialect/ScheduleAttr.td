@@ -20,7 +20,11 @@ def Tile_ReaderKind : I32Enum<"ReaderKind", "which elements a thread takes", [
   I32EnumCase<"StripShortRows", 8, "strip_short_rows">,
   I32EnumCase<"StripRows", 9, "strip_rows">,
   I32EnumCase<"StripLayers", 10, "strip_layers">,
-  I32EnumCase<"StripLongRows", 11, "strip_long_rows">]>;
+  I32EnumCase<"StripLongRows", 11, "strip_long_rows">,
+  I32EnumCase<"ScanRows", 12, "scan_rows">,
+  I32EnumCase<"ScanColumns", 13, "scan_columns">,
+  I32EnumCase<"SegmentRanges", 14, "segment_ranges">,
+  I32EnumCase<"SegmentTables", 15, "segment_tables">]>;
 
 } // cppNamespace
 
@@ -60,6 +64,8 @@ def Tile_ScheduleAttr : AttrDef<Tile_Dialect, "Schedule"> {
     Tile_Flag<"whether reading ends once the result is settled">:$stops,
     Tile_Flag<"whether lines are first read a cheaper way, which is right for nearly all data">:$drafts,
     Tile_Flag<"whether a maximum and the exponentials below it share a read">:$online,
+    Tile_Flag<"whether a scan's parts wait for the totals of earlier ones, in one dispatch">:$waits,
+    Tile_Number<"0", "the longest segment that one lane takes by itself">:$alone,
     Tile_Number<"0", "the elements that a workgroup keeps of each value for later stages">:$stash,
     Tile_Number<"0", "the instructions from which a computed value is kept there, or 0 for never">:$stash_work,
     Tile_Number<"1", "the workgroups that share a line, and wait for each other after each stage">:$cluster,

@@ -15,18 +15,20 @@ def Tile_ReadOp : Tile_Op<"read"> {
     It views the buffer as an array of the result's type, whose size is a power
     of two up to 16 bytes. So the access is aligned to its size. A `uniform` one
     is of workgroup memory, at the same index in all threads. WGSL must know
-    that before a barrier may depend on the value.
+    that before a barrier may depend on the value. An `atomic` one sees the
+    `atomic` writes of other workgroups, sooner or later.
 
     ```mlir
     %v = tile.read %buffer[%i : i32] : memref<?xi8> -> vector<4xf32>
     ```
   }];
   let arguments = (ins Arg<Tile_Bytes, "the source", [MemRead]>:$buffer,
-                       AnyTypeOf<[I32, I64]>:$index, UnitAttr:$uniform);
+                       AnyTypeOf<[I32, I64]>:$index, UnitAttr:$uniform,
+                       UnitAttr:$atomic);
   let results = (outs Tile_Access:$result);
   let assemblyFormat = [{
-    (`uniform` $uniform^)? $buffer `[` $index `:` type($index) `]` attr-dict `:`
-    type($buffer) `->` type($result)
+    (`uniform` $uniform^)? (`atomic` $atomic^)? $buffer `[` $index `:` type($index)
+    `]` attr-dict `:` type($buffer) `->` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -42,10 +44,10 @@ def Tile_WriteOp : Tile_Op<"write"> {
   }];
   let arguments = (ins Tile_Access:$value,
                        Arg<Tile_Bytes, "the destination", [MemWrite]>:$buffer,
-                       AnyTypeOf<[I32, I64]>:$index);
+                       AnyTypeOf<[I32, I64]>:$index, UnitAttr:$atomic);
   let assemblyFormat = [{
-    $value `,` $buffer `[` $index `:` type($index) `]` attr-dict `:`
-    type($value) `,` type($buffer)
+    (`atomic` $atomic^)? $value `,` $buffer `[` $index `:` type($index) `]`
+    attr-dict `:` type($value) `,` type($buffer)
   }];
   let hasVerifier = 1;
 }

@@ -75,7 +75,8 @@ def Tile_Native : I32BitEnum<"Native", "what a target does without emulation", [
   I32BitEnumCaseBit<"MathLibrary", 17, "math_library">,
   I32BitEnumCaseBit<"IeeeArithmetic", 18, "ieee_arithmetic">,
   I32BitEnumCaseBit<"Packed", 19, "packed">,
-  I32BitEnumCaseBit<"Clusters", 20, "clusters">]>;
+  I32BitEnumCaseBit<"Clusters", 20, "clusters">,
+  I32BitEnumCaseBit<"Progress", 21, "progress">]>;
 
 } // cppNamespace
 

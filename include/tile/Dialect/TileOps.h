@@ -37,12 +37,21 @@ enum class Exactness : uint8_t {
 
 /// What an op does to the elements of a line, apart from shapes and axes.
 struct Reduction {
+  bool isArgKind() const {
+    return kind == Kind::ArgMin || kind == Kind::ArgMax;
+  }
+  /// Whether its result is one of the elements, or the position of one.
+  bool ranks() const {
+    return kind == Kind::Min || kind == Kind::Max || isArgKind();
+  }
+  bool isStatistic() const {
+    return kind >= Kind::Mean && kind <= Kind::LogSumExp;
+  }
   /// Whether `--tile-expand-statistics` must turn it into others first.
   bool isComposed() const {
-    bool compares = kind >= Kind::Min && kind <= Kind::ArgMax;
     bool hasMoments = kind == Kind::Var || kind == Kind::Std;
     return kind == Kind::Mean || (isMasked && !hasMoments) ||
-           (skipNaN && !compares) ||
+           (skipNaN && !ranks()) ||
            (exactness != Exactness::None && kind != Kind::Sum);
   }
   /// Whether one state takes a good part of a thread's registers.
@@ -67,6 +76,9 @@ struct Reduction {
   /// For `logsumexp`. If set, it gives that of the elements less their maximum,
   /// or with `sum` the sum of those differences' exponentials.
   std::optional<Kind> belowMax = {};
+  /// Whether an arg kind gives -1 for an empty line, which is otherwise
+  /// refused.
+  bool isSegmented = false;
 };
 
 mlir::LogicalResult verifyInKernel(mlir::Operation *op);

@@ -45,6 +45,7 @@ include "tile/Dialect/ArithmeticOps.td"
 include "tile/Dialect/FusedOp.td"
 include "tile/Dialect/KernelOps.td"
 include "tile/Dialect/PlanOps.td"
+include "tile/Dialect/ScanOps.td"
 include "tile/Dialect/ThreadOps.td"
 
 #endif // TILE_OPS_TD

@@ -19,6 +19,8 @@ constexpr std::string_view kPlainKinds[] = {"sum",    "prod",   "min", "max",
                                             "argmin", "argmax", "any", "all"};
 constexpr std::string_view kStatistics[] = {
     "mean", "var", "std", "norm", "logsumexp", "softmax", "log_softmax"};
+constexpr std::string_view kScans[] = {"cumsum", "cumprod", "cummin", "cummax",
+                                       "logcumsumexp"};
 
 /// A reduction as NumPy or SciPy would have it.
 struct NumPyReduction {
@@ -27,7 +29,7 @@ struct NumPyReduction {
   runtime::DataType type;
   /// A negative extent is dynamic.
   std::vector<int64_t> shape;
-  /// All of them if absent.
+  /// All of them if absent. A scan has one, or else runs over the flat data.
   std::optional<std::vector<int64_t>> axes;
   bool keepDims = false;
   /// The default if empty.
@@ -40,13 +42,26 @@ struct NumPyReduction {
   /// Whether a second argument, of booleans in the same shape, is a `where`.
   bool isMasked = false;
   std::optional<int64_t> correction = {};
+  /// For a scan.
+  bool exclusive = false, reverse = false;
+  /// If set, it reduces segments of axis 0. The offsets or ids follow the other
+  /// arguments, and the number of segments follows ids.
+  struct Segments {
+    bool hasOffsets;
+    runtime::ElementType type;
+    bool operator==(const Segments &) const = default;
+  };
+  std::optional<Segments> segments = {};
 
+  bool isScan() const { return kind.find("cum") != std::string::npos; }
+  /// That of a scan's prefixes, or else `kind`.
+  std::string getReducingKind() const;
   bool isStatistic() const;
   /// Whether the result has the input's shape.
   bool isSoftmax() const { return kind.ends_with("softmax"); }
   runtime::DataType getResultType() const;
   bool isReduced(size_t dimension) const;
-  /// With one element for each line.
+  /// With one element for each line, or row for each segment.
   std::vector<int64_t> getResultShape() const;
 
   /// The reduction that gives the transposed result from the transposed data,
@@ -59,6 +74,9 @@ struct NumPyReduction {
   /// The text of a module with just that function.
   runtime::Result<std::string> toMlir() const;
 };
+
+/// For a reader who wrote no MLIR: a diagnostic without its "'tile.reduce' op".
+std::string dropOpName(std::string_view message);
 
 } // namespace tile
 

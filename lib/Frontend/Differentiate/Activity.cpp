@@ -26,8 +26,8 @@ bool gradients::mayWrite(OpOperand &use) {
 /// Whether the derivative of `op` is zero wherever there is one. A bitcast is
 /// no such op, as the bits may become the float again.
 static bool isPiecewiseConstant(Operation *op) {
-  auto reduce = dyn_cast<ReduceOp>(op);
-  return (reduce && reduce.isArgKind()) ||
+  auto reduce = asReduction(op);
+  return (reduce && reduce.getReduction().isArgKind()) ||
          isa<arith::CmpFOp, arith::CmpIOp, arith::FPToSIOp, arith::FPToUIOp,
              arith::SIToFPOp, arith::UIToFPOp, math::CeilOp, math::FloorOp,
              math::RoundOp, math::RoundEvenOp, math::TruncOp, math::IsNaNOp,

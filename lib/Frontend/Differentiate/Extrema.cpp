@@ -16,20 +16,16 @@ static std::optional<Kind> getExtremumKind(Operation *op) {
     return Kind::Min;
   if (isa_and_present<arith::MaximumFOp, arith::MaxNumFOp>(op))
     return Kind::Max;
-  auto reduce = dyn_cast_if_present<ReduceOp>(op);
-  if (reduce &&
-      (reduce.getKind() == Kind::Min || reduce.getKind() == Kind::Max))
-    return reduce.getKind();
-  return std::nullopt;
+  ReductionOpInterface reduce = asReduction(op);
+  if (!reduce || !reduce.getReduction().ranks() ||
+      reduce.getReduction().isArgKind())
+    return std::nullopt;
+  return reduce.getReduction().kind;
 }
 
 static Real countTies(Sweep &sweep, Value value, Kind kind);
 
-/// The ties that each element of `candidate` brings to `best`, which is of its
-/// shape. A NaN result came from the NaNs, whether or not the op skips them.
-static Real weigh(Sweep &sweep, Value candidate, Kind kind, Real best,
-                  bool flushes = false) {
-  Real x = sweep.getPrimal(candidate);
+Val gradients::findTies(Real x, Real best, bool flushes) {
   if (flushes) {
     auto type = cast<FloatType>(x.getType().getElementType());
     double normal = APFloat::getSmallestNormalized(type.getFloatSemantics())
@@ -37,29 +33,39 @@ static Real weigh(Sweep &sweep, Value candidate, Kind kind, Real best,
     x = where(compare(OLT, call<math::AbsFOp>(x), normal), 0, x);
   }
   Val isEqual = equals(x, best), isNaN = compare(UNO, x, x);
-  Val isTied = isEqual | (isNaN & compare(UNO, best, best));
-  Real ties = countTies(sweep, candidate, kind);
-  return where(isTied, ties ? ties : x.widen().like(1), 0);
+  return isEqual | (isNaN & compare(UNO, best, best));
+}
+
+/// The ties that each element of `candidate` brings to `best`, which is of its
+/// shape.
+static Real weigh(Sweep &sweep, Value candidate, Kind kind, Real best,
+                  bool flushes = false) {
+  Val isTied = findTies(sweep.getPrimal(candidate), best, flushes);
+  Real count = countTies(sweep, candidate, kind);
+  return where(isTied,
+               count ? count : Real(sweep.getPrimal(candidate)).widen().like(1),
+               0);
 }
 
 /// The weights of each operand of a minimum or a maximum.
 static SmallVector<Real, 2> weighOperands(Sweep &sweep, Operation *op) {
   Real best = sweep.getPrimal(op->getResult(0));
-  auto reduce = dyn_cast<ReduceOp>(op);
+  ReductionOpInterface reduce = asReduction(op);
   Kind kind = *getExtremumKind(op);
   if (!reduce)
     return llvm::map_to_vector<2>(op->getOperands(), [&](Value operand) {
       return weigh(sweep, operand, kind, best);
     });
   Value input = reduce.getInputs()[0];
-  best = best.spread(sweep.getPrimal(input), getAxes(reduce));
-  return {keep(getKept(sweep, reduce),
-               weigh(sweep, input, kind, best, reduce.getFlushToZero()))};
+  best = getGrouping(sweep, op).spread(best, sweep.getPrimal(input));
+  return {
+      keep(getKept(sweep, reduce),
+           weigh(sweep, input, kind, best, reduce.getReduction().flushToZero))};
 }
 
-static Real addWeights(Operation *op, ArrayRef<Real> weights) {
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    return weights[0].sum(getAxes(reduce), reduce.getKeepdims());
+static Real addWeights(Sweep &sweep, Operation *op, ArrayRef<Real> weights) {
+  if (asReduction(op))
+    return Grouping(getReplayed(sweep, op)).reduce(Kind::Sum, weights[0]);
   return weights[0] + weights[1];
 }
 
@@ -90,7 +96,7 @@ static Real countTies(Sweep &sweep, Value value, Kind kind) {
     return running->count(sweep);
   if (Real known = sweep.tieCounts.lookup(value))
     return known;
-  Real ties = addWeights(op, weighOperands(sweep, op));
+  Real ties = addWeights(sweep, op, weighOperands(sweep, op));
   return sweep.tieCounts[value] = ties;
 }
 
@@ -104,9 +110,9 @@ Verdict gradients::reverseExtremum(Sweep &sweep, Operation *op) {
     return std::nullopt;
   SmallVector<Real, 2> weights = weighOperands(sweep, op);
   Real gradient = sweep.getGradient(op->getResult(0)).widen();
-  Real share = gradient / addWeights(op, weights);
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    share = share.spread(weights[0], getAxes(reduce));
+  Real share = gradient / addWeights(sweep, op, weights);
+  if (asReduction(op))
+    share = getGrouping(sweep, op).spread(share, weights[0]);
   for (auto [weight, operand] : llvm::zip_first(weights, op->getOperands()))
     giveShare(sweep, operand, weight, share);
   return success();

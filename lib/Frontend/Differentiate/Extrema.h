@@ -14,6 +14,10 @@
 
 namespace tile::gradients {
 
+/// Where `x` ties for the extremum `best`. A NaN result came from the NaNs,
+/// whether or not the op skips them.
+Val findTies(Real x, Real best, bool flushes);
+
 /// A value that a loop carries only to take its minimum or maximum with a term
 /// in each trip. Its reverse needs just the final value, and none in between.
 struct RunningExtremum {

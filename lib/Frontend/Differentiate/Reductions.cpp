@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::gradients;
 
-Val gradients::getKept(Sweep &sweep, ReduceOp op) {
+Val gradients::getKept(Sweep &sweep, ReductionOpInterface op) {
   return findKept(op, sweep.getPrimal(op.getInputs()[0]),
                   op.getMask() ? sweep.getPrimal(op.getMask()) : Val());
 }
@@ -24,7 +24,7 @@ struct Scaled {
   /// `x` is finite, and isn't zero.
   static Scaled of(Real x);
   /// The product of each line, in each of its elements.
-  Scaled multiply(ArrayRef<int64_t> axes) const;
+  Scaled multiply(const Grouping &lines) const;
   Real round() const;
 
   Real mantissa, exponent;
@@ -61,36 +61,29 @@ Scaled Scaled::of(Real x) {
           toReal(field) * (1 / unit) - where(isTiny, bias + 64, x.like(bias))};
 }
 
-Scaled Scaled::multiply(ArrayRef<int64_t> axes) const {
+Scaled Scaled::multiply(const Grouping &lines) const {
   Emitter &e = mantissa.getEmitter();
   Type type = mantissa.getType().getElementType();
-  auto product = ReduceOp::create(
-      e, Kind::Custom, ValueRange{mantissa, exponent}, axes, /*keepdims=*/true);
-  product.setIdentityAttr(
-      e.getArrayAttr({e.getFloatAttr(type, 1), e.getFloatAttr(type, 0)}));
-  {
-    OpBuilder::InsertionGuard guard(e);
-    Block *body =
-        e.createBlock(&product.getBody(), {}, SmallVector<Type>(4, type),
-                      SmallVector<Location>(4, e.getLoc()));
-    Vals x = e(ValueRange(body->getArguments()));
+  Operation *product =
+      lines.create(Kind::Custom, {mantissa.get(), exponent.get()});
+  auto merge = [&](ArrayRef<Val> a, ArrayRef<Val> b) -> Vals {
     auto number = [&](double value) {
       return e.constant(type, e.getFloatAttr(type, value));
     };
-    Val both = e.emit<arith::MulFOp>(x[0], x[2]);
-    Val sum = e.emit<arith::AddFOp>(x[1], x[3]);
+    Val both = e.emit<arith::MulFOp>(a[0], b[0]);
+    Val sum = e.emit<arith::AddFOp>(a[1], b[1]);
     Val carries =
         e.emit<arith::CmpFOp>(OGE, e.emit<math::AbsFOp>(both), number(2));
     Val halved =
         select(carries, e.emit<arith::MulFOp>(both, number(0.5)), both);
-    YieldOp::create(
-        e,
-        toValues({halved, select(carries, e.emit<arith::AddFOp>(sum, number(1)),
-                                 sum)}));
-  }
-  Vals results = e(product.getResults());
-  return {Real(results[0]).spread(mantissa, axes),
-          Real(results[1]).spread(mantissa, axes)};
+    return {halved,
+            select(carries, e.emit<arith::AddFOp>(sum, number(1)), sum)};
+  };
+  defineCustom(e, product, {e.getFloatAttr(type, 1), e.getFloatAttr(type, 0)},
+               merge);
+  Vals results = e(product->getResults());
+  return {lines.spread(results[0], mantissa),
+          lines.spread(results[1], mantissa)};
 }
 
 /// In two steps, so that only the second can overflow or underflow.
@@ -112,26 +105,26 @@ Real Scaled::round() const {
 
 /// For each element, the product of the others of its line. Zeros, infinities
 /// and NaNs are counted instead of multiplied, so that nothing divides by one.
-static Real multiplyOthers(Real x, ArrayRef<int64_t> axes) {
+static Real multiplyOthers(Real x, const Grouping &lines) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Val isNaN = compare(UNO, x, x);
   Val isZero = equals(x, 0) | isNaN;
   Val isInfinite = equals(call<math::AbsFOp>(x), infinity) | isNaN;
   auto isAmongOthers = [&](Val holds) {
     Real own = where(holds, x.like(1), 0);
-    return compare(OGT, own.sum(axes, true).spread(x, axes), own);
+    return compare(OGT, lines.spread(lines.reduce(Kind::Sum, own), x), own);
   };
   Real factors =
       where(isZero | isInfinite, call<math::CopySignOp>(x.like(1), x), x);
-  Scaled own = Scaled::of(factors), all = own.multiply(axes);
+  Scaled own = Scaled::of(factors), all = own.multiply(lines);
   Real others =
       Scaled{all.mantissa / own.mantissa, all.exponent - own.exponent}.round();
 
   // These are all 1, and give the adjoint a derivative of its own.
   Real fixed = own.round();
   Real ones = where(equals(fixed, 0), 1, factors / fixed);
-  Real one = ones.reduce(Kind::Prod, axes, /*keepdims=*/true);
-  others = others * (one.spread(x, axes) / ones);
+  Real one = lines.reduce(Kind::Prod, ones);
+  others = others * (lines.spread(one, x) / ones);
 
   Val hasZero = isAmongOthers(isZero), hasInfinity = isAmongOthers(isInfinite);
   Real limit = where(hasZero, 0, x.like(infinity));
@@ -141,30 +134,45 @@ static Real multiplyOthers(Real x, ArrayRef<int64_t> axes) {
                others);
 }
 
+static void reverse(Sweep &sweep, SegmentSpreadOp op) {
+  Emitter &e = sweep.e;
+  Value input = sweep.getPrimal(op.getInput());
+  Value count = op.getRows() ? Value() : Value(getExtent(e, input, 0));
+  auto sums = SegmentReduceOp::create(
+      e, input.getType(), Kind::Sum, Value(sweep.getGradient(op)),
+      sweep.getPrimal(op.getIndices()), count, nullptr, false, false, false,
+      false, nullptr, nullptr, false);
+  sweep.give(op.getInput(), e(sums.getResult(0)));
+}
+
 Verdict gradients::reverseReduction(Sweep &sweep, Operation *op) {
-  auto reduce = dyn_cast<ReduceOp>(op);
+  if (auto spread = dyn_cast<SegmentSpreadOp>(op)) {
+    reverse(sweep, spread);
+    return success();
+  }
+  ReductionOpInterface reduce = asReduction(op);
   if (!reduce)
     return std::nullopt;
-  if (reduce.getKind() != Kind::Sum && reduce.getKind() != Kind::Prod)
-    return refuse(op) << " of the kind '" << stringifyKind(reduce.getKind())
-                      << "'";
+  Kind kind = reduce.getReduction().kind;
+  if (kind != Kind::Sum && kind != Kind::Prod)
+    return refuse(op) << " of the kind '" << stringifyKind(kind) << "'";
 
   Value input = reduce.getInputs().front();
-  Type element = reduce.getInputType().getElementType();
-  SmallVector<int64_t> axes = getAxes(reduce);
+  Type element = getElementTypeOrSelf(input);
+  Grouping lines = getGrouping(sweep, op);
   Real x = sweep.getPrimal(input);
-  Real gradient = sweep.getGradient(reduce.getResult(0));
+  Real gradient = sweep.getGradient(op->getResult(0));
   if (x.hasVectorElements() && gradient.getType().getElementType() != element)
     return refuse(op) << " that widens vector elements";
   Val kept = getKept(sweep, reduce);
-  if (reduce.getKind() == Kind::Sum) {
-    sweep.give(input, keep(kept, gradient.to(element).spread(x, axes)));
+  if (kind == Kind::Sum) {
+    sweep.give(input, keep(kept, lines.spread(gradient.to(element), x)));
     return success();
   }
   gradient = gradient.widen();
   Real others = multiplyOthers(
-      keep(kept, x, 1).to(gradient.getType().getElementType()), axes);
+      keep(kept, x, 1).to(gradient.getType().getElementType()), lines);
   sweep.give(input,
-             keep(kept, chain(gradient.spread(x, axes), others)).to(element));
+             keep(kept, chain(lines.spread(gradient, x), others)).to(element));
   return success();
 }

@@ -1,6 +1,7 @@
 //===- Statistics.cpp - The gradients of statistics and softmax -----------===//
 
 #include "Frontend/Differentiate/Sweep.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace tile;
@@ -28,28 +29,28 @@ static void reverse(Sweep &sweep, SoftmaxOp op) {
 }
 
 /// Of the result by each element that counts.
-static Real getDerivative(ReduceOp op, Real x, Val kept) {
-  SmallVector<int64_t> axes = getAxes(op);
+static Real getDerivative(const Reduction &r, const Grouping &lines, Real x,
+                          Val kept) {
   auto reduce = [&](Kind kind, Real terms) {
-    Real line = terms.reduce(kind, axes, /*keepdims=*/true, kept);
-    if (kind == op.getKind())
-      Value(line).getDefiningOp<ReduceOp>().setCorrectionAttr(
-          op.getCorrectionAttr());
-    return line.spread(x, axes);
+    Real line = lines.reduce(kind, terms, kept);
+    if (kind == r.kind && r.correction != 0)
+      Value(line).getDefiningOp()->setAttr(
+          "correction", x.getEmitter().getI64IntegerAttr(r.correction));
+    return lines.spread(line, x);
   };
   // At zero a length has no derivative, and takes 0.
   auto overLength = [&](Real terms) {
-    Real length = reduce(op.getKind(), x);
+    Real length = reduce(r.kind, x);
     Val isZero = equals(length, 0);
     return where(isZero, 0, terms / where(isZero, 1, length));
   };
-  if (op.getKind() == Kind::LogSumExp)
-    return softmax(x, axes, kept);
-  if (op.getKind() == Kind::Norm)
+  if (r.kind == Kind::LogSumExp)
+    return lines.getAxes() ? softmax(x, *lines.getAxes(), kept)
+                           : call<math::ExpOp>(x - reduce(r.kind, x));
+  if (r.kind == Kind::Norm)
     return overLength(x);
-  Real count = reduce(Kind::Sum, x.like(1)) -
-               static_cast<double>(op.getReduction().correction);
-  if (op.getKind() == Kind::Mean)
+  Real count = reduce(Kind::Sum, x.like(1)) - static_cast<double>(r.correction);
+  if (r.kind == Kind::Mean)
     return 1 / count;
   // Half a deviation can't overflow. Their own mean makes up for rounding.
   Real halves = x * 0.5;
@@ -57,8 +58,8 @@ static Real getDerivative(ReduceOp op, Real x, Val kept) {
   halves = halves - reduce(Kind::Mean, halves);
   Real factor = where(compare(arith::CmpFPredicate::OGT, count, 0), 2 / count,
                       std::numeric_limits<double>::quiet_NaN());
-  return op.getKind() == Kind::Var ? halves * (factor * 2)
-                                   : overLength(halves) * factor;
+  return r.kind == Kind::Var ? halves * (factor * 2)
+                             : overLength(halves) * factor;
 }
 
 Verdict gradients::reverseStatistic(Sweep &sweep, Operation *op) {
@@ -66,16 +67,17 @@ Verdict gradients::reverseStatistic(Sweep &sweep, Operation *op) {
     reverse(sweep, known);
     return success();
   }
-  auto reduce = dyn_cast<ReduceOp>(op);
-  if (!reduce || !reduce.isStatistic())
+  ReductionOpInterface reduce = asReduction(op);
+  if (!reduce || !reduce.getReduction().isStatistic())
     return std::nullopt;
   Value input = reduce.getInputs()[0];
   Val kept = getKept(sweep, reduce);
-  Real gradient = sweep.getGradient(reduce.getResult(0)).widen();
+  Real gradient = sweep.getGradient(op->getResult(0)).widen();
   Real x = keep(kept, sweep.getPrimal(input))
                .to(gradient.getType().getElementType());
-  Real term = chain(gradient.spread(x, getAxes(reduce)),
-                    getDerivative(reduce, x, kept));
+  Grouping lines = getGrouping(sweep, op);
+  Real term = chain(lines.spread(gradient, x),
+                    getDerivative(reduce.getReduction(), lines, x, kept));
   sweep.give(input, keep(kept, term).to(getElementTypeOrSelf(input)));
   return success();
 }

@@ -107,7 +107,7 @@ LogicalResult Sweep::reverse(Operation *op) {
   e.setLoc(op->getLoc());
   for (auto rules : {reverseControlFlow, reverseElementwise, reverseExtremum,
                      reverseMemoryAccess, reverseStatistic, reverseReduction,
-                     reverseShapeOp})
+                     reverseScan, reverseShapeOp})
     if (Verdict verdict = rules(*this, op))
       return *verdict;
   return refuse(op);

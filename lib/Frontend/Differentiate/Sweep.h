@@ -12,7 +12,7 @@
 #ifndef TILE_LIB_FRONTEND_DIFFERENTIATE_SWEEP_H
 #define TILE_LIB_FRONTEND_DIFFERENTIATE_SWEEP_H
 
-#include "Frontend/Reals.h"
+#include "Frontend/Grouping.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -93,15 +93,26 @@ Verdict reverseElementwise(Sweep &sweep, mlir::Operation *op);
 Verdict reverseExtremum(Sweep &sweep, mlir::Operation *op);
 Verdict reverseMemoryAccess(Sweep &sweep, mlir::Operation *op);
 Verdict reverseReduction(Sweep &sweep, mlir::Operation *op);
+Verdict reverseScan(Sweep &sweep, mlir::Operation *op);
 Verdict reverseShapeOp(Sweep &sweep, mlir::Operation *op);
 Verdict reverseStatistic(Sweep &sweep, mlir::Operation *op);
 
-/// The reduced axes, in ascending order.
-inline llvm::SmallVector<int64_t> getAxes(ReduceOp op) {
-  return listAxes(op.getReducedAxes());
+/// The op, if it reduces lines or segments.
+inline ReductionOpInterface asReduction(mlir::Operation *op) {
+  return llvm::isa_and_present<ReduceOp, SegmentReduceOp>(op)
+             ? llvm::cast<ReductionOpInterface>(op)
+             : nullptr;
+}
+/// Its copy in the adjoint.
+inline ReductionOpInterface getReplayed(Sweep &sweep, mlir::Operation *op) {
+  return mlir::Value(sweep.getPrimal(op->getResult(0)))
+      .getDefiningOp<ReductionOpInterface>();
+}
+inline Grouping getGrouping(Sweep &sweep, mlir::Operation *op) {
+  return Grouping::keepingAxes(sweep.e, getReplayed(sweep, op));
 }
 /// The elements that a reduction takes, or null for all.
-Val getKept(Sweep &sweep, ReduceOp op);
+Val getKept(Sweep &sweep, ReductionOpInterface op);
 inline Real keep(Val kept, Real x, double otherwise = 0) {
   return kept ? where(kept, x, otherwise) : x;
 }

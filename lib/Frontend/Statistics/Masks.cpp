@@ -9,67 +9,59 @@ using namespace tile;
 
 using reals::fill;
 
-static bool ranks(ReduceOp op) {
-  return op.isArgKind() || op.getKind() == Kind::Min ||
-         op.getKind() == Kind::Max;
-}
-
 static Val isNumber(Val x) {
   Emitter &e = x.getEmitter();
   Val isNaN = e.emit<math::IsNaNOp>(x);
   return isNaN ^ fill(x, e.getBoolAttr(true));
 }
 
-Val tile::findKept(ReduceOp op, Val x, Val mask) {
-  if (!op.getSkipNan() || ranks(op) || !x.getElementType().isFloat())
+Val tile::findKept(ReductionOpInterface op, Val x, Val mask) {
+  Reduction r = op.getReduction();
+  if (!r.skipNaN || r.ranks() || !x.getElementType().isFloat())
     return mask;
   return mask ? mask & isNumber(x) : isNumber(x);
 }
 
 /// The element that changes no result. Without `skipsNaN`, that of a kind that
 /// ranks is also its result for an empty line.
-static TypedAttr getFiller(ReduceOp op, bool skipsNaN) {
+static TypedAttr getFiller(const Reduction &r, bool skipsNaN) {
   using enum Kind;
-  Kind kind = op.getKind();
-  Type type = op.getInputType().getElementType();
+  Kind kind = r.kind;
+  Type type = r.elementType;
   bool seeksLargest = kind == Max || kind == ArgMax;
   if (auto real = dyn_cast<FloatType>(type)) {
     const llvm::fltSemantics &format = real.getFloatSemantics();
-    if (ranks(op))
+    if (r.ranks())
       return FloatAttr::get(type, skipsNaN
                                       ? APFloat::getQNaN(format)
                                       : APFloat::getInf(format, seeksLargest));
-    bool isDownward = op.getRoundingMode() == Rounding::Downward;
+    bool isDownward = r.rounding == Rounding::Downward;
     return FloatAttr::get(type, kind == Prod ? 1 : isDownward ? 0.0 : -0.0);
   }
   unsigned width = type.getIntOrFloatBitWidth();
   APInt bits(width, kind == Prod);
-  if (ranks(op) && !op.getReduction().isUnsigned)
+  if (r.ranks() && !r.isUnsigned)
     bits = seeksLargest ? APInt::getSignedMinValue(width)
                         : APInt::getSignedMaxValue(width);
-  else if (kind == And || (ranks(op) && !seeksLargest))
+  else if (kind == And || (r.ranks() && !seeksLargest))
     bits.setAllBits();
   return IntegerAttr::get(type, bits);
 }
 
-/// Along the axes of `op`.
-static Val reduceFlags(ReduceOp op, Kind kind, Val flags, Type result = {}) {
-  Emitter &e = flags.getEmitter();
-  auto own =
-      ReduceOp::create(e, kind, Value(flags), std::nullopt, op.getKeepdims());
-  own.setAxisAttr(op.getAxisAttr());
-  own.getResult(0).setType(
-      op.getResultType().clone(result ? result : e.getI1Type()));
-  return e(own.getResult(0));
+/// Grouped as for `op`.
+static Val reduceFlags(ReductionOpInterface op, Kind kind, Val flags,
+                       Type result = {}) {
+  return flags.getEmitter()(
+      reals::Grouping(op).create(kind, flags, {}, result)->getResult(0));
 }
 
 /// An element that ties with the filler can only win if all that are kept do.
 /// The first of those is then the result.
-static Val mendIndex(ReduceOp op, Val index, Val kept, Val filler) {
+static Val mendIndex(ReductionOpInterface op, Val index, Val kept, Val filler) {
   Emitter &e = index.getEmitter();
   Val x = e(op.getInputs()[0]);
   Type bits = e.getIntegerType(x.getWidth());
-  Val beats = op.getSkipNan() && x.getElementType().isFloat()
+  Val beats = op.getReduction().skipNaN && x.getElementType().isFloat()
                   ? isNumber(x)
                   : ne(x.bitcast(bits), filler.bitcast(bits));
   Val isWon = reduceFlags(op, Kind::Or, kept & beats);
@@ -79,29 +71,30 @@ static Val mendIndex(ReduceOp op, Val index, Val kept, Val filler) {
   return select(isWon, index, select(hasAny, first, none));
 }
 
-Vals tile::expandMask(Emitter &e, ReduceOp op) {
+Vals tile::expandMask(Emitter &e, ReductionOpInterface op) {
+  Reduction r = op.getReduction();
   Vals inputs = e(op.getInputs()), fillers;
   Val kept = findKept(op, inputs[0], e(op.getMask()));
   for (auto [number, x] : llvm::enumerate(inputs)) {
     if (!kept)
       break;
-    fillers.push_back(fill(x, op.getIdentity()
-                                  ? cast<TypedAttr>((*op.getIdentity())[number])
-                                  : getFiller(op, op.getSkipNan())));
+    fillers.push_back(fill(x, r.identities
+                                  ? cast<TypedAttr>(r.identities[number])
+                                  : getFiller(r, r.skipNaN)));
     x = select(kept, x, fillers.back());
   }
-  auto plain = cast<ReduceOp>(e.clone(*op));
-  plain->setOperands(toValues(inputs));
-  plain.setMasked(false);
-  plain.setSkipNan(op.getSkipNan() && ranks(op));
-  Vals results = e(plain.getResults());
-  if (op.isArgKind())
+  auto plain = cast<ReductionOpInterface>(e.clone(*op));
+  reals::setTensors(plain, inputs, {});
+  if (!r.ranks())
+    plain->removeAttr("skip_nan");
+  Vals results = e(plain->getResults());
+  if (r.isArgKind())
     return {mendIndex(op, results[0], kept, fillers[0])};
   // Fillers alone would give -0, or NaN.
   Type type = results[0].getElementType();
-  if (!type.isFloat() || !(op.getKind() == Kind::Sum || plain.getSkipNan()))
+  if (!type.isFloat() || !(r.kind == Kind::Sum || (r.skipNaN && r.ranks())))
     return results;
   Val hasAny = reduceFlags(op, Kind::Or, kept);
-  TypedAttr empty = ranks(op) ? getFiller(op, false) : e.getZeroAttr(type);
+  TypedAttr empty = r.ranks() ? getFiller(r, false) : e.getZeroAttr(type);
   return {select(hasAny, results[0], fill(results[0], empty))};
 }

@@ -25,7 +25,8 @@ using functions::kNaN;
 
 namespace {
 
-/// The lines of a tensor of `f32` or `f64`. Results keep the reduced axes.
+/// The lines or segments of a tensor of `f32` or `f64`. Results keep the
+/// reduced axes.
 struct Lines : Arithmetic {
   Real mean() const;
   /// `takesRoot` makes it the standard deviation.
@@ -40,13 +41,13 @@ struct Lines : Arithmetic {
   Real keep(Real terms, double filler) const {
     return kept ? where(kept, terms, filler) : terms;
   }
-  Real spread(Real line) const { return line.spread(x, axes); }
+  Real spread(Real line) const { return grouping.spread(line, x); }
   Real subtract(Real terms, Real line) const {
     return isExact ? add(terms, spread(multiply(line, -1)))
                    : terms - spread(line);
   }
   Real max(Real terms) const {
-    return keep(terms, -kInfinity).reduce(Kind::Max, axes, /*keepdims=*/true);
+    return grouping.reduce(Kind::Max, keep(terms, -kInfinity));
   }
   /// The elements less their line's largest, which a schedule may find as it
   /// goes.
@@ -59,7 +60,7 @@ struct Lines : Arithmetic {
   Real logOfPowers(Real differences, Val isTie) const;
 
   Real x;
-  SmallVector<int64_t> axes;
+  Grouping grouping;
   /// Null if all the elements count.
   Val kept;
   bool hasStates = false;
@@ -68,8 +69,10 @@ struct Lines : Arithmetic {
 } // namespace
 
 Real Lines::sum(Real terms) const {
-  Real total = terms.reduce(Kind::Sum, axes, /*keepdims=*/true);
-  Value(total).getDefiningOp<ReduceOp>().setExact(isExact);
+  Real total = grouping.reduce(Kind::Sum, terms);
+  if (isExact)
+    Value(total).getDefiningOp()->setAttr("exact",
+                                          x.getEmitter().getUnitAttr());
   return total;
 }
 
@@ -77,9 +80,8 @@ Real Lines::count(Val flags) const {
   if (!isExact)
     return sum(where(flags, x.like(1), 0));
   Emitter &e = x.getEmitter();
-  Val total = e(ReduceOp::create(e, Kind::Sum, Value(flags), ArrayRef(axes),
-                                 /*keepdims=*/true, e.getI64Type())
-                    .getResult(0));
+  Val total =
+      e(grouping.create(Kind::Sum, flags, {}, e.getI64Type())->getResult(0));
   return e.emit<arith::SIToFPOp>(
       total.withElements(x.getType().getElementType()), total);
 }
@@ -88,8 +90,10 @@ Real Lines::count(Real like) const {
   if (kept)
     return count(kept);
   Emitter &e = x.getEmitter();
+  if (!grouping.getAxes())
+    return count(fill(x.get(), e.getBoolAttr(true)));
   Val length = e.index(1);
-  for (int64_t axis : axes)
+  for (int64_t axis : *grouping.getAxes())
     length = length * getExtent(e, x, axis);
   length = e.emit<arith::SIToFPOp>(like.getType().getElementType(),
                                    length.sext(e.getI64Type()));
@@ -140,7 +144,7 @@ Real Lines::mean() const {
 /// The deviations' own mean makes up for the rounding of the first.
 Real Lines::variance(int64_t correction, bool takesRoot) const {
   Real high = max(x);
-  Real low = keep(x, kInfinity).reduce(Kind::Min, axes, /*keepdims=*/true);
+  Real low = grouping.reduce(Kind::Min, keep(x, kInfinity));
   Real unit =
       getUnit(call<arith::MaximumFOp>(high, kExactly.multiply(low, -1)));
   Real inverse = 1 / unit;
@@ -161,7 +165,7 @@ Real Lines::variance(int64_t correction, bool takesRoot) const {
 Real Lines::norm() const {
   Real terms = keep(x, 0);
   Real magnitudes = call<math::CopySignOp>(terms, terms.like(1));
-  Real unit = getUnit(magnitudes.reduce(Kind::Max, axes, /*keepdims=*/true));
+  Real unit = getUnit(grouping.reduce(Kind::Max, magnitudes));
   Real scaled = kExactly.multiply(terms, spread(1 / unit));
   return kExactly.multiply(call<math::SqrtOp>(sum(multiply(scaled, scaled))),
                            unit);
@@ -187,8 +191,7 @@ Real Lines::logSumExp() const {
 
 Real Lines::getDifferences() const {
   Real terms = keep(x, -kInfinity);
-  Real differences =
-      subtract(terms, terms.reduce(Kind::Max, axes, /*keepdims=*/true));
+  Real differences = subtract(terms, grouping.reduce(Kind::Max, terms));
   if (auto plain = Value(differences).getDefiningOp<arith::SubFOp>())
     plain.setFastmath(arith::FastMathFlags::reassoc);
   return differences;
@@ -202,9 +205,8 @@ Real Lines::softmax() const {
 Real Lines::logSoftmax() const {
   Real differences = getDifferences();
   Val isTie = isPlusZero(differences);
-  Real rest = hasStates
-                  ? differences.reduce(Kind::LogSumExp, axes, /*keepdims=*/true)
-                  : logOfPowers(differences, isTie);
+  Real rest = hasStates ? grouping.reduce(Kind::LogSumExp, differences)
+                        : logOfPowers(differences, isTie);
   Real top = kExactly.add(kExactly.multiply(rest, -1), 0);
   return keep(where(isTie, spread(top), subtract(differences, rest)),
               -kInfinity);
@@ -219,14 +221,15 @@ Real Lines::conclude(Real result, Type element) const {
 }
 
 /// Whether the kinds' own combiners will do.
-static bool hasStates(auto op) {
-  return !op.getExact() && !op->template getParentOfType<KernelOp>();
+static bool hasStates(Operation *op) {
+  return isa<ScanOp>(op) ||
+         (!op->hasAttr("exact") && !op->getParentOfType<KernelOp>());
 }
 
 static Value expand(Emitter &e, SoftmaxOp op) {
   Lines lines{{op.getExact()},
               Real(e(Value(op.getInput()))).widen(),
-              listAxes(op.getReducedAxes()),
+              {e, listAxes(op.getReducedAxes())},
               e(Value(op.getMask())),
               hasStates(op)};
   return lines.conclude(op.getLog() ? lines.logSoftmax() : lines.softmax(),
@@ -234,48 +237,48 @@ static Value expand(Emitter &e, SoftmaxOp op) {
 }
 
 /// Only a variance must know which of its elements count.
-static void keepState(ReduceOp op, Real x, Val kept) {
-  op.setSkipNan(false);
-  op.setMasked(op.getKind() == Kind::Var || op.getKind() == Kind::Std);
-  if (op.getMasked())
-    return op->setOperands({x, kept});
-  double filler = op.getKind() == Kind::Norm ? 0 : -kInfinity;
-  op->setOperands(Value(where(kept, x, filler)));
+static void keepState(ReductionOpInterface op, Real x, Val kept) {
+  Kind kind = op.getReduction().kind;
+  op->removeAttr("skip_nan");
+  if (kind == Kind::Var || kind == Kind::Std)
+    return setTensors(op, x.get(), kept);
+  setTensors(op, where(kept, x, kind == Kind::Norm ? 0 : -kInfinity).get(), {});
 }
 
 /// Null if the op stays.
-static Value expandStatistic(Emitter &e, ReduceOp op) {
+static Value expandStatistic(Emitter &e, ReductionOpInterface op) {
+  Reduction r = op.getReduction();
   Real x = e(op.getInputs()[0]);
   Val kept = findKept(op, x.get(), e(op.getMask()));
-  Kind kind = op.getKind();
+  Kind kind = r.kind;
   if (kind != Kind::Mean && hasStates(op)) {
     if (kept)
       keepState(op, x, kept);
     return {};
   }
-  Type element = op.getResultType().getElementType();
-  Lines lines{{op.getExact()},
+  Type element = r.resultType;
+  Lines lines{{r.exactness != Exactness::None},
               x.to(element.isF64() ? element : e.getF32Type()),
-              listAxes(op.getReducedAxes()),
+              Grouping::keepingAxes(e, op),
               kept};
   Real result = kind == Kind::Mean   ? lines.mean()
                 : kind == Kind::Norm ? lines.norm()
                 : kind == Kind::LogSumExp
                     ? lines.logSumExp()
-                    : lines.variance(op.getReduction().correction,
+                    : lines.variance(r.correction,
                                      /*takesRoot=*/kind == Kind::Std);
-  return e.emit<ReshapeOp>(op.getResultType(),
+  return e.emit<ReshapeOp>(op->getResultTypes()[0],
                            Value(lines.conclude(result, element)));
 }
 
 void tile::expandStatistics(Operation *scope) {
   scope->walk([](Operation *op) {
     Emitter e(op->getLoc(), OpBuilder(op));
-    auto reduce = dyn_cast<ReduceOp>(op);
+    auto reduce = dyn_cast<ReductionOpInterface>(op);
     SmallVector<Value> results;
     if (auto softmax = dyn_cast<SoftmaxOp>(op))
       results = {expand(e, softmax)};
-    else if (reduce && reduce.isStatistic())
+    else if (reduce && reduce.getReduction().isStatistic())
       results = {expandStatistic(e, reduce)};
     else if (reduce && reduce.getReduction().isComposed())
       results = toValues(expandMask(e, reduce));

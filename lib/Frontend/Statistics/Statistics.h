@@ -3,19 +3,19 @@
 #ifndef TILE_LIB_FRONTEND_STATISTICS_STATISTICS_H
 #define TILE_LIB_FRONTEND_STATISTICS_STATISTICS_H
 
-#include "Frontend/Reals.h"
+#include "Frontend/Grouping.h"
 
 namespace tile {
 
-/// Rewrites each `tile.softmax` in `scope`, and each `tile.reduce` that has no
+/// Rewrites each `tile.softmax` in `scope`, and each reduction that has no
 /// state of its own.
 void expandStatistics(Operation *scope);
 
 /// The elements that count, by `where` and, for a kind that doesn't rank, by
 /// `skip_nan`. Null if all do. `x` and `mask` stand for the op's operands.
-Val findKept(ReduceOp op, Val x, Val mask);
+Val findKept(ReductionOpInterface op, Val x, Val mask);
 /// The results of `op`, which is no statistic, from reductions with no mask.
-Vals expandMask(Emitter &e, ReduceOp op);
+Vals expandMask(Emitter &e, ReductionOpInterface op);
 
 namespace reals {
 

@@ -2,6 +2,7 @@
 
 #include "Lower/Threads/Access.h"
 
+#include "Lower/Kernels.h"
 #include "Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -95,6 +96,30 @@ void Access::add(ArrayRef<Val> values, Val isOwner) const {
         AddToOp::create(e, values[run * runLength + i], buffer,
                         indices[run] * runLength + i);
     });
+}
+
+void Access::publish(ArrayRef<Val> words, Val isOwner) const {
+  Emitter &e = buffer.getEmitter();
+  for (size_t run = 0; run < indices.size(); ++run)
+    e.when(isOwner & masks[run], [&] {
+      for (int64_t i = 0; i < runLength; ++i)
+        WriteOp::create(e, markPublished(words[run * runLength + i]), buffer,
+                        indices[run] * runLength + i, /*atomic=*/true);
+    });
+}
+
+Vals Access::await() const {
+  Emitter &e = buffer.getEmitter();
+  Vals words;
+  for (size_t run = 0; run < indices.size(); ++run)
+    words.append(e.when(masks[run], Vals(runLength, e.i32(0)), [&] {
+      return awaitPublished(e, runLength, [&](int64_t i) {
+        return e.emit<ReadOp>(e.getI64Type(), buffer,
+                              indices[run] * runLength + i, /*uniform=*/false,
+                              /*atomic=*/true);
+      });
+    }));
+  return words;
 }
 
 Vals Access::loadTogether() const {

@@ -20,6 +20,9 @@ struct Access {
 
   /// The same, but it adds atomically.
   void add(llvm::ArrayRef<Val> values, Val isOwner) const;
+  /// As `tile.publish` and `tile.await`.
+  void publish(llvm::ArrayRef<Val> words, Val isOwner) const;
+  Vals await() const;
 
   Val buffer;
   mlir::Type element;

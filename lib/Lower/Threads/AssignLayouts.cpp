@@ -81,6 +81,8 @@ private:
   template <typename Derive>
   void relate(Value from, Value to, Operation *requiredBy, Derive derive);
   void relate(TransposeOp op);
+  void relateTotals(Operation *op, ValueRange totals,
+                    const SmallVector<bool> &axes, bool keepdims);
   void spread(bool includesYielding);
   LogicalResult collectOp(Operation *op);
   std::optional<Layout> &getLayout(Value tile) {
@@ -133,6 +135,22 @@ void Assigner::relate(TransposeOp op) {
                        nullptr, fits});
 }
 
+/// `totals` are what `op` makes of its operands along `axes`.
+void Assigner::relateTotals(Operation *op, ValueRange totals,
+                            const SmallVector<bool> &axes, bool keepdims) {
+  unite(op->getOperands());
+  unite(totals);
+  if (axes.size() > 1) {
+    reducesRows |= axes.back();
+    reducesColumns |= axes.end()[-2];
+  }
+  auto derive = [=](const Layout &layout) {
+    return layout.reduce(axes, keepdims);
+  };
+  for (Value total : totals)
+    relations.push_back({op->getOperand(0), total, derive, op});
+}
+
 LogicalResult Assigner::collectOp(Operation *op) {
   auto uniteEach = [&](std::initializer_list<ValueRange> ranges) {
     for (size_t i = 0; i < ranges.begin()->size(); ++i)
@@ -157,21 +175,24 @@ LogicalResult Assigner::collectOp(Operation *op) {
         relateAccess(scatter.getIndices(), scatter.getMask(),
                      scatter.getValue());
       })
+      .Case([&](AwaitOp await) {
+        gatherIndices[await.getIndices()] = countElements(await);
+        relateAccess(await.getIndices(), await.getMask(), await);
+      })
+      .Case([&](PublishOp publish) {
+        relateAccess(publish.getIndices(), publish.getMask(),
+                     publish.getValue());
+      })
       .Case([&](TakeOp take) { unite({take.getIndices(), take}); })
       .Case([&](ReduceOp reduce) {
-        unite(reduce.getInputs());
-        unite(reduce.getResults());
-        SmallVector<bool> axes = reduce.getReducedAxes();
-        if (axes.size() > 1) {
-          reducesRows |= axes.back();
-          reducesColumns |= axes.end()[-2];
-        }
-        auto derive = [axes,
-                       keepdims = reduce.getKeepdims()](const Layout &layout) {
-          return layout.reduce(axes, keepdims);
-        };
-        for (Value result : reduce.getResults())
-          relations.push_back({reduce.getInputs()[0], result, derive, op});
+        relateTotals(op, reduce.getResults(), reduce.getReducedAxes(),
+                     reduce.getKeepdims());
+      })
+      .Case([&](PrefixOp prefix) {
+        SmallVector<bool> axes(prefix.getInputType().getRank());
+        axes[prefix.getAxis()] = true;
+        uniteEach({prefix.getInputs(), prefix.getPrefixes()});
+        relateTotals(op, prefix.getTotals(), axes, /*keepdims=*/true);
       })
       .Case([&](BroadcastOp broadcast) {
         relate(broadcast, broadcast.getInput(), op, &Layout::unbroadcast);

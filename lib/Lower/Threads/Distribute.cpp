@@ -2,7 +2,7 @@
 
 #include "Lower/Kernels.h"
 #include "Lower/Threads/Access.h"
-#include "Lower/Threads/Threads.h"
+#include "Lower/Threads/Scan.h"
 #include "Support/Bits.h"
 #include "Support/Limits.h"
 #include "Support/TargetPass.h"
@@ -40,11 +40,13 @@ private:
   void lower(arith::ConstantOp op);
   void lower(tensor::ExtractOp op);
   void lower(ReduceOp op);
+  void lower(PrefixOp op);
   void lower(TakeOp op);
   void lower(memref::AllocaOp op);
   void lower(scf::IfOp op);
   Vals convertElement(Operation *op, Vals operands);
   void convertElementwise(Operation *op);
+  State merge(Region &body, const State &a, const State &b);
   void convertLoop(Operation *op);
   void pickRegisters(Operation *view, ArrayRef<int64_t> sources);
   template <typename Op>
@@ -171,18 +173,19 @@ void Distributor::lower(tensor::ExtractOp op) {
                                         Layout::of(type), index, steers(op)));
 }
 
+State Distributor::merge(Region &body, const State &a, const State &b) {
+  State both = a;
+  both.append(b);
+  return call(body.front(), both);
+}
+
 void Distributor::lower(ReduceOp op) {
   Layout layout = Layout::of(op.getInputType());
   SmallVector<bool> isReduced = op.getReducedAxes();
   Layout kept = layout.reduce(isReduced, /*keepdims=*/true);
-  auto merge = [&](const State &a, const State &b) {
-    State both = a;
-    both.append(b);
-    return call(op.getBody().front(), both);
-  };
-  State identity;
-  for (auto value : op.getIdentityAttr().getAsRange<TypedAttr>())
-    identity.push_back(e.constant(value.getType(), value));
+  auto merge =
+      std::bind_front(&Distributor::merge, this, std::ref(op.getBody()));
+  State identity = getIdentity(op.getIdentityAttr());
 
   // First within the thread, then between threads.
   SmallVector<SmallVector<State>> groups(kept.getNumRegisters());
@@ -203,6 +206,24 @@ void Distributor::lower(ReduceOp op) {
   for (auto [i, result] : llvm::enumerate(op.getResults()))
     bind(result, llvm::map_to_vector<4>(
                      states, [&](const State &state) { return state[i]; }));
+}
+
+void Distributor::lower(PrefixOp op) {
+  Layout layout = Layout::of(op.getInputType());
+  SmallVector<State> states(layout.getNumRegisters());
+  for (auto [reg, state] : llvm::enumerate(states))
+    for (Value input : op.getInputs())
+      state.push_back(get(input, reg));
+  SmallVector<State> totals = scanRegisters(
+      *threads, states, layout, op.getAxis(),
+      {op.getExclusive(), op.getReverse()}, getIdentity(op.getIdentity()),
+      std::bind_front(&Distributor::merge, this, std::ref(op.getBody())));
+  for (auto [i, prefixes, total] :
+       llvm::enumerate(op.getPrefixes(), op.getTotals())) {
+    auto pick = [&](const State &state) { return state[i]; };
+    bind(prefixes, llvm::map_to_vector<4>(states, pick));
+    bind(total, llvm::map_to_vector<4>(totals, pick));
+  }
 }
 
 void Distributor::lower(TakeOp op) {
@@ -235,8 +256,8 @@ void Distributor::convertLoop(Operation *op) {
     if (take && !source)
       source = take.getSource();
     return take ? take.getSource() != source
-                : isa<ReduceOp, ReshapeOp, ConvertLayoutOp, TicketOp, ClaimOp,
-                      tensor::ExtractOp>(inner);
+                : isa<ReduceOp, PrefixOp, ReshapeOp, ConvertLayoutOp, TicketOp,
+                      ClaimOp, tensor::ExtractOp>(inner);
   });
   if (doesMore || !source ||
       op->isAncestor(source.getParentBlock()->getParentOp()))
@@ -263,9 +284,7 @@ Access Distributor::getAccess(Op op, Type tile) {
 /// A region that runs for every element would branch dozens of times in a row,
 /// with its threads diverging, so both sides are computed where that is safe.
 void Distributor::lower(scf::IfOp op) {
-  bool isPerElement =
-      op->getParentOfType<ReduceOp>() || op->getParentOfType<MapOp>();
-  if (!isPerElement || !op.elseBlock() || !isPure(op) ||
+  if (!getScalarScope(op) || !op.elseBlock() || !isPure(op) ||
       containsOp(op, llvm::IsaPred<LoopLikeOpInterface>))
     return convertStructured(op);
   computeBothSides(op);
@@ -274,7 +293,7 @@ void Distributor::lower(scf::IfOp op) {
 void Distributor::convert(Operation *op) {
   e.setLoc(op->getLoc());
   TypeSwitch<Operation *>(op)
-      .Case<arith::ConstantOp, tensor::ExtractOp, ReduceOp, TakeOp,
+      .Case<arith::ConstantOp, tensor::ExtractOp, ReduceOp, PrefixOp, TakeOp,
             memref::AllocaOp, scf::IfOp>([&](auto typed) { lower(typed); })
       .Case([&](BroadcastOp broadcast) {
         pickRegisters(op, traceBroadcast(getRegisterShape(broadcast.getInput()),
@@ -294,6 +313,15 @@ void Distributor::convert(Operation *op) {
         Vals values = getAll(scatter.getValue());
         scatter.getAdds() ? access.add(values, isOwner)
                           : access.store(values, isOwner);
+      })
+      .Case([&](AwaitOp await) {
+        bind(await.getResult(), getAccess(await, await.getType()).await());
+      })
+      .Case([&](PublishOp publish) {
+        getAccess(publish, publish.getValue().getType())
+            .publish(
+                getAll(publish.getValue()),
+                threads->isOwner(Layout::of(publish.getIndices().getType())));
       })
       .Case([&](ClaimOp claim) {
         bind(claim.getResult(),
@@ -356,6 +384,8 @@ static LogicalResult verifyReady(Operation *op, TargetAttr target) {
     return op->emitOpError("needs clusters, which the device lacks");
   if (isa<TicketOp>(op) && !target.has(Native::DeviceOrdering))
     return op->emitOpError("needs device_ordering, which the device lacks");
+  if (isa<PublishOp, AwaitOp>(op) && !target.has(Native::Progress))
+    return op->emitOpError("needs progress, which the device lacks");
   for (Type type : op->getResultTypes()) {
     auto tile = dyn_cast<RankedTensorType>(type);
     if (tile && !isa_and_present<LayoutAttr>(tile.getEncoding()))

@@ -157,31 +157,54 @@ State Threads::shuffle(const State &state, int64_t laneMask) {
   return other;
 }
 
-/// The thread whose index is `slot` publishes its states. Each thread then
-/// merges those of `count` slots, `stride` apart, from `firstSlot`.
-void Threads::exchange(MutableArrayRef<State> states, Val slot, Val firstSlot,
-                       int64_t stride, int64_t count, Merge merge) {
-  size_t size = states[0].size();
-  Vals own;
-  SmallVector<int64_t> starts{0};
+static int64_t countWords(ArrayRef<State> states) {
+  int64_t words = 0;
   for (const State &state : states)
-    for (Val value : state) {
-      own.push_back(value);
-      starts.push_back(starts.back() +
-                       getNumWords(value.getType()) * workgroupSize);
-    }
-  claim(starts.back());
-  e.when(eq(id, slot), [&] {
-    for (auto [value, start] : llvm::zip(own, starts))
+    for (Val value : state)
+      words += getNumWords(value.getType());
+  return words;
+}
+
+size_t Threads::countPerExchange(const State &state) const {
+  return std::max<int64_t>(
+      kExchangeBytes / 4 / (countWords(state) * workgroupSize), 1);
+}
+
+std::function<SmallVector<State>(Val)> Threads::post(ArrayRef<State> states,
+                                                     const Meeting &meeting) {
+  auto forEachValue = [this](SmallVector<State> all, auto visit) {
+    int64_t start = 0;
+    for (State &state : all)
+      for (Val &value : state) {
+        visit(value, start);
+        start += getNumWords(value.getType()) * workgroupSize;
+      }
+    return all;
+  };
+  SmallVector<State> own(states);
+  claim(countWords(states) * workgroupSize);
+  e.when(eq(id, meeting.slot), [&] {
+    forEachValue(own, [&](Val value, int64_t start) {
       write(value, id + start, workgroupSize);
+    });
   });
   gpu::BarrierOp::create(e);
+  return [=, this](Val k) {
+    Val other = meeting.firstSlot + k * meeting.stride;
+    return forEachValue(own, [&](Val &value, int64_t start) {
+      value = read(value.getType(), other + start, workgroupSize);
+    });
+  };
+}
 
+void Threads::exchange(MutableArrayRef<State> states, const Meeting &meeting,
+                       Merge merge) {
+  size_t size = states[0].size();
+  auto readStates = post(states, meeting);
   auto readSlot = [&](Val k) {
-    Val other = firstSlot + k * stride;
     Vals values;
-    for (auto [value, start] : llvm::zip(own, starts))
-      values.push_back(read(value.getType(), other + start, workgroupSize));
+    for (const State &state : readStates(k))
+      values.append(state);
     return values;
   };
   auto getState = [&](ArrayRef<Val> values, size_t i) {
@@ -195,8 +218,9 @@ void Threads::exchange(MutableArrayRef<State> states, Val slot, Val firstSlot,
   };
 
   Vals merged;
-  if (count * starts.back() > kMaxUnrolledReads * workgroupSize &&
-      !isInLoop() && loopTrips + count <= kMaxAddedLoopTrips) {
+  int64_t count = meeting.count;
+  if (count * countWords(states) > kMaxUnrolledReads && !isInLoop() &&
+      loopTrips + count <= kMaxAddedLoopTrips) {
     loopTrips += count;
     merged = e.loop(e.i32(1), e.i32(count), 1, readSlot(e.i32(0)),
                     [&](Val k, const Vals &earlier) {
@@ -223,15 +247,9 @@ static int64_t chooseRadix(int64_t count) {
   return radix;
 }
 
-void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
-                     ArrayRef<bool> isReduced, Merge merge) {
-  if (states.empty())
-    return;
-  int64_t words = 0;
-  for (Val value : states[0])
-    words += getNumWords(value.getType()) * workgroupSize;
-  size_t perExchange = std::max<int64_t>(kExchangeBytes / 4 / words, 1);
-  // The lowest thread that holds the same states as this one.
+SmallVector<Threads::Meeting> Threads::planMeetings(const Layout &layout,
+                                                    ArrayRef<bool> isReduced) {
+  SmallVector<Meeting> meetings;
   Val slot = getOwner(layout);
   for (auto [dim, goes] :
        llvm::reverse(llvm::zip_equal(layout.dims, isReduced))) {
@@ -241,18 +259,75 @@ void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
           llvm::isPowerOf2_64(stride * count) && stride < subgroupSize;
       int64_t radix = shuffles ? 2 : chooseRadix(count);
       Val firstSlot = slot - getPosition(stride, radix) * stride;
-      if (shuffles)
-        for (State &state : states)
-          state = merge(state, shuffle(state, stride));
-      else
-        for (size_t i = 0; i < states.size(); i += perExchange)
-          exchange(states.drop_front(i).take_front(perExchange), slot,
-                   firstSlot, stride, radix, merge);
+      meetings.push_back({shuffles, stride, radix, slot, firstSlot});
       slot = firstSlot;
       stride *= radix;
       count /= radix;
     }
   }
+  return meetings;
+}
+
+void Threads::reduce(MutableArrayRef<State> states, const Layout &layout,
+                     ArrayRef<bool> isReduced, Merge merge) {
+  if (states.empty())
+    return;
+  size_t step = countPerExchange(states[0]);
+  for (const Meeting &meeting : planMeetings(layout, isReduced))
+    if (meeting.shuffles)
+      for (State &state : states)
+        state = merge(state, shuffle(state, meeting.stride));
+    else
+      for (size_t i = 0; i < states.size(); i += step)
+        exchange(states.drop_front(i).take_front(step), meeting, merge);
+}
+
+/// A butterfly, in which each thread also keeps what came before it.
+SmallVector<State> Threads::scan(MutableArrayRef<State> states,
+                                 const Layout &layout, size_t axis,
+                                 bool isReversed, const State &identity,
+                                 Merge merge) {
+  SmallVector<State> before(states.size(), identity);
+  if (states.empty())
+    return before;
+  SmallVector<bool> axes(layout.dims.size());
+  axes[axis] = true;
+  size_t step = countPerExchange(states[0]);
+  bool isFirst = true;
+  for (const Meeting &meeting : planMeetings(layout, axes)) {
+    Val rank = getPosition(meeting.stride, meeting.count);
+    rank = isReversed ? meeting.count - 1 - rank : rank;
+    auto prepend = [&](size_t i, const State &earlier) {
+      before[i] = selectState(
+          rank > 0, isFirst ? earlier : merge(earlier, before[i]), before[i]);
+    };
+    for (size_t i = 0; meeting.shuffles && i < states.size(); ++i) {
+      State other = shuffle(states[i], meeting.stride);
+      prepend(i, other);
+      states[i] = merge(selectState(rank > 0, other, states[i]),
+                        selectState(rank > 0, states[i], other));
+    }
+    for (size_t first = 0; !meeting.shuffles && first < states.size();
+         first += step) {
+      auto some = states.drop_front(first).take_front(step);
+      auto readStates = post(some, meeting);
+      auto readRank = [&](int64_t k) {
+        return readStates(e.i32(isReversed ? meeting.count - 1 - k : k));
+      };
+      SmallVector<State> earlier = readRank(0);
+      llvm::copy(earlier, some.begin());
+      for (int64_t k = 1; k < meeting.count; ++k)
+        for (auto [own, total, next] :
+             llvm::zip_equal(earlier, some, readRank(k))) {
+          own = selectState(rank >= k, total, own);
+          total = merge(total, next);
+        }
+      for (auto [i, state] : llvm::enumerate(earlier))
+        prepend(first + i, state);
+    }
+    isFirst = false;
+  }
+  return before;
 }
 
 //===----------------------------------------------------------------------===//

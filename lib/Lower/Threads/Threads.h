@@ -34,6 +34,11 @@ public:
   /// reduced axes. They all get the same bits.
   void reduce(llvm::MutableArrayRef<State> states, const Layout &layout,
               llvm::ArrayRef<bool> isReduced, Merge merge);
+  /// Makes each of `states` the total of its counterparts along `axis`, in the
+  /// order of the threads. Gives the total of those before this thread's.
+  SmallVector<State> scan(llvm::MutableArrayRef<State> states,
+                          const Layout &layout, size_t axis, bool isReversed,
+                          const State &identity, Merge merge);
   /// The registers of a tile with the same elements, in row-major order.
   Vals relayout(llvm::ArrayRef<Val> registers, const Layout &from,
                 const Layout &to);
@@ -60,8 +65,21 @@ private:
   Val getPosition(int64_t stride, int64_t count);
   Val getOwner(const Layout &layout);
   State shuffle(const State &state, int64_t laneMask);
-  void exchange(llvm::MutableArrayRef<State> states, Val slot, Val firstSlot,
-                int64_t stride, int64_t count, Merge merge);
+  /// The `count` threads that are `stride` apart meet, by a shuffle or through
+  /// memory. `slot` is the lowest thread that has the same states as this one.
+  struct Meeting {
+    bool shuffles;
+    int64_t stride, count;
+    Val slot, firstSlot;
+  };
+  SmallVector<Meeting> planMeetings(const Layout &layout,
+                                    llvm::ArrayRef<bool> isReduced);
+  size_t countPerExchange(const State &state) const;
+  /// Gives a way to read the states of the meeting's `k`th thread.
+  std::function<SmallVector<State>(Val k)> post(llvm::ArrayRef<State> states,
+                                                const Meeting &meeting);
+  void exchange(llvm::MutableArrayRef<State> states, const Meeting &meeting,
+                Merge merge);
   bool isInLoop();
   void reserve(int64_t words);
   void claim(int64_t words, int64_t alignment = 2);

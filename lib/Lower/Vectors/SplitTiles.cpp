@@ -98,7 +98,10 @@ private:
   void convertExtract(tensor::ExtractOp op);
   void convertTranspose(TransposeOp op);
   void convertTake(TakeOp op);
+  Vals getIdentity(ArrayAttr identity, int64_t length);
+  Vals merge(Operation *op, const Vals &a, const Vals &b);
   void convertReduce(ReduceOp op);
+  void convertPrefix(PrefixOp op);
   SmallVector<Value> pass(ValueRange from, ValueRange to);
   void convertStructured(Operation *op);
 
@@ -341,6 +344,26 @@ void Splitter::convertTake(TakeOp op) {
   });
 }
 
+Vals Splitter::getIdentity(ArrayAttr identity, int64_t length) {
+  return llvm::map_to_vector<4>(
+      identity.getAsRange<TypedAttr>(), [&](TypedAttr value) {
+        return e.constant(RankedTensorType::get(length, value.getType()),
+                          value);
+      });
+}
+
+/// By the region of `op`.
+Vals Splitter::merge(Operation *op, const Vals &a, const Vals &b) {
+  SmallVector<Value> both = toValues(a);
+  SmallVector<Type> types(ValueRange(both).getTypes());
+  both.append(toValues(b));
+  auto map = MapOp::create(e, types, both);
+  Operation *copy = cloneOn(op, a, {e, {}, 1});
+  map.getBody().takeBody(copy->getRegion(0));
+  copy->erase();
+  return e(map.getResults());
+}
+
 void Splitter::convertReduce(ReduceOp op) {
   ArrayRef<int64_t> shape = op.getInputType().getShape();
   SmallVector<bool> isReduced = op.getReducedAxes();
@@ -355,21 +378,7 @@ void Splitter::convertReduce(ReduceOp op) {
   for (Value result : op.getResults())
     buffers[result] = allocate(result);
 
-  auto merge = [&](const Vals &state, const Vals &other) {
-    SmallVector<Value> both = toValues(state);
-    SmallVector<Type> types(ValueRange(both).getTypes());
-    both.append(toValues(other));
-    auto map = MapOp::create(e, types, both);
-    Operation *copy = cloneOn(op, state, {e, {}, length});
-    map.getBody().takeBody(copy->getRegion(0));
-    copy->erase();
-    return e(map.getResults());
-  };
-  Vals identity;
-  for (auto value : op.getIdentityAttr().getAsRange<TypedAttr>())
-    identity.push_back(
-        e.constant(RankedTensorType::get(length, value.getType()), value));
-
+  Vals identity = getIdentity(op.getIdentityAttr(), length);
   forEachFragment(kept, [&](Fragment &output) {
     auto mergeOne = [&](Val number, const Vals &state) {
       Fragment fragment{e, delinearize(number, merged), length};
@@ -382,14 +391,14 @@ void Splitter::convertReduce(ReduceOp op) {
       for (auto [input, neutral] : llvm::zip_equal(op.getInputs(), identity))
         elements.push_back(select(fragment.isInside(shape),
                                   evaluate(input, fragment), neutral));
-      return merge(state, elements);
+      return merge(op, state, elements);
     };
     Val count = e.index(computeProduct(merged));
     Vals state = e.loop(
         e.index(0), count, kChainLength, identity,
         [&](Val first, const Vals &earlier) {
           Val end = min(first + kChainLength, count);
-          return merge(earlier, e.loop(first, end, 1, identity, mergeOne));
+          return merge(op, earlier, e.loop(first, end, 1, identity, mergeOne));
         });
     if (reducesLanes) {
       auto lanes = cast<ReduceOp>(cloneOn(op, state, output));
@@ -399,6 +408,58 @@ void Splitter::convertReduce(ReduceOp op) {
     }
     for (auto [result, values] : llvm::zip_equal(op.getResults(), state))
       write(buffers[result], output.getFlatIndices(kept), values);
+  });
+}
+
+/// Fragments come in the order of the scan, so the last of a row is masked.
+void Splitter::convertPrefix(PrefixOp op) {
+  ArrayRef<int64_t> shape = op.getInputType().getShape(),
+                    kept = getShape(op.getTotals()[0]);
+  size_t axis = op.getAxis(), size = op.getInputs().size();
+  int64_t length = getFragmentLength(shape);
+  int64_t step = axis + 1 == shape.size() ? length : 1;
+  Val count = e.index(llvm::divideCeil(shape[axis], step));
+  for (Value result : op.getResults())
+    buffers[result] = allocate(result);
+  Vals identity = getIdentity(op.getIdentity(), length);
+
+  forEachFragment(kept, [&](Fragment &line) {
+    auto scanOne = [&](Val number, const Vals &before, const Vals &sum) {
+      Fragment fragment{e, line.coordinates, length};
+      fragment.coordinates[axis] =
+          (op.getReverse() ? count - 1 - number : number) * step;
+      Val isInside = fragment.isInside(shape);
+      Vals total;
+      for (auto [input, neutral] : llvm::zip_equal(op.getInputs(), identity))
+        total.push_back(select(isInside, evaluate(input, fragment), neutral));
+      Vals own = op.getExclusive() ? identity : total;
+      if (step > 1) {
+        auto lanes = cast<PrefixOp>(cloneOn(op, total, fragment));
+        lanes.setAxis(0);
+        own = e(lanes.getPrefixes());
+        for (auto [all, one] : llvm::zip_equal(total, lanes.getTotals())) {
+          one.setType(Fragment{e, {}, 1}.getType(one.getType()));
+          all = e.emit<BroadcastOp>(all.getType(), one, ValueRange());
+        }
+      }
+      for (auto [result, values] : llvm::zip_equal(
+               op.getPrefixes(), merge(op, merge(op, before, sum), own)))
+        ScatterOp::create(e, values, buffers[result],
+                          fragment.getFlatIndices(shape), isInside);
+      return merge(op, sum, total);
+    };
+    Vals total = e.loop(
+        e.index(0), count, kChainLength, identity,
+        [&](Val first, const Vals &before) {
+          return merge(op, before,
+                       e.loop(first, min(first + kChainLength, count), 1,
+                              identity, [&](Val number, const Vals &sum) {
+                                return scanOne(number, before, sum);
+                              }));
+        });
+    Fragment whole{e, line.coordinates, length};
+    for (size_t i = 0; i < size; ++i)
+      write(buffers[op.getTotals()[i]], whole.getFlatIndices(kept), total[i]);
   });
 }
 
@@ -488,6 +549,8 @@ void Splitter::convert(Operation *op) {
     return (void)e.clone(*op, scalars);
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return convertReduce(reduce);
+  if (auto prefix = dyn_cast<PrefixOp>(op))
+    return convertPrefix(prefix);
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return forEachFragment(
         getShape(scatter.getValue()), [&](Fragment &fragment) {

@@ -240,3 +240,30 @@ void VectorAccess::add(Val values) const {
     memref::AtomicYieldOp::create(e, sum.bitcast(type));
   });
 }
+
+void VectorAccess::publish(Val words) const {
+  Emitter &e = buffer.getEmitter();
+  forEachLane(*this, [&](Val lane, Val index) {
+    Val word = e.emit<vector::ExtractOp>(words, OpFoldResult(Value(lane)));
+    memref::AtomicRMWOp::create(e, arith::AtomicRMWKind::assign,
+                                markPublished(word), buffer, ValueRange{index});
+  });
+}
+
+Val VectorAccess::await() const {
+  Emitter &e = buffer.getEmitter();
+  VectorType type = getVectorType(*this);
+  Value slot = getSlot(type), first = e.index(0);
+  vector::StoreOp::create(e, arith::ConstantOp::create(e, e.getZeroAttr(type)),
+                          slot, first);
+  forEachLane(*this, [&](Val lane, Val index) {
+    // An update that changes nothing is `memref`'s one atomic load.
+    Vals words = awaitPublished(e, 1, [&](int64_t) {
+      return e.emit<memref::AtomicRMWOp>(arith::AtomicRMWKind::ori,
+                                         e.integer(e.getI64Type(), 0), buffer,
+                                         ValueRange{index});
+    });
+    memref::StoreOp::create(e, words[0], slot, Value(lane));
+  });
+  return e.emit<vector::LoadOp>(type, slot, ValueRange{first});
+}

@@ -21,6 +21,9 @@ struct VectorAccess {
   void store(Val values) const;
   /// Adds atomically, lane by lane.
   void add(Val values) const;
+  /// As `tile.publish` and `tile.await`.
+  void publish(Val words) const;
+  Val await() const;
 
   /// A flat memref of the stored type.
   Val buffer;

@@ -40,6 +40,7 @@ private:
   void lower(IotaOp op);
   void lower(tensor::ExtractOp op);
   void lower(ReduceOp op);
+  void lower(PrefixOp op);
   void lower(TicketOp op);
   void lower(scf::IfOp op);
   void convertElementwise(Operation *op);
@@ -146,6 +147,46 @@ void Vectorizer::lower(ReduceOp op) {
   bind(op.getResults(), state);
 }
 
+/// In each round, the later half of every block takes the earlier half's total.
+/// So the first rounds stay within a register's own lanes of 16 bytes.
+void Vectorizer::lower(PrefixOp op) {
+  ArrayRef<int64_t> shape = op.getInputType().getShape();
+  int64_t lanes = computeProduct(shape), extent = shape[op.getAxis()],
+          stride = computeStrides(shape)[op.getAxis()];
+  int64_t flip = op.getReverse() ? extent - 1 : 0;
+  Vals state = getAll(op.getInputs()), identity = getIdentity(op.getIdentity());
+  auto getRank = [&](int64_t lane) { return (lane / stride % extent) ^ flip; };
+  auto findLane = [&](int64_t lane, int64_t rank) {
+    return lane + ((rank ^ flip) - lane / stride % extent) * stride;
+  };
+  // `from` gives the rank that a rank takes, or -1 for the identity.
+  auto move = [&](auto from) {
+    auto places = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+      int64_t rank = from(getRank(lane));
+      return rank < 0 ? lanes + lane : findLane(lane, rank);
+    });
+    Vals moved;
+    for (auto [part, neutral] : llvm::zip_equal(state, identity))
+      moved.push_back(e.emit<vector::ShuffleOp>(
+          part, e.splat(neutral, part.getType()), places));
+    return moved;
+  };
+  for (int64_t half = 1; half < extent; half *= 2) {
+    Vals both = move([&](int64_t rank) {
+      return rank & half ? rank / half * half - 1 : -1;
+    });
+    both.append(state);
+    state = callOnLanes(op.getBody().front(), both);
+  }
+  auto lasts = llvm::filter_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+    return getRank(lane) == extent - 1;
+  });
+  for (auto [total, part] : llvm::zip_equal(op.getTotals(), state))
+    bind(total, pickLanes(part, lasts));
+  bind(op.getPrefixes(),
+       op.getExclusive() ? move([](int64_t rank) { return rank - 1; }) : state);
+}
+
 /// An atomic update acquires and releases.
 void Vectorizer::lower(TicketOp op) {
   Value counters = get(op.getCounters()), index = get(op.getIndex());
@@ -197,8 +238,7 @@ Vals Vectorizer::callOnLanes(Block &body, ArrayRef<Val> vectors) {
 
 /// The lanes of a region may disagree, so both sides are computed.
 void Vectorizer::lower(scf::IfOp op) {
-  Operation *scope = op->getParentOfType<ReduceOp>();
-  scope = scope ? scope : op->getParentOfType<MapOp>();
+  Operation *scope = getScalarScope(op);
   if (!scope ||
       !isa<VectorType>(get(scope->getRegion(0).getArgument(0)).getType()))
     return convertStructured(op);
@@ -240,8 +280,8 @@ void Vectorizer::convert(Operation *op) {
   e.setLoc(op->getLoc());
   formulas.visit(op);
   TypeSwitch<Operation *>(op)
-      .Case<memref::AllocaOp, IotaOp, tensor::ExtractOp, ReduceOp, TicketOp,
-            scf::IfOp>([&](auto typed) { lower(typed); })
+      .Case<memref::AllocaOp, IotaOp, tensor::ExtractOp, ReduceOp, PrefixOp,
+            TicketOp, scf::IfOp>([&](auto typed) { lower(typed); })
       .Case([&](arith::ConstantOp constant) {
         TypedAttr value = constant.getValue();
         if (auto elements = dyn_cast<DenseElementsAttr>(value))
@@ -283,6 +323,13 @@ void Vectorizer::convert(Operation *op) {
         VectorAccess access = getAccess(scatter, scatter.getValue().getType());
         Val tile = get(scatter.getValue());
         scatter.getAdds() ? access.add(tile) : access.store(tile);
+      })
+      .Case([&](AwaitOp await) {
+        bind(await.getResult(), getAccess(await, await.getType()).await());
+      })
+      .Case([&](PublishOp publish) {
+        getAccess(publish, publish.getValue().getType())
+            .publish(get(publish.getValue()));
       })
       .Case([&](BlockIdOp id) {
         auto dimension = static_cast<gpu::Dimension>(id.getDimension());

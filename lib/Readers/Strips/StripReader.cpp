@@ -132,17 +132,6 @@ State StripReader::keepWanted(const Combiner &own, State state,
   return hasRegion ? keepWhere(own, isWanted, std::move(state)) : state;
 }
 
-/// With no distance it asks for those elements, and only as far as level 2.
-static void prefetch(Value buffer, Val first, int64_t count, int64_t distance) {
-  int64_t size = getStorageBytes(getElementTypeOrSelf(buffer));
-  for (int64_t done = 0; done < count * size; done += kCacheLineBytes)
-    memref::PrefetchOp::create(first.getEmitter(), buffer,
-                               ValueRange{first + (distance + done) / size},
-                               /*isWrite=*/false,
-                               /*localityHint=*/distance ? 3 : 2,
-                               /*isDataCache=*/true);
-}
-
 void StripReader::lookAhead(const Vals &indices, int64_t count) const {
   const Stage &first = problem.stages.front(), &last = problem.stages.back();
   count *= std::max<int64_t>(s.getStep(), 1);

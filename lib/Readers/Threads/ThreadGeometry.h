@@ -21,12 +21,8 @@ struct ThreadGeometry : Geometry {
   ThreadGeometry(const Problem &given, ScheduleAttr s, const Twine &takes,
                  int64_t unit, Arrangement how = {});
 
-  /// Requires whole units, which start on a boundary.
-  void align(int64_t unit);
   /// Requires inputs that one head brings to a boundary.
   void alignHeads();
-  /// Gives each slot as many lines, whose results must start on a boundary.
-  void setLinesPerSlot(int64_t lines);
   /// Cuts the last `numInner` kept axes into groups.
   void countGroups(size_t numInner);
   void countBatches(bool peels);

@@ -45,7 +45,7 @@ static TargetAttr describeSet(MLIRContext *context, const InstructionSet &set) {
                   Native::Storage16 | Native::DeviceOrdering |
                   Native::IeeeSpecials | Native::Subnormals |
                   Native::NarrowTypes | Native::RoundingControl |
-                  Native::IeeeArithmetic | Native::Packed;
+                  Native::IeeeArithmetic | Native::Packed | Native::Progress;
   // Narrow indices would save a processor nothing.
   TuningAttr usual = TuningAttr::get(context);
   auto tuning = TuningAttr::get(

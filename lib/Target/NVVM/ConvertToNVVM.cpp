@@ -48,6 +48,15 @@ static Value update(ImplicitLocOpBuilder &b, Operation *access,
                                    LLVM::AtomicOrdering::monotonic, "device");
 }
 
+template <typename Op>
+static Op relaxIf(bool isAtomic, Op access) {
+  if (isAtomic) {
+    access.setOrdering(LLVM::AtomicOrdering::monotonic);
+    access.setSyncscope("device");
+  }
+  return access;
+}
+
 static Value lowerAtomic(ImplicitLocOpBuilder &b, AtomicOp op) {
   constexpr LLVM::AtomicBinOp kinds[] = {
       LLVM::AtomicBinOp::add, LLVM::AtomicBinOp::_and, LLVM::AtomicBinOp::_or};
@@ -93,13 +102,15 @@ static void lowerTileOp(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case([&](ReadOp read) {
         Type type = read.getType();
-        result = LLVM::LoadOp::create(b, type, getAddress(b, op),
-                                      getStorageBytes(type));
+        auto load = LLVM::LoadOp::create(b, type, getAddress(b, op),
+                                         getStorageBytes(type));
+        result = relaxIf(read.getAtomic(), load);
       })
       .Case([&](WriteOp write) {
         Type type = write.getValue().getType();
-        LLVM::StoreOp::create(b, write.getValue(), getAddress(b, op),
-                              getStorageBytes(type));
+        relaxIf(write.getAtomic(),
+                LLVM::StoreOp::create(b, write.getValue(), getAddress(b, op),
+                                      getStorageBytes(type)));
       })
       .Case([&](AtomicOp atomic) { result = lowerAtomic(b, atomic); })
       .Case([&](AddToOp) {

@@ -19,11 +19,12 @@ constexpr unsigned kArchitectures[] = {75,  80,  86,  87,  89, 90,
 static TargetAttr describeArch(MLIRContext *context, unsigned arch,
                                unsigned multiprocessors,
                                unsigned workgroupMemory) {
-  Native native =
-      Native::F64 | Native::I64 | Native::Storage8 | Native::Storage16 |
-      Native::DeviceOrdering | Native::IeeeSpecials | Native::Subnormals |
-      Native::NarrowTypes | Native::RoundingModes | Native::Atomics64 |
-      Native::FloatAtomics | Native::Fma | Native::MathLibrary;
+  Native native = Native::F64 | Native::I64 | Native::Storage8 |
+                  Native::Storage16 | Native::DeviceOrdering |
+                  Native::IeeeSpecials | Native::Subnormals |
+                  Native::NarrowTypes | Native::RoundingModes |
+                  Native::Atomics64 | Native::FloatAtomics | Native::Fma |
+                  Native::MathLibrary | Native::Progress;
   // `max.NaN` came with Ampere.
   native = bitEnumSet(native, Native::FloatMinMax, arch >= 80);
   native = bitEnumSet(native, Native::Clusters, arch >= 90);

@@ -11,6 +11,14 @@ func.func @range(%x: tensor<5xi8>) -> (tensor<i8>, tensor<i8>) {
   return %low, %high : tensor<i8>, tensor<i8>
 }
 
+func.func @groups(%x: tensor<?xf32>, %offsets: tensor<?xi32>, %ids: tensor<?xi32>, %n: index)
+    -> (tensor<?xf32>, tensor<?xf32>) {
+  %sums = tile.segment_reduce sum %x offsets %offsets : tensor<?xf32>, tensor<?xi32> -> tensor<?xf32>
+  %running = tile.scan sum %sums axis 0 : tensor<?xf32> -> tensor<?xf32>
+  %peaks = tile.segment_reduce max %x ids %ids segments %n : tensor<?xf32>, tensor<?xi32> -> tensor<?xf32>
+  return %running, %peaks : tensor<?xf32>, tensor<?xf32>
+}
+
 // Each workgroup sums a row and adds `extra`.
 tile.kernel @kernel(%x: memref<?x4xf32>, %extra: f32, %out: memref<?xf32>) {
   %c0 = arith.constant 0 : index

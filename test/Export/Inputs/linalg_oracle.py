@@ -3,6 +3,7 @@
 usage: linalg_oracle.py FOLDER LLVM_BIN
 """
 
+import itertools
 import random
 import subprocess
 import sys
@@ -15,6 +16,7 @@ RANKING = ["min", "max", "argmin", "argmax"]
 OF_FLOATS = ["sum", "prod", *RANKING, "mean", "var", "std", "norm", "logsumexp"]
 OF_INTEGERS = ["sum", "prod", *RANKING, "and", "or", "xor"]
 KINDS = {"f16": OF_FLOATS, "f32": OF_FLOATS, "f64": OF_FLOATS, "i8": OF_INTEGERS}
+SCANNED = ["sum", "prod", "min", "max", "logsumexp", "and", "or", "xor"]
 LOWERING = [
     *(
         "--one-shot-bufferize=bufferize-function-boundaries",
@@ -32,7 +34,7 @@ def spell(shape, element):
     return f"tensor<{'x'.join([*map(str, shape), element])}>"
 
 
-def write(name, kind, element):
+def write(name, kind, element, form):
     """It converts an `f64` argument, and gives its result as a flat one."""
     is_float, is_arg = element != "i8", kind.startswith("arg")
     axes = dice.sample(range(3), 1 if is_arg else dice.randrange(4))
@@ -43,6 +45,14 @@ def write(name, kind, element):
     ]
     result = "i64" if is_arg else element
     clauses = "where %m " * is_masked + f"axis {axes}" + " keepdims" * keepdims
+    op, types = "reduce", spell(shape, element)
+    if form == "scan":
+        op, kept = "scan", shape
+        clauses = f"axis {dice.randrange(3)}" + " exclusive" * keepdims + " reverse" * is_masked
+    elif form != "reduce":
+        op, types = "segment_reduce", f"{types}, tensor<3xi32>"
+        kept = [2, *shape[1:]]
+        clauses = "where %m " * is_masked + form
     if is_varied and (is_float or kind in RANKING):
         clauses += " skip_nan" if is_float else " unsigned"
 
@@ -59,7 +69,10 @@ func.func @{name}(%given: {spell(SHAPE, "f64")}) -> tensor<?xf64> {{
   %size = math.absf %wide : {whole}
   %m = arith.cmpf ueq, %wide, %size : {whole}
   %x = {convert("%wide", shape, "f64", element)}
-  %r = tile.reduce {kind} %x {clauses} : {spell(shape, element)} -> {spell(kept, result)}
+  %offsets = arith.constant dense<{sorted(dice.choices(range(4), k=3))}> : tensor<3xi32>
+  %ids = arith.constant dense<{dice.choices([-1, 0, 1, 1, 2], k=3)}> : tensor<3xi32>
+  %n = arith.constant 2 : index
+  %r = tile.{op} {kind} %x {clauses} : {types} -> {spell(kept, result)}
   %real = {convert("%r", kept, result, "f64")}
   %flat = tile.reshape %real : {spell(kept, "f64")} -> tensor<?xf64>
   return %flat : tensor<?xf64>
@@ -69,9 +82,14 @@ func.func @{name}(%given: {spell(SHAPE, "f64")}) -> tensor<?xf64> {{
 folder.mkdir(exist_ok=True)
 functions, calls, expected = [], [], []
 for element, kinds in KINDS.items():
-    for kind in 2 * kinds:
+    groupings = itertools.cycle(["offsets %offsets", "ids %ids segments %n"])
+    for kind, form in [
+        *((kind, "reduce") for kind in 2 * kinds),
+        *((kind, "scan") for kind in kinds if kind in SCANNED),
+        *zip(kinds, groupings, strict=False),
+    ]:
         name = f"f{len(functions)}"
-        functions.append(write(name, kind, element))
+        functions.append(write(name, kind, element, form))
         values = [-2, -1, 0, 1, 2, 3] * 2 + [np.nan, np.inf] * (element != "i8")
         x = np.array(dice.choices(values, k=np.prod(SHAPE)), "float64").reshape(SHAPE)
         np.save(folder / "x.npy", x)

@@ -5,6 +5,8 @@ import re
 import sys
 from pathlib import Path
 
+NOT_SCANNED = {"argmin", "argmax", "mean", "var", "std", "norm"}
+
 definitions = "".join(path.read_text() for path in Path(sys.argv[1]).glob("*.td"))
 
 
@@ -18,4 +20,5 @@ settings = {(reader, mapping) for reader, mapping, _ in cases}
 assert {reader for reader, _ in settings} == set(list_cases("ReaderKind"))
 assert {mapping for _, mapping in settings} == set(list_cases("Mapping"))
 for setting, kind in itertools.product(settings, list_cases("Kind")):
-    assert (*setting, kind) in cases, f"no case has {kind} under {setting}"
+    if not (setting[0].startswith("scan") and kind in NOT_SCANNED):
+        assert (*setting, kind) in cases, f"no case has {kind} under {setting}"

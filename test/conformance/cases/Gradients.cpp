@@ -185,11 +185,38 @@ tile.kernel @primal(%x: memref<?x?xvector<2x2x$t>>, %rows: memref<?xvector<2x2x$
   tile.return
 })";
 
+static const char *const kScans = R"(
+func.func @primal(%x: tensor<3x5x$t>, %b: tensor<3x5x$t>) -> (tensor<3x5x$t>, tensor<3x5x$t>, tensor<3x5x$t>) {
+  %sums = tile.scan sum %x axis 0 exclusive : tensor<3x5x$t> -> tensor<3x5x$t>
+  %products = tile.scan prod %x axis 1 reverse : tensor<3x5x$t> -> tensor<3x5x$t>
+  %scale, %h = tile.scan custom %x, %b axis 1 identity [1.0 : $t, 0.0 : $t]
+      : tensor<3x5x$t>, tensor<3x5x$t> -> tensor<3x5x$t>, tensor<3x5x$t> {
+  ^bb0(%a0: $t, %b0: $t, %a1: $t, %b1: $t):
+    %s = arith.mulf %a0, %a1 : $t
+    %carried = arith.mulf %b0, %a1 : $t
+    %u = arith.addf %carried, %b1 : $t
+    tile.yield %s, %u : $t, $t
+  }
+  return %sums, %products, %h : tensor<3x5x$t>, tensor<3x5x$t>, tensor<3x5x$t>
+})";
+
+static const char *const kSegments = R"(
+func.func @primal(%x: tensor<7x2x$t>) -> (tensor<3x2x$t>, tensor<2x2x$t>) {
+  %offsets = arith.constant dense<[1, 4, 4, 6]> : tensor<4xi64>
+  %ids = arith.constant dense<[1, 0, -1, 1, 1, 2, 0]> : tensor<7xi32>
+  %n = arith.constant 2 : index
+  %products = tile.segment_reduce prod %x offsets %offsets : tensor<7x2x$t>, tensor<4xi64> -> tensor<3x2x$t>
+  %peaks = tile.segment_reduce max %x ids %ids segments %n : tensor<7x2x$t>, tensor<7xi32> -> tensor<2x2x$t>
+  return %products, %peaks : tensor<3x2x$t>, tensor<2x2x$t>
+})";
+
 std::vector<Differentiable> conformance::getDifferentiables() {
   return {{"sums", kSums, {{2, 3, 4}}, {{3}, {2, 1, 4}}},
           {"centre", kCentre, {{3, 7}}, {{3, 7}}},
           {"shapes", kShapes, {{6}, {1, 2, 3}, {}, {2}}, {{3, 4, 2}}},
           {"slices", kSlices, {{5, 8}, {4, 3}, {}}, {{10, 3}, {5, 8}, {7}}},
+          {"scans", kScans, {{3, 5}, {3, 5}}, {{3, 5}, {3, 5}, {3, 5}}},
+          {"segments", kSegments, {{7, 2}}, {{3, 2}, {2, 2}}},
           {"tiles", kTiles, {{3, 4}, {2}, {8}, {5}}, {}, {3, 1, 1}},
           {"row-max", kRowMax, {{3, 11}, {3}}, {}, {2, 1, 1}},
           {"control-flow", kControlFlow, {{12}, {4}, {12}, {4}}},

@@ -33,6 +33,13 @@ Table conformance::makeRandomOps(uint64_t firstSeed, uint64_t count) {
   return table;
 }
 
+Table conformance::makeRandomWalks(uint64_t firstSeed, uint64_t count) {
+  Table table;
+  for (uint64_t i = 0; i < count; ++i)
+    table.push_back(makeRandomWalk(firstSeed + i));
+  return table;
+}
+
 Table conformance::makeRandomSchedules(uint64_t firstSeed, uint64_t count) {
   Table table;
   for (uint64_t i = 0; i < count; ++i)
@@ -47,9 +54,11 @@ void conformance::addRandomCases(Table &table) {
   llvm::append_range(table, makeRandomKernels(1, 8));
   llvm::append_range(table, makeRandomGraphs(1, 6));
   llvm::append_range(table, makeRandomOps(1, 9));
+  llvm::append_range(table, makeRandomWalks(1, 6));
   Table more = makeRandomKernels(9, 32);
   llvm::append_range(more, makeRandomGraphs(7, 10));
   llvm::append_range(more, makeRandomOps(10, 40));
+  llvm::append_range(more, makeRandomWalks(7, 24));
   for (Case &test : more) {
     test.onlyOn = "cpu cuda";
     table.push_back(std::move(test));

@@ -16,6 +16,7 @@ struct Setting {
   const char *reader, *mapping, *parameters;
   Shape shape, axes;
   View view = {};
+  Form form = Form::Reduce;
 };
 } // namespace
 
@@ -82,7 +83,35 @@ static const Setting kForThreads[] = {
      "split",
      "lanes = 64, vector = 4, parts = \"3\"",
      {901, 3},
-     {0}}};
+     {0}},
+    {"scan_rows",
+     "subgroup",
+     "lanes = 8, vector = 4, unroll = 2, repeats = 2",
+     {21, 204},
+     {1},
+     {},
+     Form::Scan},
+    {"scan_rows",
+     "split",
+     "lanes = 64, strided = true, parts = \"3\"",
+     {2, 700},
+     {1},
+     {},
+     Form::Scan},
+    {"scan_columns",
+     "block",
+     "lanes = 4, vector = 2, unroll = 2",
+     {37, 46},
+     {0},
+     {},
+     Form::Scan},
+    {"segment_ranges",
+     "split",
+     "lanes = 16, unroll = 2, alone = 5, parts = \"5\"",
+     {0, 5},
+     {0},
+     {},
+     Form::Offsets}};
 
 static const Setting kForStrips[] = {
     {"strip_columns", "thread", "streams = 2, unroll = 2", {11, 150}, {0}},
@@ -126,21 +155,37 @@ static const Setting kForStrips[] = {
      {2, 6001},
      {1}}};
 
-static const char *const kCustom = R"(
-func.func @main(%x: $in) -> $out {
-  %r = tile.reduce custom %x axis [$axes] identity [0 : i32] : $in -> $out {
-  ^bb0(%a: i32, %b: i32):
-    %sum = arith.addi %a, %b : i32
-    %product = arith.muli %a, %b : i32
-    %both = arith.addi %sum, %product : i32
-    tile.yield %both : i32
-  }
-  return %r : $out
-})";
+static const Setting kForVectors[] = {
+    {"scan_rows", "thread", "unroll = 2", {21, 203}, {1}, {}, Form::Scan},
+    {"scan_columns",
+     "split",
+     "unroll = 2, capacity = 16, parts = \"3\"",
+     {37, 45},
+     {0},
+     {},
+     Form::Scan},
+    {"segment_ranges",
+     "split",
+     "lanes = 4, unroll = 2, parts = \"5\"",
+     {0},
+     {0},
+     {},
+     Form::Offsets},
+    {"segment_tables",
+     "split",
+     "unroll = 2, parts = \"3\"",
+     {0, 5},
+     {0},
+     {},
+     Form::Ids}};
 
-static std::string spell(const Shape &shape) {
-  return shape.empty() ? "tensor<i32>"
-                       : concat("tensor<", formatShape(shape), "xi32>");
+static Case makeCase(const Reduction &op, const std::string &group,
+                     const Shape &shape) {
+  if (op.form == Form::Reduce || op.form == Form::Scan)
+    return op.on(group, shape);
+  Grouping ragged = makeOffsets("ragged", {0, 3, 1, 0, 0, 410, 7, 2, 33, 0}, 2);
+  return op.by(group, op.form == Form::Ids ? toIds(ragged, true) : ragged,
+               Shape(shape.begin() + 1, shape.end()));
 }
 
 static void addKinds(Table &table, const Setting &setting, const char *common,
@@ -161,22 +206,17 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
     // An index is along one axis, or all.
     if (!op.isArg() || setting.axes.size() == 1)
       op.axes = setting.axes;
-    Pattern pattern =
-        getTellingPattern(op.kind == Kind::Custom ? Kind::Xor : op.kind, false);
-    Case test = op.isStatistic() ? op.on(group, setting.shape)
-                                 : op.on(group, setting.shape,
-                                         op.spread(setting.shape, pattern));
-    if (op.kind == Kind::Custom)
-      test.program =
-          substitute(kCustom, {{"in", spell(setting.shape)},
-                               {"out", spell(op.getResultShape(setting.shape))},
-                               {"axes", runtime::join(setting.axes, ", ")}});
+    op.form = setting.form;
+    if (op.form == Form::Scan && !op.scans())
+      continue;
+    Case test = makeCase(op, group, setting.shape);
     test.attribute =
         concat("mapping = ", setting.mapping, ", reader = ", setting.reader,
                ", ", common, ", ", setting.parameters);
     llvm::StringRef text = test.attribute;
-    if (op.kind == Kind::Var && !text.contains("drafts") &&
-        !text.contains("direct") && !text.contains("ed_rows"))
+    if (op.kind == Kind::Var && op.form == Form::Reduce &&
+        !text.contains("drafts") && !text.contains("direct") &&
+        !text.contains("ed_rows"))
       test.attribute += ", drafts = true";
     test.inputs[0].view = setting.view;
     test.onlyOn = onlyOn;
@@ -190,4 +230,6 @@ void conformance::addReaderCases(Table &table) {
     addKinds(table, setting, "threads = 64", "cuda vulkan webgpu");
   for (const Setting &setting : kForStrips)
     addKinds(table, setting, "vector = 4, capacity = 64", "cpu");
+  for (const Setting &setting : kForVectors)
+    addKinds(table, setting, "vector = 4", "cpu");
 }

@@ -95,3 +95,58 @@ Case conformance::makeRandomOp(uint64_t seed) {
   test.maySpill = true;
   return test;
 }
+
+/// Lengths of one magnitude, or of any. Half the time some rows are in none.
+static Grouping drawGrouping(Dice &dice, int64_t rows) {
+  int64_t skipped = dice.oneIn(2) ? dice.below(rows / 8 + 1) : 0;
+  int64_t scale = dice.below(15);
+  bool varies = dice.oneIn(2);
+  std::vector<int64_t> lengths;
+  for (int64_t left = rows - 2 * skipped; left > 0 || dice.oneIn(2);
+       left -= lengths.back())
+    lengths.push_back(std::min(
+        left, dice.below(2 << (varies ? dice.below(scale + 1) : scale))));
+  return makeOffsets("drawn", lengths, skipped);
+}
+
+Case conformance::makeRandomWalk(uint64_t seed) {
+  Dice dice(~seed);
+  Reduction op = drawOp(dice);
+  op.keepdims = false;
+  if (dice.oneIn(6))
+    op = {.kind = Kind::Custom,
+          .type = ElementType::I32,
+          .isDynamic = op.isDynamic};
+  Shape shape = drawShape(dice, /*mayBeEmpty=*/true);
+  if (shape.empty())
+    shape = {1};
+  if (dice.oneIn(3) && countElements(shape) <= 1 << 13)
+    op.schedule = kForcedSchedules[dice.below(4)];
+  std::string group = concat("walks/", seed);
+  Case test;
+  if (op.scans() && dice.oneIn(2)) {
+    int64_t axis = dice.below(std::ssize(shape));
+    bool isExclusive = dice.oneIn(2);
+    op = op.scanning(axis, isExclusive, dice.oneIn(2));
+    test = dice.oneIn(2) || op.kind == Kind::Custom
+               ? op.on(group, shape)
+               : op.on(group, shape, drawFill(dice, op, shape));
+  } else {
+    op = op.grouped(dice.among<Form>({Form::Offsets, Form::Ids}));
+    op.indexType =
+        dice.among<ElementType>({ElementType::I32, ElementType::I64});
+    op.isMasked = dice.oneIn(5);
+    Grouping grouping = drawGrouping(dice, shape[0]);
+    if (op.form == Form::Ids)
+      grouping = toIds(grouping, !dice.oneIn(4));
+    test = op.by(group, grouping, Shape(shape.begin() + 1, shape.end()),
+                 dice.oneIn(2) ? Fill() : drawFill(dice, op, shape));
+  }
+  test.inputs[0].view = drawView(dice, std::ssize(shape));
+  test.resultView = drawView(dice, std::ssize(shape));
+  if (op.form == Form::Scan && dice.oneIn(5))
+    test.tuning = "piece_bytes = 16384";
+  test.probesLoopLimit = op.schedule != Schedule::Auto;
+  test.maySpill = true;
+  return test;
+}

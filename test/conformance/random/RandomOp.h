@@ -10,6 +10,8 @@ namespace tile::conformance {
 /// One `tile.reduce` of any kind, type, mode, shape, layout and schedule, on
 /// data whose result doesn't depend on the order.
 Case makeRandomOp(uint64_t seed);
+/// The same of a `tile.scan` or a `tile.segment_reduce`.
+Case makeRandomWalk(uint64_t seed);
 
 } // namespace tile::conformance
 

@@ -16,6 +16,12 @@ func.func @scalars(%flag: i1, %byte: i8, %half: f16, %real: f32, %wide: i64) -> 
   return %r : tensor<5xf32>
 }
 
+func.func @ragged(%x: tensor<?xf32>, %offsets: tensor<?xi32>) -> tensor<?xf32> {
+  %sums = tile.segment_reduce sum %x offsets %offsets : tensor<?xf32>, tensor<?xi32> -> tensor<?xf32>
+  %running = tile.scan sum %sums axis 0 : tensor<?xf32> -> tensor<?xf32>
+  return %running : tensor<?xf32>
+}
+
 tile.kernel @count(%total: memref<1xf32>) {
   %c0 = arith.constant 0 : index
   %one = arith.constant dense<1.0> : tensor<1xf32>

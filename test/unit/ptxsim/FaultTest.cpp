@@ -241,6 +241,45 @@ TEST(Faults, TrapsAndHangs) {
   EXPECT_TRUE(succeeds(harness.run("")));
 }
 
+/// Each block waits for the one before it, by the number in `r1`.
+static std::string passAlong(const std::string &number,
+                             const std::string &retry = "@p1 bra again;") {
+  return number + R"( mad.wide.u32 d0, r1, 4, in; mov.u32 r0, 0;
+      setp.eq.u32 p0, r1, 0; @p0 bra done;
+    again:
+      ld.relaxed.gpu.b32 r0, [d0]; setp.eq.u32 p1, r0, 0; )" +
+         retry + R"(
+    done:
+      add.u32 r0, r0, 1; st.relaxed.gpu.b32 [d0+4], r0;)";
+}
+
+TEST(Faults, BlocksThatWaitForEachOther) {
+  const std::string inOrder = "atom.relaxed.gpu.add.u32 r1, [in], 1;";
+  auto count = [](const std::string &body, uint64_t seed) {
+    Harness harness({.seed = seed});
+    return harness.run(body, 1, 50).map([&](const Counters &) {
+      return harness.download(harness.in, 51)[50];
+    });
+  };
+  for (uint64_t seed = 1; seed < 4; ++seed) {
+    EXPECT_EQ(count(passAlong(inOrder), seed).value_or(0), 50);
+    // Blocks don't start in the order of their indices.
+    EXPECT_TRUE(failsWith(count(passAlong("mov.u32 r1, bid;"), seed), Deadlock,
+                          "no running block"));
+    // One that gives up has read a stale value.
+    EXPECT_LT(
+        count(passAlong(inOrder +
+                            "mov.u32 r2, 0; idle: ld.relaxed.gpu.b32 r3, [in];"
+                            "add.u32 r2, r2, 1; and.b32 r3, r1, 3; setp.lt.u32 "
+                            "p2, r2, r3;"
+                            "@p2 bra idle;",
+                        ""),
+              seed)
+            .value_or(50),
+        50);
+  }
+}
+
 TEST(Faults, RacesBetweenBlocks) {
   for (uint64_t seed = 0; seed < 4; ++seed) {
     EXPECT_TRUE(failsWith(run("st.b32 [out], bid;", 1, 2, seed), GlobalRace));

@@ -80,6 +80,12 @@ struct PlannedScratch {
   bool zeroed = false;
 };
 
+/// An argument whose integers must rise from 0 or more to at most `rows`.
+struct PlannedOffsets {
+  uint32_t argument = 0;
+  int64_t rows = 0;
+};
+
 struct LaunchPlan {
   /// An index into `Entry::plans`.
   size_t plan = 0;
@@ -90,9 +96,13 @@ struct LaunchPlan {
   int64_t maxWorkgroupMemoryBytes = 0;
   /// With its counters, or 0 if the entry doesn't print.
   int64_t printBufferBytes = 0;
+  std::vector<PlannedOffsets> offsets = {};
 
   int64_t getNumDispatches() const;
   int64_t getScratchBytes() const;
+  /// For whoever has an argument in host memory. It refuses bad offsets, and
+  /// reads no other argument.
+  Status checkOffsets(size_t argument, const HostView &view) const;
 };
 
 /// Refuses a program with an entry whose every plan needs an instruction set

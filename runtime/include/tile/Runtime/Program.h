@@ -170,6 +170,13 @@ struct Check {
   Message message;
 };
 
+/// A parameter of one axis whose integers must rise from 0 or more to at most
+/// `rows`. They are only read if they come from host memory.
+struct OffsetsCheck {
+  uint32_t parameter = 0;
+  ExprId rows = 0;
+};
+
 /// Memory that lives for one launch. It is only allocated if it is bound.
 struct Scratch {
   ExprId bytes = 0;
@@ -233,6 +240,7 @@ struct Plan {
   std::vector<Check> checks;
   std::vector<Scratch> scratch;
   std::vector<Step> steps;
+  std::vector<OffsetsCheck> offsets = {};
 };
 
 constexpr int64_t kDynamic = -1;

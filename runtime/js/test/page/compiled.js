@@ -57,6 +57,28 @@ export const tests = {
     );
   },
 
+  async "scans and segments take offsets, ids and a count"(device) {
+    const { runtime, executable, x } = await setUp(device);
+    const words = (...values) =>
+      runtime.upload(new Int32Array(values), {
+        type: "i32",
+        sizes: [values.length],
+      });
+    const results = executable.run("groups", [
+      { ...x, sizes: [4], strides: [1], offset: 1 },
+      words(0, 3, 3, 4),
+      words(1, 0, 1, -1),
+      2,
+    ]);
+    equal(
+      await Promise.all(results.map((result) => runtime.download(result))),
+      [
+        [6, 6, 10],
+        [2, 3],
+      ],
+    );
+  },
+
   async "kernels use subgroups unless they are hidden"(device) {
     const program = await fetchProgram("program");
     for (const hidden of [{}, { subgroupSize: 1 }]) {
