@@ -69,10 +69,12 @@ TEST_P(Linked, ChecksOffsets) {
   Floats offsets(words, {4});
   offsets.dtype.code = kDLInt;
   float sums[3] = {};
-  ASSERT_EQ(consume(ragged(device, Floats(x, {6}), offsets, Floats(sums, {3}))), "");
+  ASSERT_EQ(consume(ragged(device, Floats(x, {6}), offsets, Floats(sums, {3}))),
+            "");
   EXPECT_THAT(sums, ElementsAre(5, 5, 65));
-  EXPECT_THAT(consume(ragged(device, Floats(x, {5}), offsets, Floats(sums, {3}))),
-              HasSubstr("offset 3 to be from 3 to 5, got 6"));
+  EXPECT_THAT(
+      consume(ragged(device, Floats(x, {5}), offsets, Floats(sums, {3}))),
+      HasSubstr("offset 3 to be from 3 to 5, got 6"));
 }
 
 TEST_P(Linked, LeavesATensorInABuffer) {

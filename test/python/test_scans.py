@@ -19,7 +19,9 @@ SCANS = {
 class ScansTest(unittest.TestCase):
     def test_views(self):
         dice = np.random.default_rng(22)
-        for (name, scan), type in zip(SCANS.items(), ["f4", "i1", "u1", "f8"], strict=True):
+        for (name, scan), type in zip(
+            SCANS.items(), ["f4", "i1", "u1", "f8"], strict=True
+        ):
             for _ in range(40):
                 shape = dice.choice([1, 2, 7, 33, 70], 3)
                 x = take_view(dice, dice.integers(1, 200, shape).astype(type))
@@ -68,9 +70,13 @@ class SegmentsTest(unittest.TestCase):
             ]:
                 expected = [reduce(data[rows]) for rows in groups]
                 if kind.startswith("arg"):
-                    expected = [rows[i] for rows, i in zip(groups, expected, strict=True)]
+                    expected = [
+                        rows[i] for rows, i in zip(groups, expected, strict=True)
+                    ]
                 found = tilereduce.segment_reduce(kind, data, **by)
-                assert_allclose(found, expected, 1e-12, 1e-15, err_msg=kind, strict=True)
+                assert_allclose(
+                    found, expected, 1e-12, 1e-15, err_msg=kind, strict=True
+                )
 
     def test_shuffling_changes_no_bit_of_an_exact_sum(self):
         dice = np.random.default_rng(24)

@@ -48,7 +48,11 @@ def write(name, kind, element, form):
     op, types = "reduce", spell(shape, element)
     if form == "scan":
         op, kept = "scan", shape
-        clauses = f"axis {dice.randrange(3)}" + " exclusive" * keepdims + " reverse" * is_masked
+        clauses = (
+            f"axis {dice.randrange(3)}"
+            + " exclusive" * keepdims
+            + " reverse" * is_masked
+        )
     elif form != "reduce":
         op, types = "segment_reduce", f"{types}, tensor<3xi32>"
         kept = [2, *shape[1:]]
