@@ -12,8 +12,9 @@
 
 namespace tile::bench {
 
-/// A reduction of a dense matrix. A whole tensor is one row. With offsets, `rows`
-/// counts the segments and `columns` the elements, which 32-bit offsets follow.
+/// A reduction of a dense matrix. A whole tensor is one row. With offsets,
+/// `rows` counts the segments and `columns` the elements, which 32-bit offsets
+/// follow.
 struct MatrixReduction {
   /// The kind and the input's type, such as "sum f32" or "exact sum f32".
   std::string operation;

@@ -177,7 +177,9 @@ def make_dataset(case: Case) -> Iterator[Dataset]:
         elif case.kind == "rms_norm":
             inputs.append(share(case.type, dice.uniform(0.5, 1.5, case.shape[1])))
         elif case.segments:
-            inputs.append(share("i64", make_indices(case.segments, case.shape[0], dice)))
+            inputs.append(
+                share("i64", make_indices(case.segments, case.shape[0], dice))
+            )
         elif case.is_masked:
             inputs.append(share("i1", np.resize(dice.random(PERIOD) < 0.5, flat.size)))
         view = case.view(flat[case.offset :].reshape(case.shape))

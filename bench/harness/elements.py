@@ -11,6 +11,7 @@ NAMES = {
     "i1": "bool",
     "i8": "int8",
     "u8": "uint8",
+    "i32": "int32",
     "i64": "int64",
     "f16": "float16",
     "bf16": "bfloat16",

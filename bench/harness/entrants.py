@@ -34,7 +34,9 @@ class Peer:
 USUAL = ("main", "fused", *EVERYDAY)
 PEERS = {
     "numpy": Peer("NumPy", "numpy", ("main", *EVERYDAY), is_for_gpu=False),
-    "cub": Peer("CUB", "cub", ("main", "exact", "rows", "columns", *WALKS), is_for_cpu=False),
+    "cub": Peer(
+        "CUB", "cub", ("main", "exact", "rows", "columns", *WALKS), is_for_cpu=False
+    ),
     "torch-eager": Peer("PyTorch", "torch", USUAL),
     "torch-compile": Peer("torch.compile", "torch_compile", USUAL),
     "jax": Peer("JAX", "jax", USUAL),

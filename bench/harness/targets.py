@@ -126,8 +126,12 @@ CPU = [
     Target("The same, geometric mean", WALKS, best, 2, is_mean=True),
     Target("Share of a copy, each plain scan", PLAIN_SCANS, Figures.share, 0.7),
     Target("Share of the ceiling, each by offsets", BY_OFFSETS, Figures.share, 0.6),
-    Target("Growth in time of each of those at ten times the size", WALKS, _growth, most=11),
-    Target("Extra memory there, over the input", WALKS, Figures.extra_memory, most=0.25),
+    Target(
+        "Growth in time of each of those at ten times the size", WALKS, _growth, most=11
+    ),
+    Target(
+        "Extra memory there, over the input", WALKS, Figures.extra_memory, most=0.25
+    ),
     Target(
         "Speed of a warm call over `numpy.sum`'s",
         ("warm-call",),
@@ -158,9 +162,25 @@ GPU = {
             _over("cub"),
             1,
         ),
-        Target("Speed of each whole scan over CUB's", ("scan", "scan-exclusive"), _over("cub"), 0.95),
-        Target("Speed by offsets over CUB's, geometric mean", BY_OFFSETS[:3], _over("cub"), 1.5, is_mean=True),
-        Target("Speed by ids over PyTorch's repeatable one, each", BY_IDS, _over("torch-eager"), 2),
+        Target(
+            "Speed of each whole scan over CUB's",
+            ("scan", "scan-exclusive"),
+            _over("cub"),
+            0.95,
+        ),
+        Target(
+            "Speed by offsets over CUB's, geometric mean",
+            BY_OFFSETS[:3],
+            _over("cub"),
+            1.5,
+            is_mean=True,
+        ),
+        Target(
+            "Speed by ids over PyTorch's repeatable one, each",
+            BY_IDS,
+            _over("torch-eager"),
+            2,
+        ),
     ],
     "vulkan": [
         Target(

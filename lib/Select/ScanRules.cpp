@@ -16,9 +16,9 @@ constexpr int64_t kColumnTileBytes = 128;
 constexpr int64_t kRereadBatches = 16;
 /// A CPU reads this much of a row in one go, and no more rows at a time than
 /// its cache has ways, with the results'.
-constexpr int64_t kStripBytes = 2048, kStripRows = 4;
+constexpr int64_t kStripBytes = 4096, kStripRows = 4;
 /// With fewer groups, a CPU's long lines have parts too.
-constexpr int64_t kEnoughStrips = 8;
+constexpr int64_t kEnoughStrips = 4;
 constexpr int64_t kPrefetchBytes = 512;
 
 class ScanRules : public WalkRules {
@@ -36,7 +36,7 @@ private:
   void offerSplit(Draft draft, int64_t lanes, Val condition);
   void offerThreadRows(const Draft &draft);
   void offerThreadColumns(const Draft &draft);
-  void offerVectors(Draft draft);
+  void offerVectors(Draft draft, Val condition);
 };
 
 } // namespace
@@ -124,15 +124,17 @@ void ScanRules::offerThreadColumns(const Draft &draft) {
     return;
   int64_t across = std::clamp<int64_t>(
       kColumnTileBytes / (draft.vector * elementBytes), 1, kColumnThreads);
+  int64_t few = draft.vector == 1 ? 4 : 2;
   Val width = ceilDiv(lines, draft.vector);
   if (std::optional<int64_t> known = width.getConstant())
     across = std::min<int64_t>(across, llvm::bit_ceil<uint64_t>(*known));
-  else if (draft.vector == 1 && !isSlow)
-    offerSplit(draft, draft.threads / 4, width <= 8);
+  else if (!isSlow)
+    offerSplit(draft, draft.threads / few,
+               width <= (draft.vector == 1 ? 8 : few));
   offerSplit(draft, draft.threads / across, always);
 }
 
-void ScanRules::offerVectors(Draft draft) {
+void ScanRules::offerVectors(Draft draft, Val condition) {
   draft.mapping = forced.value_or(Mapping::Thread);
   if (draft.drafts)
     draft.vector = target.getVectorBytes() / 4;
@@ -143,10 +145,12 @@ void ScanRules::offerVectors(Draft draft) {
   };
   Val groupBytes = max(length, 1) * elementBytes;
   if (inner.isKept) {
-    draft.vector *= isSlow ? 1 : 2;
+    // Lines that one vector holds keep their states in registers.
+    bool isNarrow = !condition.is(1);
+    draft.vector *= isSlow || isNarrow ? 1 : 2;
     fitTo(run);
     draft.unroll = isSlow ? 1 : kStripRows;
-    if (!isSlow && !(run <= draft.vector).is(1))
+    if (!isSlow && !isNarrow && !(run <= draft.vector).is(1))
       draft.capacity = llvm::alignTo(kStripBytes / elementBytes, draft.vector);
     groupBytes =
         groupBytes * min(max(run, 1), std::max(draft.capacity, draft.vector));
@@ -155,7 +159,7 @@ void ScanRules::offerVectors(Draft draft) {
     draft.unroll = isSlow ? 1 : 4;
   }
   draft.strips = ceilDiv(kWalkedBytes, groupBytes);
-  draft.loadAhead = isStrided ? 0 : kPrefetchBytes;
+  draft.loadAhead = isStrided || draft.capacity != 0 ? 0 : kPrefetchBytes;
   if (!inner.isKept && !isStrided && !isSlow && !lines.is(1) && !forced) {
     Draft brief = draft;
     brief.unroll = 1;
@@ -165,22 +169,27 @@ void ScanRules::offerVectors(Draft draft) {
   }
   Val isWhole = (groupBytes < 4 * kWalkedBytes) |
                 (quote(draft, "groups") >= kEnoughStrips);
-  if (forced != Mapping::Split && !offer(draft, forced ? always : isWhole,
-                                         explain("go to one thread each")))
+  if (forced != Mapping::Split &&
+      !offer(draft, forced ? always : condition & isWhole,
+             explain("go to one thread each")))
     return;
   draft.mapping = Mapping::Split;
   draft.waits = true;
   draft.strips = {};
   draft.parts = max(ceilDiv(groupBytes, kWalkedBytes), 2);
-  offer(draft, always, explain("have parts, which wait for those before them"));
+  offer(draft, condition,
+        explain("have parts, which wait for those before them"));
 }
 
 void ScanRules::choose() {
   Draft draft =
       makeDraft(inner.isKept ? ReaderKind::ScanColumns : ReaderKind::ScanRows);
   draft.drafts = canDraft(draft);
-  if (!hasThreads)
-    return offerVectors(draft);
+  if (!hasThreads) {
+    if (inner.isKept && !run.getConstant() && !isSlow && !isStrided && !forced)
+      offerVectors(draft, run <= draft.vector);
+    return offerVectors(draft, always);
+  }
   // The general kernel does as well by the element.
   if (!isStrided && draft.vector == 1 && !forced)
     return;

@@ -12,10 +12,17 @@ namespace {
 /// A workgroup is one subgroup, so each can follow its own segments. A
 /// multiprocessor holds this many, and a few waves of them even out.
 constexpr int64_t kResidentSubgroups = 32, kWaves = 2;
+/// Single elements need this many loads to keep memory busy.
+constexpr int64_t kRangeLoads = 12;
 /// A lane reads a segment of up to this many bytes faster than all do in turn.
 constexpr int64_t kAloneBytes = 128;
 /// A table has at least this many rows for each of its entries.
-constexpr int64_t kRowsPerEntry = 8, kMaxTables = 256;
+constexpr int64_t kRowsPerEntry = 32, kMaxTables = 256;
+/// But a few tables may have fewer, so that there is work for several cores.
+constexpr int64_t kFewRows = 6, kFewTables = 4;
+/// A table of this many elements is beyond a core's cache, so the entries of
+/// later rows are fetched.
+constexpr int64_t kCachedEntries = 1 << 15, kRowsAhead = 24;
 /// The vectors that a CPU's states may take, out of at least 16.
 constexpr int64_t kColumnVectors = 8;
 
@@ -65,6 +72,8 @@ void SegmentRules::offerThreads(Draft draft) {
   if (!isStrided && inner.isKept && draft.vector == 1)
     return;
   draft.unroll = isSlow ? 1 : tuning.isSerial() ? 2 : stateValues > 2 ? 4 : 8;
+  if (draft.unroll == 8 && !inner.isKept && !isStrided)
+    draft.unroll = kRangeLoads;
   auto offerAcross = [&](int64_t across, Val condition) {
     draft.lanes = forced == Mapping::Thread ? 1 : draft.threads / across;
     bool hasAlone = draft.lanes >= 8 && draft.lanes <= 32 && !isBulky;
@@ -86,12 +95,20 @@ bool SegmentRules::offerTables(Draft draft, Val condition) {
   draft.mapping = Mapping::Split;
   draft.unroll = isSlow ? 1 : inner.isKept ? 4 : 8;
   Val count = quote(draft, "segments");
-  draft.parts = min(ceilDiv(length, max(count, 1) * kRowsPerEntry),
-                    length * lines / (kWalkedBytes / elementBytes));
+  Val filled = length / max(count, 1);
+  draft.parts =
+      min(max(filled / kRowsPerEntry, min(filled / kFewRows, kFewTables)),
+          length * lines / (kWalkedBytes / elementBytes));
   int64_t most = (int64_t{1} << (kTableLevelBits * kTableLevels)) - 1;
   draft.parts = max(max(min(draft.parts, kMaxTables), ceilDiv(length, most)),
                     forced ? 2 : 1);
-  return offer(draft, condition, explain("are added to a table for each part"));
+  Message reason = explain("are added to a table for each part");
+  Draft fetching = draft;
+  fetching.loadAhead = kRowsAhead;
+  return (isSlow || isStrided ||
+          offer(fetching, condition & (count * lines > kCachedEntries),
+                reason)) &&
+         offer(draft, condition, reason);
 }
 
 void SegmentRules::offerVectors(Draft draft) {
@@ -105,6 +122,7 @@ void SegmentRules::offerVectors(Draft draft) {
   };
   if (!inner.isKept && hasOffsets) {
     draft.lanes = draft.vector;
+    draft.alone = isSlow || isStrided || draft.vector > 16 ? 0 : draft.vector;
     return void(offerWith(draft.vector, always));
   }
   int64_t widest = draft.vector *

@@ -186,6 +186,8 @@ def get_bounds(case: Case) -> dict[str, float]:
     bounds |= {"amd": 2, "amd_portable": 2}
     if case.type == "f32":
         is_short = case.axes == (len(case.view_shape) - 1,) and case.line_length < 16
-        is_dearer = case.kind in ("argmax", *COMPOSED) or is_short or case.group in WALKS
+        is_dearer = (
+            case.kind in ("argmax", *COMPOSED) or is_short or case.group in WALKS
+        )
         bounds["sass"] = 24 if case.kind in WITH_EXP else 16 if is_dearer else 8
     return bounds

@@ -20,7 +20,12 @@ class Library(numpy.Library):
 
         def add(engine: str, x: Array, ids: Array) -> Array:
             return flox.groupby_reduce(
-                x.T, ids, func="sum", expected_groups=groups, fill_value=0, engine=engine
+                x.T,
+                ids,
+                func="sum",
+                expected_groups=groups,
+                fill_value=0,
+                engine=engine,
             )[0].T
 
         return {engine: partial(add, engine) for engine in ("numpy", "flox")}

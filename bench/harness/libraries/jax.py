@@ -24,7 +24,9 @@ GPU_BATCH = 8
 def _add_segments(case: Case, x: Array, indices: Array) -> Array:
     ids, (count,) = indices, case.counts or [indices.size - 1]
     if case.by == "offsets":
-        ids = jnp.repeat(jnp.arange(count), jnp.diff(indices), total_repeat_length=len(x))
+        ids = jnp.repeat(
+            jnp.arange(count), jnp.diff(indices), total_repeat_length=len(x)
+        )
     is_sorted = case.segments is not None and case.segments.spread != "random"
     return jax.ops.segment_sum(x, ids, count, indices_are_sorted=is_sorted)
 

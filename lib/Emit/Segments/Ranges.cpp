@@ -17,7 +17,7 @@ struct Path {
   Path(const WalkGeometry &largest, const Pieces *pieces);
 
   /// Some segments' offsets, among the problem's rows.
-  Val getOffsets(Val segments) const;
+  Val getOffsets(Val segments, Val mask = {}) const;
   Val getOffset(Val segment) const {
     return toScalar(getOffsets(toTile(segment)));
   }
@@ -56,7 +56,6 @@ private:
   void conclude(const WalkReader::Columns &columns, Val segments, Val mask,
                 State state, Val isEmpty) const;
   void reduceOneByOne() const;
-  State reduceShort(Val begins, Val lengths) const;
   State reduceLong(Val chunk, Val isLong, State state, Val &cursor) const;
   void reduceSideBySide() const;
 
@@ -99,12 +98,12 @@ Path::Path(const WalkGeometry &largest, const Pieces *pieces)
   memory.allocate(g->indexBits);
 }
 
-Val Path::getOffsets(Val segments) const {
+Val Path::getOffsets(Val segments, Val mask) const {
   if (sort)
     return sort->getOffsets(segments);
   const Tensor &offsets = *g->problem.segments->offsets;
   Val rows = clampOffsets(
-      readTensor(offsets, segments * offsets.strides[0] + offsets.offset),
+      readTensor(offsets, segments * offsets.strides[0] + offsets.offset, mask),
       allRows, g->indexBits);
   return piece ? min(max(rows - firstRow, 0), g->problem.length) : rows;
 }
@@ -206,23 +205,6 @@ static Val reduceAll(Val tile, Val (*merge)(Operand, Operand)) {
       })[0]);
 }
 
-/// Each lane reads its own range.
-State Stretch::reduceShort(Val begins, Val lengths) const {
-  int64_t unroll = g.schedule.getUnroll();
-  Val longest = reduceAll(lengths, max).zext(e.getIndexType());
-  return e.loop(e.index(0), longest, unroll, reader.getNeutral(g.shape),
-                [&](Val done, const State &sum) {
-                  Vals positions, masks;
-                  for (int64_t i = 0; i < unroll; ++i) {
-                    masks.push_back(lengths > done + i);
-                    positions.push_back(
-                        min(begins + (done + i), g.problem.length - 1));
-                  }
-                  return path.combiner->merge(
-                      sum, reader.reduce(e.index(0), positions, masks));
-                });
-}
-
 /// All the lanes read each of these in turn. `cursor` is where the last ended.
 State Stretch::reduceLong(Val chunk, Val isLong, State state,
                           Val &cursor) const {
@@ -254,17 +236,29 @@ void Stretch::reduceSideBySide() const {
   Val head = select(begin < firstRow, first, tail);
   e.loop(first, last, g.lanes, firstRow, [&](Val chunk, Vals cursor) {
     Val segments = reader.getLane() + chunk, isInside = segments < last;
-    segments = min(segments, last - 1);
-    Val begins = max(path.getOffsets(segments), firstRow);
-    Val lengths = min(path.getOffsets(segments + 1), endRow) - begins;
+    // A CPU loads neighbours faster than others, and a GPU faster with no mask.
+    Val mask = g.hasThreads ? Val() : isInside;
+    if (g.hasThreads)
+      segments = min(segments, last - 1);
+    Val begins = max(path.getOffsets(segments, mask), firstRow);
+    Val lengths = min(path.getOffsets(segments + 1, mask), endRow) - begins;
     lengths = select(isInside, max(lengths, 0), 0);
     Val isLong = lengths > g.schedule.getAlone();
-    State state =
-        reduceLong(chunk, isLong,
-                   reduceShort(begins, select(isLong, 0, lengths)), cursor[0]);
+    if (!g.hasThreads) {
+      Val isAtEnd = begins > g.problem.length - g.lanes;
+      isLong = isLong | (isAtEnd & isInside);
+      begins = select(isAtEnd, 0, begins);
+    }
+    Val brief = select(isLong, 0, lengths);
+    State state = reader.reduceEach(begins, brief, [&] {
+      return reduceAll(brief, max).zext(e.getIndexType());
+    });
+    state = reduceLong(chunk, isLong, state, cursor[0]);
     Val isTail = eq(segments, tail), isEnd = isTail | eq(segments, head);
-    path.ends.save(locateEnd(part, isTail, columns.places), isInside & isEnd,
-                   state);
+    e.when(eq(chunk, first) | (chunk + g.lanes > tail), [&] {
+      path.ends.save(locateEnd(part, isTail, columns.places), isInside & isEnd,
+                     state);
+    });
     conclude(columns, segments, isInside & (isEnd ^ 1), state, eq(lengths, 0));
     return cursor;
   });

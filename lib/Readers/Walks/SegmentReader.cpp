@@ -103,6 +103,45 @@ State SegmentReader::reduceRange(Val begin, Val end) const {
                             [&] { return addFrom(begin + g.lanes, head); }));
 }
 
+/// A CPU reads a vector from each, and a tree of shuffles reduces them
+/// together.
+State SegmentReader::reduceEach(Val begins, Val lengths,
+                                function_ref<Val()> longest) const {
+  Val place = e.index(0);
+  // Most of a longer batch would lie past these short ranges.
+  int64_t unroll = llvm::divideCeil(s.getUnroll(), 3);
+  auto addBatch = [&](Val done, const State &sum) {
+    Vals positions, masks;
+    for (int64_t i = 0; i < unroll; ++i) {
+      masks.push_back(lengths > done + i);
+      positions.push_back(min(begins + (done + i), problem.length - 1));
+    }
+    return combiner.merge(sum, reduce(place, positions, masks));
+  };
+  if (g.hasThreads)
+    return e.loop(e.index(0), longest(), unroll, getNeutral(g.shape), addBatch);
+
+  SmallVector<int64_t> square(2, g.lanes);
+  auto reshape = [&](Val tile, ArrayRef<int64_t> shape) {
+    return e.emit<ReshapeOp>(
+        RankedTensorType::get(shape, tile.getElementType()), tile);
+  };
+  State rows = getNeutral(square);
+  for (int64_t i = 0; i < g.lanes; ++i) {
+    Val positions =
+        getLane() + e.emit<tensor::ExtractOp>(begins, Value(e.index(i)));
+    State row = reduce(place, positions, Val());
+    for (Val &tile : row)
+      tile = reshape(tile, {1, g.lanes});
+    rows = selectState(eq(e.iota(square, 0), i), stretch(row, square), rows);
+  }
+  Type word = e.getI32Type();
+  Val ends = stretch({reshape(lengths.zext(word), {g.lanes, 1})}, square)[0];
+  return combiner.reduce(
+      keepWhere(combiner, e.iota(square, 1).zext(word) < ends, rows), 1,
+      /*keepdims=*/false);
+}
+
 State SegmentReader::mergeAll(Val count, function_ref<State(Val)> load) {
   Val lane = getColumns(e.index(0), g.shape).places.like(0) + getLane();
   auto add = [&](const State &sum, Val round) {
@@ -135,14 +174,19 @@ std::unique_ptr<Geometry>
 tile::measure<ReaderKind::SegmentRanges>(const Problem &problem,
                                          ScheduleAttr s) {
   bool hasThreads = problem.getTarget().getVectorBytes() == 0;
-  auto g =
-      std::make_unique<WalkGeometry>(problem, s, hasThreads ? "alone" : "lanes",
-                                     hasThreads || s.getLanes() == 1);
+  auto g = std::make_unique<WalkGeometry>(problem, s,
+                                          hasThreads ? "alone" : "lanes alone",
+                                          hasThreads || s.getLanes() == 1);
   g->expect(hasThreads || problem.segments->offsets,
             "'segment_tables' for ids on a CPU");
   g->expect(s.getLanes() == g->lanes, "'lanes' of 1, or of the whole 'vector'");
   g->expect(s.getAlone() == 0 || (g->lanes > 1 && g->lanes <= 32),
             "'alone' only with 2 to 32 'lanes'");
+  g->expect(hasThreads || s.getAlone() == 0 ||
+                (s.getAlone() == g->lanes && g->lanes <= 16),
+            "an 'alone' of the 'lanes' on a CPU, and up to 16 of those");
+  if (!hasThreads && s.getAlone() != 0)
+    g->applies = g->applies & (problem.length >= g->lanes);
   g->cutGroups(g->e.index(g->lines));
   Val steps = problem.length + problem.segments->count;
   g->batches = ceilDiv(steps, g->lanes * s.getUnroll());
@@ -158,7 +202,8 @@ template <>
 std::unique_ptr<Geometry>
 tile::measure<ReaderKind::SegmentTables>(const Problem &problem,
                                          ScheduleAttr s) {
-  auto g = std::make_unique<WalkGeometry>(problem, s, "", /*isAcross=*/true);
+  auto g = std::make_unique<WalkGeometry>(problem, s, "load_ahead",
+                                          /*isAcross=*/true);
   g->expect(!g->hasThreads && !problem.segments->offsets,
             "'segment_tables' only for ids on a CPU");
   g->cutGroups(ceilDiv(max(g->width, 1), g->lines) * g->lines);

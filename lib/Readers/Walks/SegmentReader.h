@@ -26,6 +26,9 @@ public:
   State reduce(Val place, ArrayRef<Val> positions, ArrayRef<Val> masks) const;
   /// The total of the positions from `begin` up to `end`.
   State reduceRange(Val begin, Val end) const;
+  /// The totals of a tile of ranges, one for each lane. On a GPU none is longer
+  /// than `longest`. On a CPU each starts a vector of rows that holds it.
+  State reduceEach(Val begins, Val lengths, function_ref<Val()> longest) const;
   /// Merges the lanes of each line.
   State reduceLanes(const State &state) const;
   /// The same total of `count` states that `load` gives, from a tile of their

@@ -166,7 +166,7 @@ static const Setting kForVectors[] = {
      Form::Scan},
     {"segment_ranges",
      "split",
-     "lanes = 4, unroll = 2, parts = \"5\"",
+     "lanes = 4, alone = 4, unroll = 2, parts = \"5\"",
      {0},
      {0},
      {},
