@@ -8,7 +8,7 @@ find_package(nanobind 2.10 REQUIRED CONFIG)
 
 nanobind_add_module(tilereduce_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   src/Arrays.cpp src/Call.cpp src/Entries.cpp src/Module.cpp src/NumPyApi.cpp
-  src/Reducer.cpp src/Resident.cpp src/Threads.cpp)
+  src/Reducer.cpp src/Resident.cpp src/Sources.cpp src/Threads.cpp src/Xla.cpp)
 target_link_libraries(tilereduce_core PRIVATE TileShared)
 target_link_options(tilereduce_core PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)

@@ -192,7 +192,8 @@ def write_case(case: Case, is_dynamic: bool) -> str:
         *(case.kind, case.type, shape, case.axes, case.keepdims),
         *(case.rounding, case.flush_to_zero, case.exact, case.result_type),
         *(case.skip_nan, case.is_masked, case.exclusive),
-        *("i64" if case.by == by else "" for by in ("offsets", "ids")),
+        offsets="i64" if case.by == "offsets" else "",
+        ids="i64" if case.by == "ids" else "",
     )
 
 

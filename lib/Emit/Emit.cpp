@@ -152,13 +152,12 @@ static LogicalResult emitFunction(func::FuncOp function, TargetAttr target,
   };
   auto addSpreadStep = [&](SegmentSpreadOp op) {
     PlanBuilder &builder = plan.builder;
+    // It has no schedules to choose from, so every program has its kernel.
+    takeOnly();
     builder.addStep("each row's segment", [&] {
       builder.addVariant(stringifyMapping(Mapping::Thread),
                          builder.getEmitter().boolean(true),
-                         {"it copies rows", {}}, [&] {
-                           takeOnly().value_or(0) == 0 ? addSpread(op, plan)
-                                                       : leaveOut(builder);
-                         });
+                         {"it copies rows", {}}, [&] { addSpread(op, plan); });
     });
   };
   auto addStep = [&](FusedOp op, const Problem &problem) -> LogicalResult {

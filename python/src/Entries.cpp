@@ -7,6 +7,7 @@
 #include "tile/Runtime/Support.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 using namespace tile::runtime;
 
@@ -110,6 +111,22 @@ static Scalar toScalar(nb::handle number, ElementType type, size_t index) {
                   toString(type))
               .value());
   return {type, static_cast<uint64_t>(whole)};
+}
+
+std::string LoadedEntry::explain(const nb::list &arguments) const {
+  std::vector<ArgumentInfo> described;
+  for (size_t i = 0; i < std::min(arguments.size(), entry->parameters.size());
+       ++i) {
+    ElementType type = entry->parameters[i].type;
+    if (entry->parameters[i].role == Parameter::Role::Scalar)
+      described.emplace_back(toScalar(arguments[i], type, i));
+    else
+      described.emplace_back(take(View::of(
+          Layout::dense(type, nb::cast<std::vector<int64_t>>(arguments[i])))));
+  }
+  WithoutGil release;
+  PlannedLaunch launch = plan(described);
+  return runtime::explain(launch.getProgram(), launch.getPlan());
 }
 
 nb::tuple LoadedEntry::call(const nb::list &arguments, Grid grid,

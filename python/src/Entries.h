@@ -22,7 +22,7 @@ CachingCompiler &getCompiler();
 runtime::Executable compile(const runtime::Device &device, std::string source,
                             CompileRequest request, bool isLazy, bool isOwn);
 
-/// Only `call` needs the GIL.
+/// Only `call` and `explain` need the GIL.
 class LoadedEntry {
 public:
   /// `name` may be empty, if the program has one entry.
@@ -44,6 +44,13 @@ public:
   runtime::PlannedLaunch
   plan(std::vector<runtime::ArgumentInfo> &arguments) const;
 
+  /// What `tile-run --explain` says of a call. Each argument is a number, or
+  /// the shape of a dense array.
+  std::string explain(const nb::list &arguments) const;
+
+  const std::vector<runtime::Parameter> &getParameters() const {
+    return entry->parameters;
+  }
   /// The places of the arguments that it writes.
   std::vector<size_t> getWritten() const;
   const runtime::Device &getDevice() const { return device; }

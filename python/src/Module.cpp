@@ -3,6 +3,8 @@
 #include "Commands.h"
 #include "NumPyApi.h"
 #include "Resident.h"
+#include "Sources.h"
+#include "Xla.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
@@ -64,6 +66,9 @@ static PyObject *reduce(PyObject *self, PyObject *const *arguments,
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_core, module) {
+  // PyTorch's ops are never destroyed, and they reach the programs that they
+  // ran.
+  nb::set_leak_warnings(false);
   module.attr("version") = getVersion();
   nb::exception<Unavailable> unavailable(module, "Unavailable",
                                          PyExc_RuntimeError);
@@ -75,6 +80,8 @@ NB_MODULE(_core, module) {
   module.def("count_compilations",
              [] { return getCompiler().getStatistics().compilations; });
   module.def("load_numpy", numpy::load);
+  module.def("get_xla_handler", getXlaHandler);
+  bindSources(module);
   module.def("tile_compile", runCommand<tools::compileMain>);
   module.def("tile_opt", runCommand<tools::optMain>);
   module.def("tile_run", runCommand<tools::runMain>);
@@ -82,6 +89,7 @@ NB_MODULE(_core, module) {
   nb::class_<LoadedEntry> entry(module, "Entry");
   entry.def("call", &LoadedEntry::call, nb::arg(), nb::arg(), nb::arg().none(),
             nb::arg());
+  entry.def("explain", &LoadedEntry::explain);
   entry.def_prop_ro("written", &LoadedEntry::getWritten);
   static PyMethodDef methods[] = {
       {"reduce",

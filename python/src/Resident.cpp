@@ -1,6 +1,7 @@
 //===- Resident.cpp - Data that stays on a device, and its timing ---------===//
 
 #include "Resident.h"
+#include "Sources.h"
 #include "Stopwatch.h"
 #include "ptxsim/CudaDriver.h"
 #include "tile/Runtime/Support.h"
@@ -36,13 +37,6 @@ using Bytes =
 
 } // namespace
 
-static DataType parseType(std::string_view name) {
-  std::optional<DataType> type = parseDataType(name);
-  if (!type)
-    raise(invalid("unknown type '", name, "'").value());
-  return *type;
-}
-
 static nb::dict describe(const DeviceInfo &info) {
   nb::dict facts;
   nb::list features;
@@ -69,29 +63,6 @@ static nb::dict listDrivers() {
     drivers[name.c_str()] = devices ? found : nb::cast(devices.error().message);
   }
   return drivers;
-}
-
-static std::string writeReduction(std::string kind, std::string_view type,
-                                  Extents shape, Extents axes, bool keepdims,
-                                  std::string rounding, bool flushToZero,
-                                  bool exact, std::string_view resultType,
-                                  bool skipNan, bool isMasked, bool exclusive,
-                                  std::string_view offsets,
-                                  std::string_view ids) {
-  NumPyReduction reduction = {
-      std::move(kind), parseType(type), std::move(shape),
-      std::move(axes), keepdims,        std::move(rounding),
-      flushToZero,     exact,           skipNan};
-  reduction.isMasked = isMasked;
-  reduction.exclusive = exclusive;
-  if (!offsets.empty() || !ids.empty())
-    reduction.segments = {ids.empty(),
-                          parseType(ids.empty() ? offsets : ids).element};
-  if (reduction.segments || reduction.axes->size() == reduction.shape.size())
-    reduction.axes.reset();
-  if (!resultType.empty())
-    reduction.resultType = parseType(resultType);
-  return take(reduction.toMlir());
 }
 
 static Tensor upload(const Reducer &owner, const Bytes &bytes,
@@ -205,11 +176,6 @@ void bindResident(nb::module_ &module, nb::class_<Reducer> &device,
                   nb::class_<LoadedEntry> &entry) {
   nb::call_guard<WithoutGil> withoutGil;
   module.def("list_drivers", listDrivers);
-  module.def("write_reduction", writeReduction, "kind"_a, "type"_a, "shape"_a,
-             "axes"_a, "keepdims"_a = false, "rounding"_a = "",
-             "flush_to_zero"_a = false, "exact"_a = false, "result_type"_a = "",
-             "skip_nan"_a = false, "is_masked"_a = false, "exclusive"_a = false,
-             "offsets"_a = "", "ids"_a = "");
   module.def("take_simulator_calls", ptxsim::takeDriverCalls);
   module.def("take_simulator_counters", takeCounters);
   nb::class_<Tensor>(module, "Tensor")

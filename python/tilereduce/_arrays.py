@@ -21,6 +21,10 @@ devices: dict[str, _core.Device] = {}
 numpy_types: set[type] = set()
 
 
+class Traced:
+    """The base of what stands for an array while `jit` traces."""
+
+
 def open_device(name: str) -> _core.Device:
     return devices.get(name) or devices.setdefault(name, _core.Device(str(name)))
 
@@ -53,7 +57,10 @@ def to_array(x: Any) -> Any:
 
 
 def is_from(x: Any, module: str, name: str) -> bool:
-    return module in sys.modules and isinstance(x, getattr(sys.modules[module], name))
+    # Another thread may be half-way through importing it.
+    return module in sys.modules and isinstance(
+        x, getattr(sys.modules[module], name, ())
+    )
 
 
 def _resolve_tensor(x: Any, is_written: bool) -> Any:
@@ -61,8 +68,8 @@ def _resolve_tensor(x: Any, is_written: bool) -> Any:
     torch = sys.modules["torch"]
     if x.requires_grad and torch.is_grad_enabled():
         raise BufferError(
-            "the tensor requires a gradient, which Tile doesn't record; "
-            "use torch.no_grad() or detach()"
+            "the tensor requires a gradient, which a compiled program doesn't record; "
+            "use tilereduce.jit, torch.no_grad() or detach()"
         )
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(f"a {type(x).__name__} would lose its meaning")

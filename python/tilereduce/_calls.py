@@ -14,6 +14,7 @@ from tilereduce._arrays import (
 )
 from tilereduce._core import DeviceFailure
 from tilereduce._options import export_beside, name_type, split_mask, write_out
+from tilereduce._routes import find_route
 
 Array = TypeVar("Array")
 Axes = int | Sequence[int] | None
@@ -40,9 +41,36 @@ def reduce(
     """`grouping` is offsets and None, or ids and the number of segments."""
     array = library = more = None
     given = x
-    if type(x) not in numpy_types or where is not None:
+    if type(x) not in numpy_types or where is not None or grouping:
+        if route := find_route(x, where, grouping and grouping[0]):
+            if out is not None:
+                raise TypeError(
+                    "out is only for a call that nothing records or spreads"
+                )
+            options = {
+                "keepdims": keepdims,
+                "exact": exact,
+                "skip_nan": skip_nan,
+                "correction": correction or None,
+                "dtype": dtype,
+            }
+            modes = {
+                "rounding": rounding_mode or "",
+                "flush_to_zero": bool(flush_to_zero),
+            }
+            if direction:
+                modes |= {
+                    "exclusive": bool(direction[0]),
+                    "reverse": bool(direction[1]),
+                }
+            routed: Array = route(
+                kind, x, axis, where, grouping, device, options, modes
+            )
+            return routed
         given, where = split_mask(to_array(x), where)
         array = None if is_numpy(type(given)) else Foreign(given)
+        if where is not None:
+            where = export_beside(array, where, "where")
     if array:
         target = array.open(device)
         given, library = array.export(), array.library

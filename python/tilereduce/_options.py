@@ -1,6 +1,5 @@
 """NumPy's options, as the extension takes them."""
 
-import re
 import sys
 from importlib import import_module
 from typing import Any, TypeVar
@@ -8,6 +7,12 @@ from typing import Any, TypeVar
 from tilereduce._arrays import Foreign, is_from, is_numpy, to_array
 
 Array = TypeVar("Array")
+
+# Tile's element types, by the names that the array libraries share, and the reverse.
+TYPES = {"bool": "i1", "bfloat16": "bf16"}
+TYPES |= {f"float{bits}": f"f{bits}" for bits in (16, 32, 64)}
+TYPES |= {f"{u}int{bits}": f"{u}i{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
+NAMES = {type: name for name, type in TYPES.items()}
 
 
 def _broadcast(mask: Any, shape: tuple[int, ...]) -> Any:
@@ -38,8 +43,7 @@ def split_mask(x: Any, where: Any) -> tuple[Any, Any]:
     where = to_array(where)
     if not hasattr(where, "shape"):
         raise TypeError(f"where must be an array, got {type(where).__name__}")
-    data = None if is_numpy(type(x)) else Foreign(x)
-    return x, export_beside(data, _broadcast(where, tuple(x.shape)), "where")
+    return x, _broadcast(where, tuple(x.shape))
 
 
 def export_beside(data: Foreign | None, other: Any, name: str) -> Any:
@@ -56,12 +60,11 @@ def name_type(dtype: Any) -> str | None:
     if dtype is None:
         return None
     name = str(dtype).removeprefix("torch.")
-    if not re.fullmatch(r"(b?float|u?int)\d+|bool", name):
+    if name not in TYPES and not str(dtype).startswith("torch."):
         name = import_module("numpy").dtype(dtype).name
-    found = re.fullmatch(r"(f|bf)loat(16|32|64)|(i|ui)nt(8|16|32|64)|bool", name)
-    if not found:
+    if name not in TYPES:
         raise TypeError(f"dtype must be a boolean, an integer or a float, got {name}")
-    return "".join(filter(None, found.groups())) or "i1"
+    return TYPES[name]
 
 
 def get_correction(ddof: float | None, correction: float | None) -> int:

@@ -4,8 +4,9 @@ import operator
 from typing import Any
 
 from tilereduce import _reductions
-from tilereduce._arrays import Foreign, is_numpy, to_array
+from tilereduce._arrays import Foreign, is_from, is_numpy, to_array
 from tilereduce._calls import Array, Rounding, reduce
+from tilereduce._jit import is_recorded
 from tilereduce._options import get_correction, name_type
 
 KINDS = (
@@ -15,6 +16,8 @@ KINDS = (
 
 
 def _count_segments(ids: Any) -> int:
+    if is_recorded(ids):
+        raise ValueError("give segments, as a trace can't know the largest id")
     if not is_numpy(type(ids)):
         library = Foreign(ids).library
         if library and library.is_capturing():
@@ -65,9 +68,10 @@ def segment_reduce(
         indices = _get_indices(offsets, "offsets")
     else:
         indices = _get_indices(ids, "ids")
-        segments = (
-            _count_segments(indices) if segments is None else operator.index(segments)
-        )
+        if segments is None:
+            segments = _count_segments(indices)
+        elif not is_recorded(x) or is_from(segments, "numpy", "generic"):
+            segments = operator.index(segments)
         if not 0 <= segments < 2**63:
             raise ValueError(f"expected at least 0 segments, got {segments}")
     return reduce(

@@ -162,6 +162,10 @@ Result<Launch> Executable::record(std::string_view name,
 
 const LaunchPlan &PlannedLaunch::getPlan() const { return state->plan; }
 
+const Program &PlannedLaunch::getProgram() const {
+  return state->loaded->program;
+}
+
 Result<Launch> PlannedLaunch::bind(std::span<const Buffer> buffers) const {
   const Entry &entry = *state->loadedEntry;
   if (buffers.size() != state->numTensors)

@@ -8,6 +8,19 @@ endfunction()
 tile_add_python_test(python ${CMAKE_CURRENT_SOURCE_DIR}
   VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE} NODEVICE_SELECT=1)
 
+# Conda's PyTorch needs its own C++ library, and a build's extension would bring the
+# system's first. The wheel has no such need.
+set(peers ${TILE_EXTRAS}/envs/peers)
+foreach(name torch jax engines)
+  add_test(NAME python-${name} COMMAND ${peers}/bin/python -B -m unittest -v test_${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/frameworks)
+  set_tests_properties(python-${name} PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1;TILEREDUCE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/programs;LD_PRELOAD=${peers}/lib/libstdc++.so.6")
+  if(NOT EXISTS ${peers}/bin/python)
+    set_tests_properties(python-${name} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
+
 add_library(MockCuda SHARED mocked/MockCuda.cpp)
 target_link_libraries(MockCuda PRIVATE TilePtxSim)
 target_link_options(MockCuda PRIVATE LINKER:--exclude-libs,ALL)

@@ -273,7 +273,7 @@ class OtherLibraries(unittest.TestCase):
             tilereduce.compile(SCALE)(y, 3, grid=2)
         self.assertEqual(y.tolist(), [3, 6])
         with self.assertRaisesRegex(BufferError, "gradient"):
-            tilereduce.sum(torch.ones(2, requires_grad=True))
+            tilereduce.compile(SCALE)(torch.ones(2, requires_grad=True), 3)
 
     @needs("torch")
     def test_what_pytorch_means_by_a_tensor(self):

@@ -49,6 +49,9 @@ class CachingAllocator:
     def export(self) -> Any:
         raise NotImplementedError("the arrays are exported already")
 
+    def is_capturing(self) -> bool:
+        return False
+
     def wait(self) -> None:
         raise RuntimeError("a warm call waited for its stream")
 

@@ -2,6 +2,8 @@
 
 #include "Frontend/Differentiate/Sweep.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <numbers>
@@ -107,6 +109,21 @@ static Real differentiateWholePower(Sweep &sweep, math::FPowIOp op) {
   return zeroAtZero(factor, factor * call<math::FPowIOp>(base, exponent - one));
 }
 
+static bool isZero(Value value) {
+  auto splat = value.getDefiningOp<tensor::SplatOp>();
+  return matchPattern(splat ? splat.getInput() : value, m_AnyZeroFloat());
+}
+
+/// Whether it is `x == 0 ? 0 : x y`, as `chain` writes. At zero too, that has
+/// the derivatives of the product.
+static bool guardsProduct(arith::SelectOp choice) {
+  auto test = choice.getCondition().getDefiningOp<arith::CmpFOp>();
+  auto product = choice.getFalseValue().getDefiningOp<arith::MulFOp>();
+  return test && product && test.getPredicate() == arith::CmpFPredicate::OEQ &&
+         isZero(test.getRhs()) && isZero(choice.getTrueValue()) &&
+         llvm::is_contained(product->getOperands(), test.getLhs());
+}
+
 /// What an op that needs no derivative gives an operand, or null.
 static Real passOn(Sweep &sweep, OpOperand &operand, Real gradient) {
   Operation *op = operand.getOwner();
@@ -120,6 +137,8 @@ static Real passOn(Sweep &sweep, OpOperand &operand, Real gradient) {
   auto choice = dyn_cast<arith::SelectOp>(op);
   if (!choice)
     return {};
+  if (guardsProduct(choice))
+    return gradient;
   Val condition = sweep.getPrimal(choice.getCondition());
   return index == 1 ? where(condition, gradient, 0)
                     : where(condition, 0, gradient);

@@ -110,9 +110,9 @@ static Real multiplyOthers(Real x, const Grouping &lines) {
   Val isNaN = compare(UNO, x, x);
   Val isZero = equals(x, 0) | isNaN;
   Val isInfinite = equals(call<math::AbsFOp>(x), infinity) | isNaN;
-  auto isAmongOthers = [&](Val holds) {
-    Real own = where(holds, x.like(1), 0);
-    return compare(OGT, lines.spread(lines.reduce(Kind::Sum, own), x), own);
+  auto addOthers = [&](Val holds, Real terms) {
+    Real own = where(holds, terms, 0);
+    return lines.spread(lines.reduce(Kind::Sum, own), x) - own;
   };
   Real factors =
       where(isZero | isInfinite, call<math::CopySignOp>(x.like(1), x), x);
@@ -126,12 +126,17 @@ static Real multiplyOthers(Real x, const Grouping &lines) {
   Real one = lines.reduce(Kind::Prod, ones);
   others = others * (lines.spread(one, x) / ones);
 
-  Val hasZero = isAmongOthers(isZero), hasInfinity = isAmongOthers(isInfinite);
+  Real zeros = addOthers(isZero, x.like(1));
+  Val hasZero = compare(OGT, zeros, 0),
+      hasInfinity = compare(OGT, addOthers(isInfinite, x.like(1)), 0);
   Real limit = where(hasZero, 0, x.like(infinity));
   limit = where(hasZero & hasInfinity, std::numeric_limits<double>::quiet_NaN(),
                 limit);
-  return where(hasZero | hasInfinity, call<math::CopySignOp>(limit, others),
-               others);
+  limit = call<math::CopySignOp>(limit, others);
+  // A lone zero stays a factor, as the product has a derivative by it.
+  limit = where(equals(zeros, 1) & equals(limit, 0),
+                chain(addOthers(equals(x, 0), x * factors), others), limit);
+  return where(hasZero | hasInfinity, limit, others);
 }
 
 static void reverse(Sweep &sweep, SegmentSpreadOp op) {

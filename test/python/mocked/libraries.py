@@ -151,7 +151,7 @@ class Array:
 
 
 class Tensor(Array):
-    requires_grad = False
+    requires_grad = is_meta = False
     __torch_dispatch__ = None
 
     def is_neg(self):
@@ -195,6 +195,14 @@ class JaxArray(Array):
 sys.modules["torch"] = types.SimpleNamespace(
     Tensor=Tensor,
     empty_strided=empty_strided,
+    # Nothing is recording.
+    compiler=types.SimpleNamespace(is_compiling=bool),
+    autograd=types.SimpleNamespace(forward_ad=types.SimpleNamespace(_current_level=-1)),
+    _C=types.SimpleNamespace(
+        _len_torch_dispatch_stack=int,
+        _is_tracing=bool,
+        _are_functorch_transforms_active=bool,
+    ),
     cuda=types.SimpleNamespace(
         current_stream=lambda device: State.stream, device=Device
     ),

@@ -77,6 +77,7 @@ private:
 class PlannedLaunch {
 public:
   const LaunchPlan &getPlan() const;
+  const Program &getProgram() const;
 
   /// Takes a buffer for each tensor argument, of the size that was planned for.
   /// It checks only what depends on the buffers, and never waits.
