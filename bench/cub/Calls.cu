@@ -146,25 +146,28 @@ static CubCall sumColumns(int rows) {
 
 /// Its order of additions differs from run to run.
 static CubCall scanWhole(int length) {
-  return makeCall<float, float>("DeviceScan::InclusiveSum",
+  return makeCall<float, float>(
+      "DeviceScan::InclusiveSum",
       [=](void *scratch, size_t &bytes, float *in, float *out) {
         return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, length);
       });
 }
 
 static CubCall scanCounts(int length) {
-  return makeCall<int, int>("DeviceScan::ExclusiveSum",
+  return makeCall<int, int>(
+      "DeviceScan::ExclusiveSum",
       [=](void *scratch, size_t &bytes, int *in, int *out) {
         return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, length);
       });
 }
 
 static CubCall sumRagged(int64_t segments, int length) {
-  return makeCall<float, float>("DeviceSegmentedReduce::Sum",
+  return makeCall<float, float>(
+      "DeviceSegmentedReduce::Sum",
       [=](void *scratch, size_t &bytes, float *in, float *out) {
         const auto *offsets = reinterpret_cast<const int *>(in + length);
-        return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in, out, segments,
-                                               offsets, offsets + 1);
+        return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in, out,
+                                               segments, offsets, offsets + 1);
       });
 }
 
