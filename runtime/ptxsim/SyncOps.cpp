@@ -178,12 +178,18 @@ static void runTrap(Warp &warp, const Instruction &instruction,
 
 static void decodeTrap(Decoder &d) { d.instruction.run = runTrap; }
 
+/// The ISA lets a sleep take no time.
+static void decodeSleep(Decoder &d) {
+  d.source(d.expectType("u32"));
+  d.instruction.run = [](Warp &, const Instruction &, LaneMask) {};
+}
+
 std::span<const Opcode> getSyncOpcodes() {
   static constexpr Opcode kOpcodes[] = {
       {"shfl", decodeShuffle}, {"vote", decodeVote},
       {"redux", decodeReduce}, {"activemask", decodeActiveMask},
       {"bar", decodeBarrier},  {"barrier", decodeBarrier},
-      {"trap", decodeTrap},
+      {"trap", decodeTrap},    {"nanosleep", decodeSleep},
   };
   return kOpcodes;
 }

@@ -242,8 +242,9 @@ TEST(Faults, TrapsAndHangs) {
 }
 
 /// Each block waits for the one before it, by the number in `r1`.
-static std::string passAlong(const std::string &number,
-                             const std::string &retry = "@p1 bra again;") {
+static std::string
+passAlong(const std::string &number,
+          const std::string &retry = "nanosleep.u32 50; @p1 bra again;") {
   return number + R"( mad.wide.u32 d0, r1, 4, in; mov.u32 r0, 0;
       setp.eq.u32 p0, r1, 0; @p0 bra done;
     again:
