@@ -163,6 +163,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
   if (attribute == cudaDevAttrMultiProcessorCount)
     return give(value, kMultiprocessors);
+  if (attribute == cudaDevAttrMaxGridDimX)
+    return give(value, INT32_MAX);
   return report<void>(fail(FaultKind::InvalidArgument,
                            "no device attribute " + std::to_string(attribute)));
 }
