@@ -27,7 +27,8 @@ struct RegisteredKernel {
 };
 
 struct State {
-  Simulator simulator;
+  /// CUB's scan needs blocks to start in the order of their indices.
+  Simulator simulator{Options{.seed = 0}};
   std::map<const void *, RegisteredKernel> kernels;
   std::map<const __fatBinC_Wrapper_t *, LoadedModule *> modules;
   /// What `<<<...>>>` has pushed.
