@@ -1,4 +1,4 @@
-//===- RuntimePageTest.cpp - The examples of docs/runtime.md --------------===//
+//===- RuntimePageTest.cpp - The C++ of runtime.md and embedding.md -------===//
 
 #include "Fixtures.h"
 #include "tile/Compiler/CachingCompiler.h"
@@ -22,12 +22,14 @@ struct RuntimePage : WithDevice {
   }
 };
 
+constexpr const char *kRows = R"(
+  func.func @rows(%x: tensor<2x3xf32>) -> tensor<2xf32> {
+    %s = tile.reduce sum %x axis [1] : tensor<2x3xf32> -> tensor<2xf32>
+    return %s : tensor<2xf32>
+  })";
+
 TEST_P(RuntimePage, SumsRows) {
-  std::string file = serialize(compile(R"(
-    func.func @rows(%x: tensor<2x3xf32>) -> tensor<2xf32> {
-      %s = tile.reduce sum %x axis [1] : tensor<2x3xf32> -> tensor<2xf32>
-      return %s : tensor<2xf32>
-    })"));
+  std::string file = serialize(compile(kRows));
   EXPECT_EQ(must(sumRows(file, parse("2x3xf32=1,2,3,4,5,6"))).bytes,
             parse("2xf32=6,15").bytes);
 }
@@ -61,6 +63,20 @@ TEST_P(RuntimePage, ShowsWhatWasPrinted) {
   testing::internal::CaptureStdout();
   must(show(*device, launch));
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "reduced: [[6], [22]]\n");
+}
+
+TEST_P(RuntimePage, CompilesForCuda) {
+  CachingCompiler compiler;
+  EXPECT_EQ(must(compileForCuda(compiler, kRows)).target, "cuda");
+}
+
+TEST_P(RuntimePage, CompilesAsCallsNeedIt) {
+  CachingCompiler compiler;
+  Executable executable = must(loadLazily(compiler, *device, kRows));
+  std::array inputs = {parse("2x3xf32=1,2,3,4,5,6")};
+  EXPECT_EQ(must(run(*device, executable, "rows", inputs))[0].bytes,
+            parse("2xf32=6,15").bytes);
+  EXPECT_EQ(compiler.getStatistics().compilations, 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Vulkan, RuntimePage, testing::Values("vulkan"));

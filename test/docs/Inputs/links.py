@@ -1,15 +1,12 @@
-"""Prints each link of the manual that leads to no file or heading.
-
-Usage: links.py ROOT
-"""
+"""Prints each link of the manual that leads to no file or heading."""
 
 import re
-import sys
-from pathlib import Path
+
+from pages import FENCE, PAGES, ROOT
 
 
 def read_prose(page):
-    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+    return FENCE.sub("", page.read_text())
 
 
 def list_anchors(page):
@@ -17,8 +14,7 @@ def list_anchors(page):
     return [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-root = Path(sys.argv[1])
-for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
+for page in [*PAGES, *sorted(ROOT.glob("docs/reference/*.md"))]:
     for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", read_prose(page)):
         target = page.parent / path if path else page
         if not target.exists() or (anchor and anchor not in list_anchors(target)):

@@ -1,4 +1,4 @@
-// Runs the blocks of docs/browser.md as they stand there.
+// Runs the blocks of the manual and of the package's README as they stand there.
 
 import * as tileWebgpu from "../../dist/index.js";
 import { equal, fetchProgram } from "./harness.js";
@@ -18,23 +18,41 @@ function run(block, scope, result) {
   );
 }
 
+function uploadCounting(device) {
+  const counting = Float32Array.from({ length: 2000 }, (_, i) => i);
+  const layout = { type: "f32", sizes: [counting.length] };
+  return new tileWebgpu.Runtime(device).upload(counting, layout).buffer;
+}
+
+/** What a page has written in its body, once it has. */
+function readPage(url) {
+  const frame = Object.assign(document.createElement("iframe"), { src: url });
+  document.body.append(frame);
+  const deadline = Date.now() + 60_000;
+  return new Promise((resolve) => {
+    const timer = setInterval(() => {
+      const text = frame.contentDocument.body?.textContent.trim();
+      if (!text && Date.now() < deadline) return;
+      clearInterval(timer);
+      frame.remove();
+      resolve(text);
+    }, 20);
+  });
+}
+
 export const tests = {
   async "each block has a test"() {
-    equal(blocks.length, 3);
+    const { tutorial, reference, readme } = blocks;
+    equal([tutorial.length, reference.length, readme.length], [2, 2, 2]);
+  },
+
+  async "the tutorial's page"() {
+    equal(await readPage("/data/index.html"), "6,15");
   },
 
   async "a ready-made reduction"(device) {
-    const counting = Float32Array.from({ length: 2000 }, (_, i) => i);
-    const { buffer: input } = new tileWebgpu.Runtime(device).upload(counting, {
-      type: "f32",
-      sizes: [counting.length],
-    });
-    equal(await run(blocks[0], { device, input }, "largest"), 999);
-  },
-
-  async "a compiled program"(device) {
-    const scope = { device, fetch: (name) => fetch(`/data/${name}`) };
-    equal(await run(blocks[1], scope, "runtime.download(sums)"), [3, 7]);
+    const scope = { device, input: uploadCounting(device) };
+    equal(await run(blocks.reference[0], scope, "largest"), 999);
   },
 
   async printing(device) {
@@ -43,7 +61,20 @@ export const tests = {
     const printed = [];
     const console = { log: (_, text) => printed.push(text) };
     const scope = { runtime, executable, console };
-    equal(await run(blocks[2], scope, "[droppedLines, droppedBytes]"), [0, 0]);
+    const dropped = "[droppedLines, droppedBytes]";
+    equal(await run(blocks.reference[1], scope, dropped), [0, 0]);
     equal(printed, ["x is 1.5"]);
+  },
+
+  async "the package's README"(device) {
+    const printed = [];
+    const scope = {
+      device,
+      input: uploadCounting(device),
+      fetch: () => fetch("/data/row_sums.tile"),
+      console: { log: (value) => printed.push(value) },
+    };
+    for (const block of blocks.readme) await run(block, scope, "null");
+    equal(printed, [1_999_000, [3, 7]]);
   },
 };
