@@ -16,13 +16,16 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# A target's files are compiled as one, which takes a third of the time.
+option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
-  -Wno-missing-field-initializers $<$<BOOL:${TILE_WERROR}>:-Werror>)
+  -Wno-missing-field-initializers -ffunction-sections -fdata-sections $<$<BOOL:${TILE_WERROR}>:-Werror>)
 
 if(TILE_BUILD_TESTS)
   enable_testing()
@@ -31,7 +34,6 @@ if(TILE_BUILD_TESTS)
 endif()
 
 if(TILE_SELF_CONTAINED)
-  add_compile_options(-ffunction-sections -fdata-sections)
   # A process has only one libstdc++.so, and PyTorch may need a newer one.
   add_link_options(-static-libstdc++ LINKER:--gc-sections,--as-needed)
 endif()

@@ -32,8 +32,9 @@ def run(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True, cwd=ROOT)
 
 
-def add_native(build: Path, bundle: Path) -> None:
-    for binary in shutil.copytree(build / "bench/native", bundle / "native").iterdir():
+def add_native(bundle: Path) -> None:
+    built = ROOT / "build/bench/native"
+    for binary in shutil.copytree(built, bundle / "native").iterdir():
         dynamic = run("readelf", "--dynamic", binary)
         for library in re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic):
             if not SYSTEM_LIBRARIES.fullmatch(library):
@@ -54,14 +55,13 @@ def add_loaders(bundle: Path) -> None:
     shutil.copy("/usr/share/common-licenses/Apache-2.0", folder)
 
 
-def assemble(build: Path, bundle: Path) -> None:
-    (wheel,) = build.glob("dist/*.whl")
+def assemble(wheel: Path, bundle: Path) -> None:
     for file in (wheel, ROOT / "bench/run", ROOT / "LICENSE"):
         shutil.copy(file, bundle)
     shutil.copy(ROOT / "docs/benchmarks.md", bundle / "README.md")
     caches = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "bench/harness", bundle / "harness", ignore=caches)
-    add_native(build, bundle)
+    add_native(bundle)
     add_loaders(bundle)
     (bundle / MARK).write_text(run("git", "describe", "--always", "--dirty"))
 
@@ -70,14 +70,14 @@ def count_bytes(files: list[Path]) -> int:
     return sum(file.stat().st_size for file in files if file.is_file())
 
 
-def build_bundle(build: Path, bundle: Path) -> None:
+def build_bundle(wheel: Path, bundle: Path) -> None:
     if bundle.exists() and any(bundle.iterdir()) and not (bundle / MARK).exists():
         raise ValueError(f"{bundle} isn't empty, and isn't a bundle")
     bundle.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=bundle.parent) as scratch:
         draft = Path(scratch, "bundle")
         draft.mkdir()
-        assemble(build, draft)
+        assemble(wheel, draft)
         size = count_bytes(list(draft.rglob("*")))
         source = count_bytes(
             [ROOT / name for name in run("git", "ls-files").splitlines()]
@@ -98,8 +98,10 @@ def build_bundle(build: Path, bundle: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bundle", description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "build/bundle")
+    parser.add_argument("--wheel", type=Path, required=True, help=argparse.SUPPRESS)
+    options = parser.parse_args()
     try:
-        build_bundle(ROOT / "build", parser.parse_args().folder.resolve())
+        build_bundle(options.wheel, options.folder.resolve())
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")
 

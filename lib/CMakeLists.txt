@@ -27,8 +27,13 @@ tile_add_folder(Export TileFrontend TileKinds)
 tile_add_folder(Outline TileFrontend TilePlan)
 tile_add_folder(Reference TileDialect TileFormat)
 tile_add_folder(Compiler TileExport TileOutline TileFuse TileSelect TileEmit TileLower TileTarget)
-set_source_files_properties(Compiler/CachingCompiler.cpp
-  PROPERTIES COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(TileCompiler PRIVATE TILE_VERSION="${PROJECT_VERSION}")
+
+# The first two name specializations that other files define. The others use
+# LLVM's namespace, whose names clash with MLIR's.
+set_source_files_properties(Kinds/Combiner.cpp Readers/Geometry.cpp
+  Compiler/Linkable/Header.cpp Compiler/Linkable/Object.cpp Target/Host/CodeGen.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The cache's keys hold the ID of the binary that the compiler is in.
 target_link_options(TileCompiler INTERFACE LINKER:--build-id)

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on the files named on standard input, from the checkout's root
-# and after a build. It takes seconds a file, so a clean verdict is remembered
-# under a hash of all that it depends on.
+# Runs clang-tidy on all that the build compiles, from the checkout's root and after a
+# build. A clean verdict is remembered under a hash of all that it depends on.
 set -euo pipefail
 
 readonly cache=${XDG_CACHE_HOME:-$HOME/.cache}/tile/tidy
@@ -10,15 +9,12 @@ common=$({ clang-tidy-22 --version && cat .clang-tidy; } | sha256sum)
 export cache common
 
 check() {
-  local source=$1 object key output
-  object=$(ninja -C build -t query "$PWD/$source" 2>/dev/null | grep -o '[^ ]*\.o$' | sed -n 1p) || {
-    echo "clang-tidy: skipped $source, which this configuration doesn't build"
-    return
-  }
+  local source=$1 object=$2 key output
   key=$({
     echo "$common"
     ninja -C build -t commands -s "$object" | sed "s|$PWD||g"
-    cd build && ninja -t deps "$object" | awk 'NR > 1 && NF && $1 !~ "^/usr/" { print $1 }' | xargs cat
+    cd build && ninja -t deps "$object" | awk 'NR > 1 && NF && $1 !~ "^/usr/" { print $1 }' |
+      xargs cat | sed "s|$OLDPWD||g"
   } | sha256sum | cut -c 1-64)
   [[ ! -e $cache/$key ]] || return 0
   if ! output=$(clang-tidy-22 -p build --quiet "$source" 2>&1); then
@@ -29,5 +25,11 @@ check() {
 }
 export -f check
 
-xargs -P "$(nproc)" -n 1 bash -o pipefail -c 'check "$1"' check
+python3 - <<'PYTHON' | xargs -d '\n' -P "$(nproc)" -n 2 bash -o pipefail -c 'check "$@"' check
+import json, re
+for unit in json.load(open("build/compile_commands.json")):
+    output = re.search(r" -o (\S+)", unit["command"])[1]
+    if not re.search("nanobind-|TilePrecompiled", output):
+        print(unit["file"], output, sep="\n")
+PYTHON
 echo "clang-tidy: clean"

@@ -89,7 +89,7 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
     return passes.run(module);
   };
   PassManager shared(context);
-  buildSharedPipeline(shared, target.getVectorBytes() != 0,
+  buildSharedPipeline(shared, !target.hasThreads(),
                       {options.schedule, options.fuses}, options.printBytes,
                       options.singleModule, options.only);
   if (failed(run(shared)))

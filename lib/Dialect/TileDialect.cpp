@@ -196,8 +196,11 @@ struct Bytecode final : BytecodeDialectInterface {
   }
 
   /// Release 0.1 took any attribute, and ignored it.
-  LogicalResult upgradeFromVersion(Operation *root,
-                                   const DialectVersion &) const override {
+  LogicalResult
+  upgradeFromVersion(Operation *root,
+                     const DialectVersion &version) const override {
+    if (static_cast<const Version &>(version).number >= 2)
+      return success();
     root->walk([&](Operation *op) {
       if (op->getDialect() != getDialect())
         return;

@@ -110,20 +110,23 @@ LogicalResult IotaOp::verify() {
   return verifySizes(*this, getType().getNumDynamicDims(), getSizes());
 }
 
-LogicalResult ReshapeOp::verify() {
-  RankedTensorType from = getInput().getType(), to = getType();
-  if (from.hasStaticShape() && to.hasStaticShape()) {
-    if (from.getNumElements() != to.getNumElements())
-      return emitOpError("expected a result of ")
-             << from.getNumElements() << " elements, got " << to;
-    return success();
-  }
-  auto squeeze = [](RankedTensorType type) {
+bool tile::canInferReshape(ShapedType from, ShapedType to) {
+  auto squeeze = [](ShapedType type) {
     return llvm::filter_to_vector(type.getShape(),
                                   [](int64_t extent) { return extent != 1; });
   };
-  if (squeeze(from) != squeeze(to) && to.getNumDynamicDims() != 1)
+  return (from.hasStaticShape() && to.hasStaticShape()) ||
+         to.getNumDynamicDims() == 1 || squeeze(from) == squeeze(to);
+}
+
+LogicalResult ReshapeOp::verify() {
+  RankedTensorType from = getInput().getType(), to = getType();
+  if (!canInferReshape(from, to))
     return emitOpError("can't tell the extents of ") << to << " from " << from;
+  if (from.hasStaticShape() && to.hasStaticShape() &&
+      from.getNumElements() != to.getNumElements())
+    return emitOpError("expected a result of ")
+           << from.getNumElements() << " elements, got " << to;
   return success();
 }
 

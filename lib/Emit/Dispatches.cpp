@@ -35,7 +35,7 @@ KernelOp tile::dispatchGroups(const Geometry &g, Val parts,
 void tile::dispatchItems(PlanBuilder &plan, Val count, unsigned indexBits,
                          function_ref<void(Val, Val)> body) {
   // Every GPU has such workgroups, and a CPU's are worth a thread.
-  bool hasThreads = plan.getTarget().getVectorBytes() == 0;
+  bool hasThreads = plan.getTarget().hasThreads();
   int64_t width = hasThreads ? 128 : 4, share = hasThreads ? 512 : 1 << 15;
   KernelOp kernel =
       plan.addDispatch(ceilDiv(count, share), [&](Emitter &e, Val id) {

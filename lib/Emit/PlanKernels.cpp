@@ -44,17 +44,18 @@ LogicalResult verifySupported(KernelOp kernel) {
                                         "--tile-unpack-vectors first");
     for (Operation *user : argument.getUsers()) {
       auto dim = dyn_cast<memref::DimOp>(user);
-      if (!isLoad(user) && !isStore(user) &&
-          !(dim && dim.getConstantIndex() &&
-            *dim.getConstantIndex() < memref.getRank()))
+      if (!isLoad(user) && !isStore(user) && !(dim && dim.getConstantIndex()))
         return emitError(user->getLoc(), "'")
                << user->getName()
                << "' on a memref is not supported in a kernel";
     }
   }
+  if (failed(verifyAxes<memref::DimOp>(kernel)))
+    return failure();
   // Nothing would check their bounds, or the grid.
   return tryEachOp(kernel.getBody(), [](Operation *op) -> LogicalResult {
-    if (isa<memref::AllocaOp, ClusterBarrierOp>(op))
+    if (isa<ClusterBarrierOp>(op) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>))
       return emitError(op->getLoc(), "'")
              << op->getName() << "' is not supported in a kernel";
     return success();
@@ -227,7 +228,7 @@ void KernelPlanner::addAlignedVariant(KernelRanges &ranges,
                                       unsigned indexBits) {
   TargetAttr target = plan.getTarget();
   // A thread's own vectors, or its own stretch, make it needless.
-  if (target.getVectorBytes() != 0 || target.getTuning().isSerial())
+  if (!target.hasThreads() || target.getTuning().isSerial())
     return;
   Runs runs(source);
   Val guard = runs.areAligned(tensors, ranges, host);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Bits.h"
 #include "Support/Emitter.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Dialect/TileOps.h"
@@ -31,18 +32,6 @@ static int64_t countRecordWords(PrintOp op) {
   RankedTensorType type = getPrintedType(op);
   return kPrintHeaderWords +
          type.getNumElements() * (type.getElementTypeBitWidth() == 64 ? 2 : 1);
-}
-
-/// The one or two words of each element, low first.
-static Vals getWords(Val value) {
-  Emitter &e = value.getEmitter();
-  Val bits = value.getElementType().isIndex()
-                 ? value.sext(e.getI64Type())
-                 : value.bitcast(e.getIntegerType(value.getWidth()));
-  Vals words{bits.zext(e.getI32Type())};
-  if (bits.getWidth() == 64)
-    words.push_back((bits >> 32).zext(e.getI32Type()));
-  return words;
 }
 
 /// This many of a print's records fill the buffer. Later ones claim nothing, so
@@ -86,7 +75,9 @@ static void writeRecord(PrintOp op, int64_t number, Value buffer,
   RankedTensorType type = getPrintedType(op);
   if (type.getNumElements() == 0)
     return;
-  Vals words = getWords(e(op.getValue()));
+  Val value = e(op.getValue());
+  Vals words = toWords(
+      value.getElementType().isIndex() ? value.sext(e.getI64Type()) : value);
   Val offsets = count(type.getShape()) * words.size() + kPrintHeaderWords;
   for (auto [position, word] : llvm::enumerate(words))
     store(word, offsets + position);

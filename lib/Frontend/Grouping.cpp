@@ -1,6 +1,7 @@
 //===- Grouping.cpp - Which elements are reduced together -----------------===//
 
 #include "Frontend/Grouping.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -58,6 +59,25 @@ Operation *Grouping::create(Kind kind, ArrayRef<Val> inputs, Val mask,
 
 Real Grouping::reduce(Kind kind, Real x, Val mask) const {
   return x.getEmitter()(create(kind, x.get(), mask)->getResult(0));
+}
+
+Real Grouping::count(Real x, Val mask) const {
+  if (mask || model || !keepdims)
+    return reduce(Kind::Sum, x.like(1), mask);
+  Emitter &e = x.getEmitter();
+  Val length = e.index(1);
+  SmallVector<int64_t> shape(x.getType().getShape());
+  SmallVector<Value> extents;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (llvm::is_contained(axes, axis)) {
+      length = length * getExtent(e, x, axis);
+      extent = 1;
+    } else if (ShapedType::isDynamic(extent)) {
+      extents.push_back(getExtent(e, x, axis));
+    }
+  length = e.emit<arith::SIToFPOp>(x.getType().getElementType(),
+                                   length.sext(e.getI64Type()));
+  return e.emit<tensor::SplatOp>(length, x.getType().clone(shape), extents);
 }
 
 Real Grouping::spread(Real results, Value like) const {

@@ -22,6 +22,8 @@ public:
   mlir::Operation *create(Kind kind, llvm::ArrayRef<Val> inputs, Val mask = {},
                           mlir::Type element = {}) const;
   Real reduce(Kind kind, Real x, Val mask = {}) const;
+  /// How many elements of `x` each has, where `mask` holds.
+  Real count(Real x, Val mask = {}) const;
   /// Gives each element of `like` the result of its line or segment, or else 0.
   Real spread(Real results, mlir::Value like) const;
 

@@ -1,4 +1,4 @@
-//===- NumPy.cpp - Reductions as NumPy has them ---------------------------===//
+//===- NumPy.cpp - Reductions as NumPy has them _________________________===//
 
 #include "tile/Frontend/NumPy.h"
 #include "Frontend/Reals.h"
@@ -79,8 +79,7 @@ std::optional<NumPyReduction> NumPyReduction::transpose() const {
 /// What the op's verifier can't refuse.
 static runtime::Status checkOptions(const NumPyReduction &r) {
   DataType result = r.getResultType();
-  std::string name =
-      runtime::concat(result.isUnsigned ? "u" : "", toString(result.element));
+  std::string name = toString(result);
   if (!r.rounding.empty() && !symbolizeRounding(r.rounding))
     return invalid(
         "unknown rounding mode '", r.rounding,
@@ -93,21 +92,21 @@ static runtime::Status checkOptions(const NumPyReduction &r) {
       getByteWidth(result.element) <
           (isFloat(r.type.element) ? getByteWidth(r.type.element) : 4))
     return invalid("a result of ", name,
-                   " is too narrow for --exact, --rounding or --flush-to-zero");
+                   " is too narrow for exact, rounding or flush_to_zero");
   const std::pair<bool, const char *> misplaced[] = {
-      {r.exclusive && !r.isScan(), "--exclusive"},
-      {r.reverse && !r.isScan(), "--reverse"},
-      {r.isMasked && r.isScan(), "--where"},
-      {r.keepDims && r.isScan(), "--keepdims"},
-      {r.correction && r.isScan(), "--correction"},
-      {r.segments && (r.isScan() || r.isSoftmax()), "--offsets or --ids"}};
+      {r.exclusive && !r.isScan(), "exclusive"},
+      {r.reverse && !r.isScan(), "reverse"},
+      {r.isMasked && r.isScan(), "where"},
+      {r.keepDims && r.isScan(), "keepdims"},
+      {r.correction && r.isScan(), "correction"},
+      {r.segments && (r.isScan() || r.isSoftmax()), "offsets or ids"}};
   for (auto [isGiven, option] : misplaced)
     if (isGiven)
       return invalid(option, " is not for ", r.kind);
   if (r.isScan() && r.axes && r.axes->size() != 1)
     return invalid(r.kind, " takes one axis, or none, got ", r.axes->size());
   if (r.segments && (r.axes || r.keepDims))
-    return invalid("segments are of axis 0, and take no --axis or --keepdims");
+    return invalid("segments are of axis 0, and take no axis or keepdims");
   if (r.segments && r.segments->type != ElementType::I32 &&
       r.segments->type != ElementType::I64)
     return invalid("expected ", r.segments->hasOffsets ? "offsets" : "ids",
@@ -119,11 +118,11 @@ static runtime::Status checkOptions(const NumPyReduction &r) {
   if (!isFloat(result.element))
     return invalid("the result of ", r.kind, " is a float, not ", name);
   const std::pair<bool, const char *> refused[] = {
-      {!r.rounding.empty(), "--rounding"},
-      {r.flushToZero, "--flush-to-zero"},
-      {r.skipNan && r.isSoftmax(), "--skip-nan"},
-      {r.correction && r.isSoftmax(), "--correction"},
-      {r.keepDims && r.isSoftmax(), "--keepdims"}};
+      {!r.rounding.empty(), "rounding"},
+      {r.flushToZero, "flush_to_zero"},
+      {r.skipNan && r.isSoftmax(), "skip_nan"},
+      {r.correction && r.isSoftmax(), "correction"},
+      {r.keepDims && r.isSoftmax(), "keepdims"}};
   for (auto [isGiven, option] : refused)
     if (isGiven)
       return invalid(option, " is not for ", r.kind);

@@ -125,7 +125,7 @@ Real Real::spread(Value source, ArrayRef<int64_t> axes) const {
                              sizes);
 }
 
-static std::pair<Real, Real> unify(Term lhs, Term rhs) {
+std::pair<Real, Real> unify(Term lhs, Term rhs) {
   assert((lhs.value || rhs.value) && "a literal needs a typed neighbour");
   return {lhs.value ? lhs.value : rhs.value.like(lhs.literal),
           rhs.value ? rhs.value : lhs.value.like(rhs.literal)};

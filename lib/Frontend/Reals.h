@@ -75,6 +75,9 @@ struct Term {
   double literal = 0;
 };
 
+/// Gives a literal its neighbour's type.
+std::pair<Real, Real> unify(Term lhs, Term rhs);
+
 Real operator+(Term lhs, Term rhs);
 Real operator-(Term lhs, Term rhs);
 Real operator*(Term lhs, Term rhs);

@@ -26,11 +26,6 @@ Val tile::slice(Val tensor, int64_t axis, Val first, Val count, int64_t step) {
   return e.emit<tensor::ExtractSliceOp>(tensor, firsts, counts, steps);
 }
 
-static Val reshape(Val tensor, ArrayRef<int64_t> shape) {
-  return tensor.getEmitter().emit<ReshapeOp>(
-      RankedTensorType::get(shape, tensor.getElementType()), tensor);
-}
-
 /// Has each element but the last `step` times along `axis`.
 static Val stretch(Val tensor, int64_t axis, int64_t step) {
   Val span = max((measure(tensor, axis) - 1) * step + 1, 0);

@@ -34,11 +34,6 @@ ArrayRef<int64_t> getShape(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
 }
 
-Val reshape(Val value, ArrayRef<int64_t> shape) {
-  return value.getEmitter().emit<ReshapeOp>(
-      RankedTensorType::get(shape, value.getElementType()), value);
-}
-
 /// Repeats `value` along new leading axes. `sizes` are the dynamic ones.
 Val repeat(Val value, ArrayRef<int64_t> shape, ValueRange sizes = {}) {
   Shape narrow(shape.size() - getShape(value).size(), 1);

@@ -1,6 +1,7 @@
 //===- FunctionPlan.cpp - A function's tensors, in a launch plan ----------===//
 
 #include "Plan/FunctionPlan.h"
+#include "Support/Walk.h"
 
 using namespace mlir;
 using namespace tile;
@@ -28,8 +29,7 @@ static LogicalResult verifyOps(Block &block) {
                    isView(&op) || isElementwise(&op) || isUniform(&op) ||
                    (op.getNumResults() == 1 && getData(op.getResult(0)));
     if (!(isKnown && isRanked) && !isScalarWork &&
-        !(dim && dim.getConstantIndex() &&
-          *dim.getConstantIndex() < dim.getSource().getType().getRank()))
+        !(dim && dim.getConstantIndex()))
       return emitError(op.getLoc(), "'")
              << op.getName()
              << "' on whole tensors can't be compiled; do it in the caller, or "
@@ -50,6 +50,8 @@ static LogicalResult verifySupported(func::FuncOp function) {
              << type
              << " can't be passed to a device; pass integers or floats, alone "
                 "or in a tensor of rank 8 or less";
+  if (failed(verifyAxes<tensor::DimOp>(function)))
+    return failure();
   // Past this, the plan's sizes could overflow as they are folded.
   SmallVector<Type> types(function.getArgumentTypes());
   function.walk(

@@ -22,6 +22,16 @@ Val tile::widen(Val tile, int64_t extent) {
   return extent == 1 ? tile : appendAxis(tile, extent);
 }
 
+State tile::stretch(const State &state, ArrayRef<int64_t> shape) {
+  return llvm::map_to_vector<4>(state, [&](Val tile) {
+    size_t rank = tile.getShape().size();
+    Type type =
+        RankedTensorType::get(shape.take_front(rank), tile.getElementType());
+    tile = tile.getEmitter().emit<BroadcastOp>(type, tile, ValueRange());
+    return rank < shape.size() ? widen(tile, shape.back()) : tile;
+  });
+}
+
 Val tile::gather(Value buffer, Val index, Val mask, int64_t vector) {
   Type type = index.withElements(getElementTypeOrSelf(buffer));
   return index.getEmitter().emit<GatherOp>(

@@ -123,6 +123,8 @@ std::unique_ptr<Reader> create(const ReaderTask &task) {
 
 /// Repeats each element along a new last axis, unless `extent` is 1.
 Val widen(Val tile, int64_t extent);
+/// Repeats each element to fill `shape`, which may have one more axis.
+State stretch(const State &state, ArrayRef<int64_t> shape);
 /// The elements at `index`, or the runs of `vector`, which are a new last axis.
 Val gather(Value buffer, Val index, Val mask = {}, int64_t vector = 1);
 inline void scatter(Val tile, Value buffer, Val index, Val mask = {}) {

@@ -52,3 +52,14 @@ bool Chooser::add(const Draft &draft, const Geometry &g) {
   choices.isComplete = guard.is(1);
   return true;
 }
+
+int64_t Chooser::countThreads(int64_t copies) const {
+  int64_t threads =
+      std::min<int64_t>(target.getTuning().getWorkgroupSize(),
+                        llvm::bit_floor(target.getMaxWorkgroupSize()));
+  while (threads > kColumnThreads &&
+         copies * problem.getExchangeBytes(threads) >
+             target.getWorkgroupMemory())
+    threads /= 2;
+  return threads;
+}

@@ -1,8 +1,8 @@
 //===- Chooser.h - Offers schedules, each under a condition -----*- C++ -*-===//
 //
-// Every threshold is in this folder. What a reader needs in order to be right
-// isn't a condition here: emission adds that, so a schedule can be edited
-// freely.
+// Every threshold that chooses a schedule is in this folder. What a reader
+// needs in order to be right isn't a condition here: emission adds that, so a
+// schedule can be edited freely.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,6 +45,21 @@ struct Choices {
   bool isComplete = false;
 };
 
+/// Longer loops are split, which keeps them under every device's limit.
+constexpr int64_t kMaxBatchesPerThread = 1 << 14;
+/// The threads side by side in a tile whose lanes lie across them.
+constexpr int64_t kColumnThreads = 32;
+/// On a GPU, threads that read more than this in a row no longer coalesce.
+constexpr int64_t kMaxThreadRowBytes = 64;
+constexpr int64_t kMaxRepeats = 8;
+/// What a thread holds of a chain's lines, and the threads that still leave
+/// each enough registers for that.
+constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
+/// Below this a ticket costs more than the batches that it would share out.
+constexpr int64_t kMinBatchesToSplit = 8;
+
+/// The more work an element takes, the less a core looks ahead itself.
+constexpr int64_t kPrefetchBytes = 512;
 /// Less is done again as quickly as it is stashed and recalled.
 constexpr int64_t kMinStashedWork = 12;
 
@@ -55,6 +70,12 @@ protected:
   std::unique_ptr<Geometry> measure(const Draft &draft) const;
   /// Adds it, unless no launch could take it.
   bool add(const Draft &draft, const Geometry &g);
+  Message explain(const std::string &what) const {
+    return {"{} lines of {} elements " + what, {lines, length}};
+  }
+  /// The most that a workgroup can have, with that many copies of the memory
+  /// through which they pass their states.
+  int64_t countThreads(int64_t copies) const;
 
   const Problem &problem;
   Choices &choices;

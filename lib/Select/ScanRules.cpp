@@ -1,8 +1,8 @@
 //===- ScanRules.cpp - Which schedules suit a scan ------------------------===//
 
 #include "Readers/Walks/ScanReader.h"
-#include "Select/ThreadRules.h"
 #include "Select/WalkRules.h"
+#include "Support/Limits.h"
 
 using namespace mlir;
 using namespace tile;
@@ -16,10 +16,9 @@ constexpr int64_t kColumnTileBytes = 128;
 constexpr int64_t kRereadBatches = 16;
 /// A CPU reads this much of a row in one go, and no more rows at a time than
 /// its cache has ways, with the results'.
-constexpr int64_t kStripBytes = 4096, kStripRows = 4;
+constexpr int64_t kScannedBytes = 4096, kScannedRows = 4;
 /// With fewer groups, a CPU's long lines have parts too.
 constexpr int64_t kEnoughStrips = 4;
-constexpr int64_t kPrefetchBytes = 512;
 
 class ScanRules : public WalkRules {
 public:
@@ -27,9 +26,6 @@ public:
   void choose();
 
 private:
-  Message explain(const std::string &what) const {
-    return {"{} lines of {} elements " + what, {lines, length}};
-  }
   bool canDraft(const Draft &draft) const;
   Val fillsDevice(const Draft &draft) const;
   Draft fit(Draft draft, Mapping mapping, int64_t lanes) const;
@@ -149,9 +145,10 @@ void ScanRules::offerVectors(Draft draft, Val condition) {
     bool isNarrow = !condition.is(1);
     draft.vector *= isSlow || isNarrow ? 1 : 2;
     fitTo(run);
-    draft.unroll = isSlow ? 1 : kStripRows;
+    draft.unroll = isSlow ? 1 : kScannedRows;
     if (!isSlow && !isNarrow && !(run <= draft.vector).is(1))
-      draft.capacity = llvm::alignTo(kStripBytes / elementBytes, draft.vector);
+      draft.capacity =
+          llvm::alignTo(kScannedBytes / elementBytes, draft.vector);
     groupBytes =
         groupBytes * min(max(run, 1), std::max(draft.capacity, draft.vector));
   } else {

@@ -1,8 +1,8 @@
 //===- SegmentRules.cpp - Which schedules suit segments -------------------===//
 
 #include "Readers/Walks/SegmentReader.h"
-#include "Select/ThreadRules.h"
 #include "Select/WalkRules.h"
+#include "Support/Limits.h"
 
 using namespace mlir;
 using namespace tile;
@@ -24,7 +24,7 @@ constexpr int64_t kFewRows = 6, kFewTables = 4;
 /// later rows are fetched.
 constexpr int64_t kCachedEntries = 1 << 15, kRowsAhead = 24;
 /// The vectors that a CPU's states may take, out of at least 16.
-constexpr int64_t kColumnVectors = 8;
+constexpr int64_t kSegmentVectors = 8;
 
 class SegmentRules : public WalkRules {
 public:
@@ -99,7 +99,7 @@ bool SegmentRules::offerTables(Draft draft, Val condition) {
   draft.parts =
       min(max(filled / kRowsPerEntry, min(filled / kFewRows, kFewTables)),
           length * lines / (kWalkedBytes / elementBytes));
-  int64_t most = (int64_t{1} << (kTableLevelBits * kTableLevels)) - 1;
+  int64_t most = kMaxTableRows;
   draft.parts = max(max(min(draft.parts, kMaxTables), ceilDiv(length, most)),
                     forced ? 2 : 1);
   Message reason = explain("are added to a table for each part");
@@ -129,7 +129,7 @@ void SegmentRules::offerVectors(Draft draft) {
                    (isSlow || isStrided
                         ? 1
                         : llvm::bit_floor<uint64_t>(std::max<int64_t>(
-                              (hasOffsets ? kColumnVectors : 2) *
+                              (hasOffsets ? kSegmentVectors : 2) *
                                   (keyBytes / 4 + (keyBytes < 4)) / stateValues,
                               1)));
   if (!inner.isKept)

@@ -32,10 +32,10 @@ LogicalResult SelectPass::select(FusedOp op, const Problem &problem) {
     // Mappings are ways to share out reductions.
     Choices choices{problem.stages[0].reductions.empty() ? std::nullopt
                                                          : forced};
-    (problem.scan                           ? chooseScan
-     : problem.segments                     ? chooseSegments
-     : problem.getTarget().getVectorBytes() ? chooseStrips
-                                            : chooseThreads)(problem, choices);
+    (problem.scan                        ? chooseScan
+     : problem.segments                  ? chooseSegments
+     : !problem.getTarget().hasThreads() ? chooseStrips
+                                         : chooseThreads)(problem, choices);
     op.setSchedulesAttr(ArrayAttr::get(&getContext(), choices.list));
     return success();
   }

@@ -32,8 +32,6 @@ constexpr int64_t kMaxUnroll = 4;
 /// Elements further apart come from memory no faster than they can be loaded
 /// one by one.
 constexpr int64_t kMaxStepBytes = 8;
-/// The more work an element takes, the less a core looks ahead itself.
-constexpr int64_t kPrefetchBytes = 512;
 /// With more, clearing a strip and storing its results take little of the time.
 constexpr int64_t kMaxDirectBatches = 32;
 /// Digits are carried once a batch.

@@ -34,14 +34,7 @@ constexpr int64_t kUsualMaxParts = 1024;
 ThreadRules::ThreadRules(const Problem &problem, Choices &choices,
                          bool hasPieces)
     : Chooser(problem, choices), tuning(target.getTuning()),
-      hasPieces(hasPieces),
-      threads(
-          std::min<int64_t>(tuning.getWorkgroupSize(),
-                            llvm::bit_floor(target.getMaxWorkgroupSize()))) {
-  while (threads > kColumnThreads &&
-         problem.getExchangeBytes(threads) > target.getWorkgroupMemory())
-    threads /= 2;
-
+      hasPieces(hasPieces), threads(countThreads(1)) {
   Val elements = problem.numLines * max(problem.length, problem.outputs.size());
   if (tuning.getIndexBits() < target.getIndexBits() &&
       !(elements <= kMaxCount32 - 256).is(0))

@@ -13,19 +13,6 @@
 
 namespace tile {
 
-/// Longer loops are split, which keeps them under every device's limit.
-constexpr int64_t kMaxBatchesPerThread = 1 << 14;
-/// The threads side by side in a tile whose lanes lie across them.
-constexpr int64_t kColumnThreads = 32;
-/// On a GPU, threads that read more than this in a row no longer coalesce.
-constexpr int64_t kMaxThreadRowBytes = 64;
-constexpr int64_t kMaxRepeats = 8;
-/// What a thread holds of a chain's lines, and the threads that still leave
-/// each enough registers for that.
-constexpr int64_t kMaxHeldValues = 32, kMaxHoldingThreads = 512;
-/// Below this a ticket costs more than the batches that it would share out.
-constexpr int64_t kMinBatchesToSplit = 8;
-
 class ThreadRules : Chooser {
 public:
   /// With `hasPieces`, the problem is the first piece.
@@ -47,9 +34,6 @@ private:
 
   int64_t getVector() const;
   int64_t countStateValues(unsigned positionBits) const;
-  Message explain(const std::string &what) const {
-    return {"{} lines of {} elements " + what, {lines, length}};
-  }
   Draft makeDraft(int64_t vector) const;
   Draft fit(Draft draft, Mapping mapping, int64_t lanes);
   Draft spread(Draft draft) const;

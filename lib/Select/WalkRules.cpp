@@ -9,7 +9,7 @@ using namespace tile;
 WalkRules::WalkRules(const Problem &problem, Choices &choices, bool isStrided,
                      bool hasPieces)
     : Chooser(problem, choices), isStrided(isStrided), hasPieces(hasPieces),
-      hasThreads(target.getVectorBytes() == 0), tuning(target.getTuning()) {
+      hasThreads(target.hasThreads()), tuning(target.getTuning()) {
   std::unique_ptr<Combiner> combiner =
       problem.getCombiner(problem.stages[0], hasThreads ? 32 : 64);
   for (Type type : combiner->getTypes()) {
@@ -23,7 +23,7 @@ WalkRules::WalkRules(const Problem &problem, Choices &choices, bool isStrided,
 std::optional<Problem> WalkRules::cutFirst(const Problem &whole) {
   TargetAttr target = whole.getTarget();
   int64_t askedBytes = target.getTuning().getPieceBytes();
-  if (target.getVectorBytes() != 0 || !Pieces::mayBeNeeded(whole, askedBytes))
+  if (!target.hasThreads() || !Pieces::mayBeNeeded(whole, askedBytes))
     return std::nullopt;
   return Pieces(whole, askedBytes)
       .cut(whole.plan->getEmitter().index(0))
@@ -37,11 +37,7 @@ Draft WalkRules::makeDraft(ReaderKind reader) const {
     draft.vector = target.getVectorBytes() / std::max(elementBytes, keyBytes);
     return draft;
   }
-  draft.threads = std::min<int64_t>(
-      tuning.getWorkgroupSize(), llvm::bit_floor(target.getMaxWorkgroupSize()));
-  while (draft.threads > 32 && 2 * problem.getExchangeBytes(draft.threads) >
-                                   target.getWorkgroupMemory())
-    draft.threads /= 2;
+  draft.threads = countThreads(2);
   if (isStrided)
     return draft;
   if (tuning.getIndexBits() < target.getIndexBits())

@@ -96,6 +96,11 @@ Val Emitter::splat(Value value, Type like) {
                                : emit<tensor::SplatOp>(value, type);
 }
 
+Val reshape(Val tensor, ArrayRef<int64_t> shape) {
+  return tensor.getEmitter().emit<ReshapeOp>(
+      RankedTensorType::get(shape, tensor.getElementType()), tensor);
+}
+
 Val Emitter::iota(ArrayRef<int64_t> shape, int64_t axis) {
   return emit<IotaOp>(RankedTensorType::get(shape, getIndexType()),
                       getI64IntegerAttr(axis), ValueRange());

@@ -164,6 +164,7 @@ Val max(Operand lhs, Operand rhs);
 Val minUnsigned(Operand lhs, Operand rhs);
 Val maxUnsigned(Operand lhs, Operand rhs);
 Val select(Val condition, Operand ifTrue, Operand ifFalse);
+Val reshape(Val tensor, ArrayRef<int64_t> shape);
 
 /// Combines `items`, which must not be empty, as a balanced tree. Their order
 /// is kept.

@@ -57,8 +57,7 @@ static std::string getResultType(std::string kind, std::string_view type) {
   NumPyReduction reduction = {};
   reduction.kind = std::move(kind);
   reduction.type = parseType(type);
-  auto [element, isUnsigned] = reduction.getResultType();
-  return concat(isUnsigned ? "u" : "", toString(element));
+  return toString(reduction.getResultType());
 }
 
 static std::string differentiate(const std::string &source,

@@ -11,6 +11,7 @@ from jax import numpy as jnp
 
 from tilereduce import _core
 from tilereduce._function import Function, load
+from tilereduce._graph import is_float
 from tilereduce._options import NAMES
 from tilereduce._traces import Traces
 
@@ -78,7 +79,7 @@ def _make_call(key: str, numbers: tuple[Any, ...], spelled: str) -> Callable[...
             if isinstance(g, jax.custom_derivatives.SymbolicZero)
             else g
             for g, type in zip(gradients, function.result_types, strict=True)
-            if "f" in type
+            if is_float(type)
         ]
         adjoint = _make_call(
             function.differentiate(sorted(wanted)).key, numbers, spelled

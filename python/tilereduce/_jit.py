@@ -4,6 +4,7 @@ import itertools
 import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial, update_wrapper
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -57,6 +58,9 @@ class Jitted:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.call(args, kwargs, self._device)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
 
     def call(
         self, args: Sequence[Any], kwargs: dict[str, Any], device: str | None

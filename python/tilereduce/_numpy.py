@@ -95,6 +95,22 @@ def _apply(name: str, *inputs: Any) -> Tracer:
     return x.compute(op, result, *others) if op else x
 
 
+def _find_excess(x: Any, number: Any) -> int:
+    """1 or -1 if a Python integer is above or below all that the type of `x` holds."""
+    if not isinstance(x, Tracer) or is_float(x.type) or get_kind(number) is not int:
+        return 0
+    limits = np.iinfo(NAMES["i64" if x.type == "i1" else x.type])
+    return int(number > limits.max) - int(number < limits.min)
+
+
+def _compare(name: str, a: Any, b: Any) -> Any:
+    """As in NumPy, a whole number needn't fit the array's type."""
+    if excess := _find_excess(a, b) - _find_excess(b, a):
+        x = a if isinstance(a, Tracer) else b
+        return _full_like(x, bool(getattr(np, name)(0, excess)), bool)
+    return _apply(name, a, b)
+
+
 def _power(x: Any, exponent: Any) -> Any:
     """As NumPy's operator does, it takes quicker ways for some constants."""
     if isinstance(x, Tracer) and type(exponent) in (int, float):
@@ -214,8 +230,8 @@ def _clip(x: Any, a_min: Any = None, a_max: Any = None, **bounds: Any) -> Any:
     low, high = bounds.pop("min", a_min), bounds.pop("max", a_max)
     if bounds:
         refuse(f"numpy.clip with {', '.join(bounds)}")
-    x = x if low is None else np.maximum(x, low)
-    return x if high is None else np.minimum(x, high)
+    x = x if low is None or _find_excess(x, low) < 0 else np.maximum(x, low)
+    return x if high is None or _find_excess(x, high) > 0 else np.minimum(x, high)
 
 
 def _expand_dims(x: Tracer, axis: Any) -> Tracer:
@@ -281,6 +297,7 @@ def _list_reductions() -> dict[str, Callable[..., Any]]:
 def register() -> None:
     FUNCTIONS.update(
         {name: partial(_apply, name) for name in OPS}
+        | {n: partial(_compare, n) for n, ops in OPS.items() if "cmp" in ops[0]}
         | {name: partial(_apply_formula, name) for name in FORMULAS}
         | {
             f"logical_{n}": partial(_apply_logic, f"bitwise_{n}")
@@ -296,7 +313,7 @@ def register() -> None:
         ndim=lambda x: x.ndim,
         reshape=lambda x, shape: x.reshape(shape),
         ravel=lambda x: x.reshape(-1),
-        transpose=lambda x, axes=None: x.transpose(axes or ()),
+        transpose=lambda x, axes=None: x.transpose(axes),
         swapaxes=_swap_axes,
         expand_dims=_expand_dims,
         squeeze=_squeeze,

@@ -6,6 +6,10 @@ from typing import Any, TypeVar
 
 from tilereduce._arrays import Foreign, is_from, is_numpy, to_array
 
+KINDS = (
+    *("sum", "prod", "min", "max", "argmin", "argmax", "any", "all"),
+    *("mean", "var", "std", "norm", "logsumexp"),
+)
 Array = TypeVar("Array")
 
 # Tile's element types, by the names that the array libraries share, and the reverse.
@@ -88,3 +92,8 @@ def write_out(result: Array, out: Any) -> Array:
         out[...] = result
     written: Array = out
     return written
+
+
+def check_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise ValueError(f"unknown kind {kind!r}; expected one of {', '.join(KINDS)}")

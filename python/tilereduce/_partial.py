@@ -15,8 +15,7 @@ from tilereduce import _core, _reductions
 from tilereduce._arrays import is_from, to_array
 from tilereduce._graph import is_float
 from tilereduce._jit import Jitted, is_recorded
-from tilereduce._options import NAMES, get_correction, name_type, split_mask
-from tilereduce._segments import KINDS
+from tilereduce._options import NAMES, check_kind, get_correction, name_type, split_mask
 from tilereduce._tracer import Tracer
 from tilereduce._views import get_axes
 from tilereduce._writer import STATE_WORDS
@@ -220,8 +219,7 @@ def summarise(
     device: str | None,
     **options: Any,
 ) -> Partial:
-    if kind not in KINDS:
-        raise ValueError(f"unknown kind {kind!r}; expected one of {', '.join(KINDS)}")
+    check_kind(kind)
     if options["exact"] and kind not in ("sum", "mean"):
         raise ValueError(f"only a partial sum or mean can be exact, not {kind}")
     x = to_array(x)

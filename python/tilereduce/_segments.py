@@ -7,12 +7,7 @@ from tilereduce import _reductions
 from tilereduce._arrays import Foreign, is_from, is_numpy, to_array
 from tilereduce._calls import Array, Rounding, reduce
 from tilereduce._jit import is_recorded
-from tilereduce._options import get_correction, name_type
-
-KINDS = (
-    *("sum", "prod", "min", "max", "argmin", "argmax", "any", "all"),
-    *("mean", "var", "std", "norm", "logsumexp"),
-)
+from tilereduce._options import check_kind, get_correction, name_type
 
 
 def _count_segments(ids: Any) -> int:
@@ -58,8 +53,7 @@ def segment_reduce(
     Segment `s` is `x[offsets[s]:offsets[s + 1]]`, or `x[ids == s]`. `segments` is by
     default the largest id plus 1, and rows with other ids are left out.
     """
-    if kind not in KINDS:
-        raise ValueError(f"unknown kind {kind!r}; expected one of {', '.join(KINDS)}")
+    check_kind(kind)
     if (offsets is None) == (ids is None):
         raise TypeError("give either offsets or ids")
     if ids is None:

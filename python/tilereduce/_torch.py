@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from tilereduce._function import load
+from tilereduce._graph import is_float
 from tilereduce._jit import by_token, is_transformed
 from tilereduce._options import NAMES
 
@@ -40,7 +41,7 @@ def _pull_back(
     places = [place for place, wanted in enumerate(is_wanted) if wanted]
     function = load(ctx.key)
     floats = [
-        g for g, t in zip(gradients, function.result_types, strict=True) if "f" in t
+        g for g, t in zip(gradients, function.result_types, strict=True) if is_float(t)
     ]
     arrays = [*ctx.saved_tensors, *floats]
     found = iter(_apply(function.differentiate(places).key, arrays, ctx.numbers))

@@ -1,6 +1,7 @@
 """A trace in progress, and the numbers that it leaves open."""
 
 import inspect
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -85,6 +86,16 @@ def _compute(name: str, is_reflected: bool = False) -> Callable[[Any, Any], Any]
     return method
 
 
+def _ask(function: Callable[..., Any], is_reflected: bool = False) -> Any:
+    """A method that needs the number's value."""
+
+    def method(self: "Number", *others: Any) -> Any:
+        given = [x.get() if isinstance(x, Number) else x for x in (self, *others)]
+        return function(*given[:: -1 if is_reflected else 1])
+
+    return method
+
+
 class Number:
     """An extent, or a number among the arguments. It stays open unless Python itself
     needs its value."""
@@ -103,32 +114,40 @@ class Number:
     __le__, __ge__ = _compute("le"), _compute("le", True)
     __eq__ = _compute("eq")
 
+    __and__ = __rand__ = _ask(operator.and_)
+    __or__ = __ror__ = _ask(operator.or_)
+    __xor__ = __rxor__ = _ask(operator.xor)
+    __lshift__, __rlshift__ = _ask(operator.lshift), _ask(operator.lshift, True)
+    __rshift__, __rrshift__ = _ask(operator.rshift), _ask(operator.rshift, True)
+    __divmod__, __rdivmod__ = _ask(divmod), _ask(divmod, True)
+    __invert__, __round__, __trunc__ = map(_ask, (operator.invert, round, math.trunc))
+    __index__, __int__, __float__ = map(_ask, (operator.index, int, float))
+    __hash__, __repr__, __format__ = map(_ask, (hash, repr, format))
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that `isinstance` answers as it would for the value."""
+        return self.kind
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self.kind, name):
+            raise AttributeError(name)
+        return getattr(self.get(), name)
+
     def get(self) -> Any:
         return self.trace.fix(self.formula, self.kind)
 
     def __neg__(self) -> Any:
         return self * -1
 
+    def __pos__(self) -> Any:
+        return self
+
     def __abs__(self) -> Any:
         return -self if self < 0 else self
 
     def __bool__(self) -> bool:
         return not self.trace.holds("eq", self.formula, 0)
-
-    def __index__(self) -> int:
-        return operator.index(self.get())
-
-    def __int__(self) -> int:
-        return int(self.get())
-
-    def __float__(self) -> float:
-        return float(self.get())
-
-    def __hash__(self) -> int:
-        return hash(self.get())
-
-    def __repr__(self) -> str:
-        return repr(self.get())
 
     def __array_ufunc__(
         self, ufunc: Any, method: str, *inputs: Any, **more: Any

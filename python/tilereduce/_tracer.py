@@ -117,7 +117,8 @@ class Tracer(Traced, NDArrayOperatorsMixin):  # type: ignore[misc,unused-ignore]
         return self.rearrange(asked)
 
     def transpose(self, *axes: Any) -> "Tracer":
-        order = _views.get_axes(_unpack(axes) or range(self.ndim)[::-1], self.ndim)
+        given = () if axes == (None,) else _unpack(axes)
+        order = _views.get_axes(given or range(self.ndim)[::-1], self.ndim)
         if len(order) != self.ndim:
             raise ValueError(f"expected {self.ndim} axes, got {len(order)}")
         shape = tuple(self.extents[axis] for axis in order)

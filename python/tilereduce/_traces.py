@@ -59,6 +59,13 @@ def _describe(x: Any) -> tuple[str, Any]:
     return "fixed", (type(x), x)
 
 
+def _is_same(found: Any, value: Any) -> bool:
+    """The two zeros differ, and NaNs don't."""
+    if type(value) is float:
+        return float(found).hex() == value.hex()
+    return bool(type(value)(found) == value)
+
+
 def _get_packer(results: Any) -> Callable[[Sequence[Any]], Any]:
     if isinstance(results, dict):
         names = list(results)
@@ -97,7 +104,7 @@ class Traces:
         signature = kinds, list(kwargs), device, has_adjoint, narrows
         for traced in tuple(self._all):
             if traced.signature == signature and all(
-                type(value)(evaluate(formula, shapes, numbers)) == value
+                _is_same(evaluate(formula, shapes, numbers), value)
                 for formula, value in traced.guards.items()
             ):
                 return Bound(traced.function, arrays, numbers, traced.pack)

@@ -102,11 +102,11 @@ struct Trial {
   std::string_view subject;
 };
 
-constexpr float kInfinity = INFINITY, kNaN = NAN;
+constexpr float kInfinity = INFINITY, kQuietNaN = NAN;
 constexpr Trial kTrials[] = {
-    {{kNaN, 0}, {kNaN, kNaN}, "lose NaN"},
-    {{kInfinity, 0}, {kInfinity, kNaN}, "lose infinities"},
-    {{kInfinity, -kInfinity}, {kNaN, -kInfinity}, "lose infinities"},
+    {{kQuietNaN, 0}, {kQuietNaN, kQuietNaN}, "lose NaN"},
+    {{kInfinity, 0}, {kInfinity, kQuietNaN}, "lose infinities"},
+    {{kInfinity, -kInfinity}, {kQuietNaN, -kInfinity}, "lose infinities"},
     {{0x1p127F, 0x1p127F},
      {kInfinity, kInfinity},
      "don't overflow to infinity"},

@@ -13,6 +13,10 @@ namespace tile::runtime {
 static_assert(std::endian::native == std::endian::little,
               "tensors and program files are copied as they lie in memory");
 
+std::string toString(DataType type) {
+  return concat(type.isUnsigned ? "u" : "", toString(type.element));
+}
+
 /// A product that wraps, for shapes that `getByteRange` goes on to refuse.
 static int64_t wrappingMultiply(int64_t left, int64_t right) {
   return static_cast<int64_t>(static_cast<uint64_t>(left) *

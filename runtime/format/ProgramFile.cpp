@@ -46,12 +46,7 @@ std::string serialize(const Program &program) {
   std::string manifest = encodeManifest(program, code);
   manifest.resize(alignTo(manifest.size(), 4), ' ');
 
-  // Version 2 adds only constants and the checks of offsets.
-  bool isNew = !program.constants.empty();
-  for (const Entry &entry : program.entries)
-    for (const Plan &plan : entry.plans)
-      isNew |= !plan.offsets.empty();
-  Header header = {.version = isNew ? kVersion : 1,
+  Header header = {.version = kVersion,
                    .manifestBytes = static_cast<uint32_t>(manifest.size()),
                    .codeBytes = static_cast<uint32_t>(code.size())};
   kMagic.copy(header.magic, kMagic.size());

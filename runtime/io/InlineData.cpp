@@ -174,10 +174,6 @@ std::optional<DataType> parseDataType(std::string_view name) {
   return DataType{*element, isUnsigned};
 }
 
-std::string toString(DataType type) {
-  return concat(type.isUnsigned ? "u" : "", toString(type.element));
-}
-
 bool isInlineData(std::string_view text) {
   // Loose enough that a mistyped shape or type is reported as one, and not as
   // a missing file.

@@ -18,9 +18,9 @@ static int64_t toSigned(const Mode &mode, uint64_t value) {
 }
 
 static uint64_t subtract(const Mode &, uint64_t a, uint64_t b) { return a - b; }
-static uint64_t negate(const Mode &, uint64_t a) { return -a; }
+static uint64_t negateInteger(const Mode &, uint64_t a) { return -a; }
 
-static uint64_t absolute(const Mode &mode, uint64_t a) {
+static uint64_t absoluteInteger(const Mode &mode, uint64_t a) {
   return toSigned(mode, a) < 0 ? -a : a;
 }
 
@@ -206,8 +206,8 @@ std::span<const Opcode> getIntegerOpcodes() {
       {"sad", decodePlain<sumOfDifference, 3>},
       {"min", decodePackable<minInteger>},
       {"max", decodePackable<maxInteger>},
-      {"abs", decodeSigned<absolute>},
-      {"neg", decodeSigned<negate>},
+      {"abs", decodeSigned<absoluteInteger>},
+      {"neg", decodeSigned<negateInteger>},
       {"dp2a", decodeDotProduct},
       {"dp4a", decodeDotProduct},
   };

@@ -12,16 +12,16 @@
 
 namespace tile::ptxsim {
 
-using Graph = std::vector<std::vector<uint32_t>>;
+using Edges = std::vector<std::vector<uint32_t>>;
 
 namespace {
 /// The reachable control flow between instructions.
 struct ControlFlow {
-  Graph successors;
-  Graph predecessors;
+  Edges successors;
+  Edges predecessors;
   /// For each loop header, the sources of its back edges, which the other two
   /// graphs leave out.
-  Graph latches;
+  Edges latches;
 };
 } // namespace
 
@@ -41,7 +41,7 @@ static std::optional<uint32_t> getSuccessor(const Kernel &kernel, uint32_t pc,
 
 static ControlFlow analyse(const Kernel &kernel) {
   size_t size = kernel.code.size();
-  ControlFlow flow = {Graph(size), Graph(size), Graph(size)};
+  ControlFlow flow = {Edges(size), Edges(size), Edges(size)};
   enum class State : uint8_t { New, OnStack, Done };
   std::vector<State> states(size, State::New);
   std::vector<std::pair<uint32_t, uint32_t>> stack = {{0, 0}};

@@ -35,8 +35,6 @@ Simulator::Simulator(const Options &options)
 
 Simulator::~Simulator() = default;
 
-const Options &Simulator::getOptions() const { return state->options; }
-
 Expected<uint64_t> Simulator::allocate(uint64_t bytes) {
   return state->memory.allocate(bytes);
 }

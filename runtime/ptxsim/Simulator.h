@@ -24,8 +24,6 @@ public:
   explicit Simulator(const Options &options = {});
   ~Simulator();
 
-  const Options &getOptions() const;
-
   /// The memory starts uninitialised.
   Expected<uint64_t> allocate(uint64_t bytes);
   Expected<void> free(uint64_t address);

@@ -170,7 +170,7 @@ foreach(size share IN ZIP_LISTS sizes shares)
                 LP_NATIVE_VECTOR_WIDTH=${bits})
 endforeach()
 
-add_executable(planning-test PlanningTest.cpp RandomCall.cpp RandomProgram.cpp)
+add_executable(planning-test PlanningTest.cpp random/RandomCall.cpp random/RandomProgram.cpp)
 target_link_libraries(planning-test PRIVATE TileSuiteRemote LLVM GTest::gtest_main)
 
 find_library(TILE_MPFR mpfr REQUIRED)
@@ -199,7 +199,7 @@ tile_add_elementwise(webgpu-lavapipe-22 --device=webgpu
 tile_add_elementwise(webgpu-swiftshader --device=webgpu
   ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER} NODEVICE_SELECT=1)
 
-add_executable(gradient-test GradientTest.cpp RandomChain.cpp)
+add_executable(gradient-test GradientTest.cpp random/RandomChain.cpp)
 tile_use_mlir(gradient-test)
 target_link_libraries(gradient-test PRIVATE
   TileCompiler TileReference TileSuite GTest::gtest_main)

@@ -92,7 +92,8 @@ Fill conformance::randomBits(uint64_t seed) {
   };
 }
 
-runtime::Layout View::getLayout(ElementType type, const Shape &shape) const {
+runtime::Layout conformance::View::getLayout(ElementType type,
+                                             const Shape &shape) const {
   runtime::Layout layout = {type, offset, shape, Shape(shape.size())};
   int64_t stride = step;
   for (size_t i = 0; i < shape.size(); ++i) {

@@ -7,11 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RandomChain.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "random/RandomChain.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Reference/Interpreter.h"

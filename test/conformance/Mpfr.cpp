@@ -12,15 +12,15 @@ using enum tile::runtime::ElementType;
 namespace {
 
 /// Wide enough for any sum of doubles, and any product of two.
-class Real {
+class Wide {
 public:
-  explicit Real(double start) {
+  explicit Wide(double start) {
     mpfr_init2(value, 2200);
     mpfr_set_d(value, start, MPFR_RNDN);
   }
-  Real(const Real &) = delete;
-  Real &operator=(const Real &) = delete;
-  ~Real() { mpfr_clear(value); }
+  Wide(const Wide &) = delete;
+  Wide &operator=(const Wide &) = delete;
+  ~Wide() { mpfr_clear(value); }
 
   mpfr_t value;
 };
@@ -31,10 +31,10 @@ mpfr_rnd_t toMpfr(Rounding rounding) {
 }
 
 /// MPFR's exponents are for significands below 1.
-double roundTo(ElementType type, const Real &exact, mpfr_rnd_t mode) {
+double roundTo(ElementType type, const Wide &exact, mpfr_rnd_t mode) {
   const llvm::fltSemantics &format = getSemantics(type);
   int precision = static_cast<int>(llvm::APFloat::semanticsPrecision(format));
-  Real result(0);
+  Wide result(0);
   mpfr_set_prec(result.value, precision);
   int error = mpfr_set(result.value, exact.value, mode);
   mpfr_exp_t lowest = mpfr_get_emin(), highest = mpfr_get_emax();
@@ -56,9 +56,9 @@ double expect(const Reduction &op, const std::vector<double> &line) {
                                                       : value;
   };
   mpfr_rnd_t mode = toMpfr(op.rounding);
-  Real total(flush(op.type, line[0]));
+  Wide total(flush(op.type, line[0]));
   for (double element : llvm::drop_begin(line)) {
-    Real next(flush(op.type, element));
+    Wide next(flush(op.type, element));
     if (op.kind == Kind::Sum)
       mpfr_add(total.value, total.value, next.value, mode);
     else

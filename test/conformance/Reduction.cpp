@@ -180,7 +180,7 @@ static const char *const kCommuting = R"( {
 
 /// A word's halves are the factor and the term of an affine map, and this
 /// composes two.
-static const char *const kOrdered = R"( {
+static const char *const kOrderedRegion = R"( {
   ^bb0(%a: i32, %b: i32):
     %bits = arith.constant 16 : i32
     %low = arith.constant 65535 : i32
@@ -238,7 +238,7 @@ func.func @main(%x: $in$more) -> $out {
        {"more", more},
        {"types", types},
        {"region", !isCustom ? ""
-                  : isScan  ? kOrdered
+                  : isScan  ? kOrderedRegion
                             : kCommuting},
        {"in", getTensorType(shape, op.type)},
        {"out", getTensorType(result, op.getResultType())}});

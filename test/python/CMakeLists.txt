@@ -29,7 +29,7 @@ tile_add_python_test(python-mocked-cuda ${CMAKE_CURRENT_SOURCE_DIR}/mocked
   LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
 
 # These take the wheel and the bundle that `./dev test` has built.
-set(environment TILEREDUCE_CACHE= TILE_BUNDLE=${PROJECT_BINARY_DIR}/bundle TILE_EXTRAS=${TILE_EXTRAS}
+set(environment TILEREDUCE_CACHE= TILE_BUNDLE=${PROJECT_BINARY_DIR}/test/packages/bundle TILE_EXTRAS=${TILE_EXTRAS}
   VK_DRIVER_FILES=${TILE_SWIFTSHADER} NODEVICE_SELECT=1)
 foreach(name wheel harness)
   add_test(NAME ${name}

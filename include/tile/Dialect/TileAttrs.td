@@ -194,6 +194,8 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
   let extraClassDeclaration = [{
     bool has(Native bits) const { return bitEnumContainsAll(getNative(), bits); }
     bool hasAny(Native bits) const { return bitEnumContainsAny(getNative(), bits); }
+    /// Whether a workgroup has many threads, and not one with vectors.
+    bool hasThreads() const { return getVectorBytes() == 0; }
     /// Whether the device may round its float arithmetic, and order it, as it likes.
     bool isLoose() const { return !hasAny(Native::IeeeArithmetic | Native::MathLibrary); }
     /// Whether the device may flush subnormals that must be kept.

@@ -81,6 +81,9 @@ struct Reduction {
   bool isSegmented = false;
 };
 
+/// Whether `tile.reshape` can tell the extents of `to` from those of `from`.
+bool canInferReshape(mlir::ShapedType from, mlir::ShapedType to);
+
 mlir::LogicalResult verifyInKernel(mlir::Operation *op);
 mlir::LogicalResult verifyKnownAttributes(mlir::Operation *op);
 

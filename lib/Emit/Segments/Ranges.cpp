@@ -219,9 +219,8 @@ State Stretch::reduceLong(Val chunk, Val isLong, State state,
         from = max(path.getOffset(segment), from);
         Val end = max(min(path.getOffset(segment + 1), endRow), from);
         ArrayRef<int64_t> shape = own[0].getShape();
-        own = selectState(
-            WalkReader::stretch({eq(lane, next)}, shape)[0],
-            WalkReader::stretch(reader.reduceRange(from, end), shape), own);
+        own = selectState(stretch({eq(lane, next)}, shape)[0],
+                          stretch(reader.reduceRange(from, end), shape), own);
         own.append({left & (left - 1), end});
         return own;
       });

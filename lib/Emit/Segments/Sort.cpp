@@ -109,9 +109,8 @@ void Sort::addSweep(Val pass, bool moves) const {
         1);
     Prefixes inBatch = addUp(inRun.total, 0);
     if (moves) {
-      Val ranks =
-          pickCount(inRun.each, digits) +
-          pickCount(WalkReader::stretch(inBatch.each, own.getShape()), digits);
+      Val ranks = pickCount(inRun.each, digits) +
+                  pickCount(stretch(inBatch.each, own.getShape()), digits);
       Val places =
           toIndex(e.emit<TakeOp>(own.getType(), next[0], toIndex(digits)) +
                   ranks) +
@@ -124,9 +123,8 @@ void Sort::addSweep(Val pass, bool moves) const {
       rows.byElement().save(places, {}, {numbers});
     }
     for (Val &total : inBatch.total)
-      total = e.emit<ReshapeOp>(
-          RankedTensorType::get(1, total.getElementType()), total);
-    return {next[0] + pickCount(WalkReader::stretch(inBatch.total, kDigits),
+      total = reshape(total, 1);
+    return {next[0] + pickCount(stretch(inBatch.total, kDigits),
                                 toWord(e.iota(kDigits, 0)))};
   };
   KernelOp kernel = plan.addDispatch(parts, [&](Emitter &e, Val part) {
@@ -158,8 +156,7 @@ void Sort::addCounting() const {
                        Val entries = own + digit * parts;
                        Prefixes sums = addUp(counts.load(entries, mask), 0);
                        counts.save(entries, mask,
-                                   {sums.each[0] +
-                                    WalkReader::stretch(before, kBatch)[0]});
+                                   {sums.each[0] + stretch(before, kBatch)[0]});
                        return {before[0] + sums.total[0]};
                      });
           totals.save(toTile(digit), {}, all);

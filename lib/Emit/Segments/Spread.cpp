@@ -72,7 +72,7 @@ void tile::addSpread(SegmentSpreadOp op, FunctionPlan &plan) {
   builder.requireIndexable(count, 32);
   builder.requireIndexable(max(spreader.from.span, spreader.to.span),
                            spreader.indexBits);
-  if (builder.getTarget().getVectorBytes() == 0)
+  if (builder.getTarget().hasThreads())
     return dispatchItems(
         builder, numRows * width, spreader.indexBits, [&](Val items, Val mask) {
           items = min(items, numRows * width - 1);

@@ -2,11 +2,11 @@
 
 #include "Frontend/Differentiate/Sweep.h"
 #include "Frontend/Import/Import.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Dominance.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
 #include "tile/Conversion/Passes.h"
 
@@ -129,10 +129,7 @@ static LogicalResult buildAdjoint(KernelOp source, KernelOp adjoint,
 
 /// Removes what the reverse sweep didn't use, and reports on what it did.
 static LogicalResult finish(Operation *adjoint) {
-  adjoint->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != adjoint && isOpTriviallyDead(op))
-      op->erase();
-  });
+  eraseDeadOps(&adjoint->getRegion(0));
   DenseSet<Location> slowLoops;
   WalkResult result = adjoint->walk([&](Operation *op) -> WalkResult {
     if (auto message = op->getAttrOfType<StringAttr>(kLostAttrName))

@@ -127,7 +127,7 @@ std::optional<RunningExtremum> RunningExtremum::match(Value value) {
   Value next = loop.getYieldedValues()[index];
   Operation *step = next.getDefiningOp();
   std::optional<Kind> kind = getExtremumKind(step);
-  if (!kind || isa<ReduceOp>(step) || !carried.hasOneUse() ||
+  if (!kind || isa<ReductionOpInterface>(step) || !carried.hasOneUse() ||
       !next.hasOneUse() || carried.use_begin()->getOwner() != step)
     return std::nullopt;
   unsigned other = 1 - carried.use_begin()->getOperandNumber();

@@ -12,13 +12,7 @@ using namespace tile::gradients;
 
 static LogicalResult reverse(Sweep &sweep, ReshapeOp op, Real gradient) {
   RankedTensorType from = op.getInput().getType();
-  auto squeeze = [](RankedTensorType type) {
-    return llvm::filter_to_vector(type.getShape(),
-                                  [](int64_t extent) { return extent != 1; });
-  };
-  bool isStatic = from.hasStaticShape() && op.getType().hasStaticShape();
-  if (!isStatic && from.getNumDynamicDims() != 1 &&
-      squeeze(from) != squeeze(op.getType()))
+  if (!canInferReshape(op.getType(), from))
     return refuse(op) << ", as there is no reshape from " << op.getType()
                       << " back to " << from;
   sweep.give(op.getInput(), sweep.e.emit<ReshapeOp>(from, Value(gradient)));

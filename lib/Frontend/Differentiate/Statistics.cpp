@@ -49,9 +49,10 @@ static Real getDerivative(const Reduction &r, const Grouping &lines, Real x,
                            : call<math::ExpOp>(x - reduce(r.kind, x));
   if (r.kind == Kind::Norm)
     return overLength(x);
-  Real count = reduce(Kind::Sum, x.like(1)) - static_cast<double>(r.correction);
+  Real count = lines.spread(lines.count(x, kept), x);
   if (r.kind == Kind::Mean)
     return 1 / count;
+  count = count - static_cast<double>(r.correction);
   // Half a deviation can't overflow. Their own mean makes up for rounding.
   Real halves = x * 0.5;
   halves = halves - reduce(Kind::Mean, halves);

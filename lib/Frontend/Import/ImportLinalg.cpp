@@ -39,11 +39,7 @@ static Imported importSoftmax(Emitter &e, linalg::SoftmaxOp op) {
 static Imported importReshape(Emitter &e, Operation *op) {
   auto from = cast<RankedTensorType>(op->getOperand(0).getType());
   auto to = cast<RankedTensorType>(op->getResult(0).getType());
-  auto getAxes = [](RankedTensorType type) {
-    return llvm::filter_to_vector(type.getShape(),
-                                  [](int64_t extent) { return extent != 1; });
-  };
-  if (to.getNumDynamicDims() > 1 && getAxes(from) != getAxes(to))
+  if (to.getNumDynamicDims() > 1 && !canInferReshape(from, to))
     return emitError(op->getLoc(), "'")
            << op->getName()
            << "' can't be imported: expected at most one dynamic extent, got "

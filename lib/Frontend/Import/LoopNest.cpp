@@ -354,17 +354,16 @@ SmallVector<Value> LoopNest::choose(const Recurrence &recurrence,
               ne(e(reduction.getResult(0)), e(nowhere)));
 }
 
-/// The value of each element, if it is one constant.
+/// The value of each element, if it is one number.
 static Attribute getConstant(Value tensor) {
   while (isa_and_present<tensor::SplatOp, tensor::CastOp, BroadcastOp,
                          ReshapeOp, TransposeOp>(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   Attribute constant;
   matchPattern(tensor, m_Constant(&constant));
-  auto all = dyn_cast_if_present<ElementsAttr>(constant);
-  return !all            ? constant
-         : all.isSplat() ? all.getSplatValue<Attribute>()
-                         : nullptr;
+  if (auto all = dyn_cast_if_present<ElementsAttr>(constant))
+    constant = all.isSplat() ? all.getSplatValue<Attribute>() : nullptr;
+  return isa_and_present<IntegerAttr, FloatAttr>(constant) ? constant : nullptr;
 }
 
 /// Whether each element is its own position along `axis`.

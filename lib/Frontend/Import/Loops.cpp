@@ -92,7 +92,7 @@ Value LoopExtents::spread(Emitter &e, Value tensor, Loops own,
   }
   tensor = e.emit<tensor::CastOp>(getType(own, element), tensor);
   tensor = e.emit<TransposeOp>(tensor, getPlaces(sorted, own));
-  tensor = e.emit<ReshapeOp>(RankedTensorType::get(narrow, element), tensor);
+  tensor = reshape(e(tensor), narrow);
   return e.emit<BroadcastOp>(getType(loops, element), tensor,
                              getDynamicSizes(stretched));
 }

@@ -1,6 +1,7 @@
 //===- Scalars.cpp - The scalar code in and around linalg ops -------------===//
 
 #include "Frontend/Import/Import.h"
+#include "Support/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -39,12 +40,6 @@ static void fold(Operation *op) {
     rewriter.replaceOp(op, folded);
 }
 
-static void eraseUnused(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
-}
-
 /// Taking a term away is adding its negation.
 static void addInstead(Operation *op) {
   Emitter e(op->getLoc(), OpBuilder(op));
@@ -59,7 +54,7 @@ void tile::simplifyBody(linalg::LinalgOp op) {
   Block &body = *op.getBlock();
   body.walk(fold);
   body.walk(flatten);
-  eraseUnused(body);
+  eraseDeadOps(&body);
   for (Operation &inner :
        llvm::make_early_inc_range(body.without_terminator())) {
     bool isInvariant = llvm::none_of(inner.getOperands(), [&](Value operand) {

@@ -17,8 +17,7 @@ using namespace tile::reals;
 
 template <typename Exact, typename Plain>
 static Real apply(bool isExact, Term left, Term right) {
-  Real a = left.value ? left.value : right.value.like(left.literal);
-  Real b = right.value ? right.value : a.like(right.literal);
+  auto [a, b] = unify(left, right);
   return isExact ? call<Exact>(a, b) : call<Plain>(a, b);
 }
 

@@ -54,7 +54,7 @@ struct Lines : Arithmetic {
   Real getDifferences() const;
   Real sum(Real terms) const;
   Real count(Val flags) const;
-  Real count(Real like) const;
+  Real count() const;
   /// The logarithm of the sum of the powers, of which the largest is 1. `isTie`
   /// is where it is.
   Real logOfPowers(Real differences, Val isTie) const;
@@ -86,19 +86,12 @@ Real Lines::count(Val flags) const {
       total.withElements(x.getType().getElementType()), total);
 }
 
-Real Lines::count(Real like) const {
+Real Lines::count() const {
   if (kept)
     return count(kept);
-  Emitter &e = x.getEmitter();
-  if (!grouping.getAxes())
-    return count(fill(x.get(), e.getBoolAttr(true)));
-  Val length = e.index(1);
-  for (int64_t axis : *grouping.getAxes())
-    length = length * getExtent(e, x, axis);
-  length = e.emit<arith::SIToFPOp>(like.getType().getElementType(),
-                                   length.sext(e.getI64Type()));
-  return e.emit<tensor::SplatOp>(length, like.getType(),
-                                 getDynamicExtents(e, like));
+  return grouping.getAxes()
+             ? grouping.count(x)
+             : count(fill(x.get(), x.getEmitter().getBoolAttr(true)));
 }
 
 static Real clamp(Real x, Real low, Real high) {
@@ -122,7 +115,7 @@ static bool mayOverflow(Value x) {
 /// far below its rounding. Dropping them keeps a shader's compiler from taking
 /// the factor out of the sum, and a device that flushes from redoing it.
 Real Lines::mean() const {
-  Real terms = keep(x, -0.0), total = sum(terms), n = count(total);
+  Real terms = keep(x, -0.0), total = sum(terms), n = count();
   Real usual = total / n;
   if (!mayOverflow(x))
     return usual;
@@ -151,7 +144,7 @@ Real Lines::variance(int64_t correction, bool takesRoot) const {
   Real centre = kExactly.multiply(clamp(mean(), low, high), inverse);
   Real deviations =
       keep(subtract(kExactly.multiply(x, spread(inverse)), centre), 0);
-  Real shift = sum(deviations), n = count(shift);
+  Real shift = sum(deviations), n = count();
   Real excess = multiply(multiply(shift, shift / n), -1);
   Real squares = add(sum(multiply(deviations, deviations)), excess);
   Real divisor = add(n, -static_cast<double>(correction));

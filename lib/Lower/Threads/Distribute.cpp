@@ -421,7 +421,7 @@ struct DistributePass
 
   LogicalResult runFor(TargetAttr target) override {
     ModuleOp module = getOperation();
-    if (target.getVectorBytes() != 0)
+    if (!target.hasThreads())
       return emitError(module.getLoc(), "expected a target without vectors");
     // A device without f64 refuses a whole module that mentions it, and a
     // module that shuffles is launched with full subgroups.

@@ -587,7 +587,7 @@ void Splitter::run() {
     op->erase();
 }
 
-static LogicalResult verifyReady(Operation *op) {
+static LogicalResult verifySplittable(Operation *op) {
   if (!isa<memref::AllocaOp, memref::PrefetchOp>(op) &&
       failed(verifyExpanded(op)))
     return failure();
@@ -601,7 +601,7 @@ namespace {
 struct SplitTilesPass : tile::impl::SplitTilesPassBase<SplitTilesPass> {
   void runOnOperation() override {
     Block *body = getOperation().getBody();
-    if (failed(tryEachOp(body, verifyReady)))
+    if (failed(tryEachOp(body, verifySplittable)))
       return signalPassFailure();
     if (containsOp(body, needsSplitting))
       Splitter(getOperation()).run();

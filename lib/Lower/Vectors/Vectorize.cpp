@@ -38,6 +38,7 @@ private:
 
   void lower(memref::AllocaOp op);
   void lower(IotaOp op);
+  void lower(arith::IndexCastUIOp op);
   void lower(tensor::ExtractOp op);
   void lower(ReduceOp op);
   void lower(PrefixOp op);
@@ -113,6 +114,18 @@ void Vectorizer::lower(IotaOp op) {
   Val indices = e.emit<arith::ConstantOp>(
       DenseElementsAttr::get(type.clone(e.getIndexType()), elements));
   bind(op.getResult(), indices.zext(type.getElementType()));
+}
+
+/// Indices that count up are narrowed before they fill the lanes.
+void Vectorizer::lower(arith::IndexCastUIOp op) {
+  std::optional<Strided> indices =
+      isTile(op) ? formulas.getIndices(op.getIn()) : std::nullopt;
+  if (!indices || indices->strides.size() != 1 || !indices->strides[0].is(1) ||
+      !getElementTypeOrSelf(op).isInteger(32))
+    return convertElementwise(op);
+  Val steps = e.emit<arith::ConstantOp>(e.getI32VectorAttr(
+      llvm::to_vector(llvm::seq<int32_t>(countElements(op)))));
+  bind(op.getResult(), steps + indices->base.zext(e.getI32Type()));
 }
 
 void Vectorizer::lower(tensor::ExtractOp op) {
@@ -259,29 +272,57 @@ static Val guardDivisor(Operation *op, Val dividend, Val divisor) {
   return select(traps, 1, divisor);
 }
 
+/// The one value of all its lanes, or null.
+static Val getUniform(Val lanes) {
+  Emitter &e = lanes.getEmitter();
+  if (!isa<VectorType>(lanes.getType()))
+    return lanes;
+  if (SplatElementsAttr splat; matchPattern(Value(lanes), m_Constant(&splat)))
+    return e.emit<arith::ConstantOp>(splat.getSplatValue<TypedAttr>());
+  if (auto broadcast = Value(lanes).getDefiningOp<vector::BroadcastOp>())
+    return getUniform(e(broadcast.getSource()));
+  auto shuffle = Value(lanes).getDefiningOp<vector::ShuffleOp>();
+  if (shuffle && shuffle.getV1VectorType().getNumElements() == 1 &&
+      shuffle.getV1() == shuffle.getV2())
+    return e.emit<vector::ExtractOp>(shuffle.getV1(), int64_t{0});
+  return {};
+}
+
+/// What is the same in every lane is computed once. A wide mask would take
+/// several instructions to unpack for each register that it selects.
 void Vectorizer::convertElementwise(Operation *op) {
   Vals operands = getAll(op->getOperands());
-  SmallVector<Type> types(op->getResultTypes());
+  Vals scalars = llvm::map_to_vector<4>(operands, getUniform);
   const Val *widest = llvm::find_if(
       operands, [](Val operand) { return isa<VectorType>(operand.getType()); });
-  if (widest != operands.end()) {
-    Val like = *widest;
-    for (Type &type : types)
-      type = like.withElements(getElementTypeOrSelf(type));
-    for (Val &operand : operands)
-      operand = e.splat(operand, like.getType());
+  Val like = widest == operands.end() ? Val() : *widest;
+  bool isUniform = llvm::all_of(scalars, [](Val x) { return bool(x); });
+  SmallVector<Type> types;
+  for (Type type : op->getResultTypes()) {
+    type = getElementTypeOrSelf(type);
+    types.push_back(isUniform ? type : like.withElements(type));
   }
+  for (Val &operand : operands)
+    operand = like ? e.splat(operand, like.getType()) : operand;
+  if (isUniform)
+    operands = scalars;
+  else if (isa<arith::SelectOp>(op) && scalars[0])
+    operands[0] = scalars[0];
   if (isDivision(op))
     operands[1] = guardDivisor(op, operands[0], operands[1]);
-  bind(op->getResults(), rebuild(op, operands, types));
+  Vals results = rebuild(op, operands, types);
+  for (Val &result : results)
+    result = like ? e.splat(result, like.getType()) : result;
+  bind(op->getResults(), results);
 }
 
 void Vectorizer::convert(Operation *op) {
   e.setLoc(op->getLoc());
   formulas.visit(op);
   TypeSwitch<Operation *>(op)
-      .Case<memref::AllocaOp, IotaOp, tensor::ExtractOp, ReduceOp, PrefixOp,
-            TicketOp, scf::IfOp>([&](auto typed) { lower(typed); })
+      .Case<memref::AllocaOp, IotaOp, arith::IndexCastUIOp, tensor::ExtractOp,
+            ReduceOp, PrefixOp, TicketOp, scf::IfOp>(
+          [&](auto typed) { lower(typed); })
       .Case([&](arith::ConstantOp constant) {
         TypedAttr value = constant.getValue();
         if (auto elements = dyn_cast<DenseElementsAttr>(value))
@@ -349,7 +390,7 @@ LogicalResult Vectorizer::run() {
   return checkWorkgroupMemory(memoryBytes);
 }
 
-static LogicalResult verifyReady(Operation *op) {
+static LogicalResult verifyVectorizable(Operation *op) {
   if (isWorkgroupArray(op))
     return success();
   if (isa<ClusterBarrierOp>(op))
@@ -367,11 +408,11 @@ struct VectorizePass
     : TargetPass<tile::impl::VectorizePassBase<VectorizePass>> {
   LogicalResult runFor(TargetAttr target) override {
     ModuleOp module = getOperation();
-    if (target.getVectorBytes() == 0)
+    if (target.hasThreads())
       return emitError(module.getLoc(), "expected a target with vectors");
     auto getHome = [](KernelOp) { return "kernels"; };
     return moveKernels(module, getHome, [&](KernelOp kernel, auto home) {
-      if (failed(tryEachOp(kernel.getBody(), verifyReady)))
+      if (failed(tryEachOp(kernel.getBody(), verifyVectorizable)))
         return failure();
       return Vectorizer(kernel, home, target).run();
     });

@@ -16,7 +16,7 @@ StripGeometry::StripGeometry(const Problem &given, ScheduleAttr s,
       across(kept.takeInner(e)), along(reduced.takeInner(e)),
       layers(plan.product(reduced.sizes)), batchesPerLayer(e.index(1)),
       folds(e.index(1)) {
-  expect(problem.getTarget().getVectorBytes() != 0,
+  expect(!problem.getTarget().hasThreads(),
          "no 'strip_' reader for the back end " +
              problem.getTarget().getBackend());
   expect(s.getCapacity() > 0, "a 'capacity'");
@@ -74,7 +74,10 @@ void StripGeometry::placeStashes(bool isAcross, int64_t unit) {
 
 StripReader::StripReader(const ReaderTask &task)
     : Reader(task), g(static_cast<const StripGeometry &>(task.geometry)),
-      vector(s.getVector()), width(g.width) {
+      vector(s.getVector()), width(g.width), linesAtOnce(vector) {
+  if (problem.isChain() && s.getReader() == ReaderKind::StripRows)
+    linesAtOnce =
+        std::min(vector, problem.getTarget().getVectorBytes() / int64_t{4});
   Val run = g.kept.sizes.empty() ? e.index(0) : group / max(g.stripsPerRun, 1);
   Val first = g.stripsPerRun.is(1) ? e.index(0)
                                    : (group - run * g.stripsPerRun) * g.width;
@@ -317,8 +320,8 @@ void StripReader::giveLines(Val place, const State &state, Sink sink) const {
 }
 
 void StripReader::visit(const Totals &totals, Sink sink) {
-  e.loop(e.index(0), width, vector, [&](Val place) {
-    giveLines(place, getStrip(totals).load(place, vector), sink);
+  e.loop(e.index(0), width, linesAtOnce, [&](Val place) {
+    giveLines(place, getStrip(totals).load(place, linesAtOnce), sink);
   });
 }
 

@@ -138,12 +138,14 @@ private:
   /// It does nothing the second time.
   void allocate(int64_t levels);
   Strip getStrip(const Totals &totals) const {
-    return {combiner, vector, buffers, totals[0]};
+    return {combiner, linesAtOnce, buffers, totals[0]};
   }
   void readBatch(Val number, BatchSink sink);
   Lines getLines(Val place, int64_t count) const;
   void giveLines(Val place, const State &state, Sink sink) const;
 
+  /// A chain's strip of rows has few, however wide the vectors along them.
+  int64_t linesAtOnce;
   Val firstLine;
   /// Where that is in each input and output.
   Vals starts, outputStarts;

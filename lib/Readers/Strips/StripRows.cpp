@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Readers/Strips/StripReader.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 using namespace mlir;
 using namespace tile;
@@ -72,13 +73,25 @@ StripRows::Stream StripRows::getStream(Val layer, Val stretch, Val step,
           place, isLive};
 }
 
+/// Takes what is the same all along a row out of its loop. LLVM couldn't, as it
+/// doesn't know that a stage never stores to what it loads.
+static void hoistRowConstants(LoopLikeOpInterface loop) {
+  moveLoopInvariantCode(
+      loop.getLoopRegions(),
+      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
+      [](Operation *op, Region *) { return isa<GatherOp>(op) || isPure(op); },
+      [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
+}
+
 /// A vector of states for each stream, whose positions count its elements.
 StripReader::States StripRows::reduceStreams(ArrayRef<Stream> streams,
                                              Val stretch) const {
   Val length = g.batchesPerLayer.is(1)
                    ? e(Value(g.unmasked))
                    : min(g.unmasked - stretch * g.segment, g.segment);
+  Block *body = nullptr;
   auto addBatch = [&](Val first, const States &earlier) {
+    body = e.getInsertionBlock();
     States next;
     for (auto [stream, state] : llvm::zip_equal(streams, earlier)) {
       lookAhead(locate(stream.starts, e.index(0), first),
@@ -100,6 +113,8 @@ StripReader::States StripRows::reduceStreams(ArrayRef<Stream> streams,
   };
   States states(streams.size(), narrow->getNeutral(e, vector));
   states = loop(e.index(0), length, vector * s.getUnroll(), states, addBatch);
+  if (body && body != e.getInsertionBlock() && !problem.isPlain())
+    hoistRowConstants(cast<LoopLikeOpInterface>(body->getParentOp()));
   for (State &state : states)
     state = narrow->mapPosition(state, [&](Val number) {
       Type type = within->getPositionType();

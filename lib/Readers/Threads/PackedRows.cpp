@@ -38,8 +38,7 @@ void PackedRows::readRuns(Val first, int64_t size, Val end, int64_t rows,
   for (auto [input, offset] : llvm::zip_equal(problem.inputs, g.inputOffsets)) {
     Val runs = gather(input.buffer, live + offset / (rows * length), {},
                       rows * length);
-    loaded.push_back(e.emit<ReshapeOp>(
-        RankedTensorType::get(shape, input.getElementType()), runs));
+    loaded.push_back(reshape(runs, shape));
   }
   State state =
       combiner.lift(produce(loaded), [&] { return e.iota(shape, 2); });

@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace tile;
 
 static StringRef listParameters(const Problem &problem, bool isAcross) {
-  if (problem.getTarget().getVectorBytes() == 0)
+  if (problem.getTarget().hasThreads())
     return "waits drafts max_length repeats";
   return isAcross ? "waits drafts strips load_ahead strip capacity"
                   : "waits drafts strips load_ahead max_length";
@@ -120,10 +120,8 @@ ScanReader::readUnits(const Span &span, bool isFirstOfTwo) const {
 }
 
 State ScanReader::dropRuns(const State &state) const {
-  return llvm::map_to_vector<4>(state, [&](Val tile) {
-    return e.emit<ReshapeOp>(
-        RankedTensorType::get(g.shape, tile.getElementType()), tile);
-  });
+  return llvm::map_to_vector<4>(
+      state, [&](Val tile) { return reshape(tile, g.shape); });
 }
 
 State ScanReader::reduce(const Span &span) const {

@@ -122,10 +122,6 @@ State SegmentReader::reduceEach(Val begins, Val lengths,
     return e.loop(e.index(0), longest(), unroll, getNeutral(g.shape), addBatch);
 
   SmallVector<int64_t> square(2, g.lanes);
-  auto reshape = [&](Val tile, ArrayRef<int64_t> shape) {
-    return e.emit<ReshapeOp>(
-        RankedTensorType::get(shape, tile.getElementType()), tile);
-  };
   State rows = getNeutral(square);
   for (int64_t i = 0; i < g.lanes; ++i) {
     Val positions =
@@ -173,7 +169,7 @@ template <>
 std::unique_ptr<Geometry>
 tile::measure<ReaderKind::SegmentRanges>(const Problem &problem,
                                          ScheduleAttr s) {
-  bool hasThreads = problem.getTarget().getVectorBytes() == 0;
+  bool hasThreads = problem.getTarget().hasThreads();
   auto g = std::make_unique<WalkGeometry>(problem, s,
                                           hasThreads ? "alone" : "lanes alone",
                                           hasThreads || s.getLanes() == 1);
@@ -208,6 +204,6 @@ tile::measure<ReaderKind::SegmentTables>(const Problem &problem,
             "'segment_tables' only for ids on a CPU");
   g->cutGroups(ceilDiv(max(g->width, 1), g->lines) * g->lines);
   g->batches = problem.length;
-  g->maxTrips = (int64_t{1} << (kTableLevelBits * kTableLevels)) - 1;
+  g->maxTrips = kMaxTableRows;
   return g;
 }

@@ -9,6 +9,7 @@ namespace tile {
 
 /// A table's counter has a digit for each level of a float sum.
 constexpr int64_t kTableLevelBits = 9, kTableLevels = 3;
+constexpr int64_t kMaxTableRows = (1 << (kTableLevelBits * kTableLevels)) - 1;
 
 class SegmentReader : public WalkReader {
 public:

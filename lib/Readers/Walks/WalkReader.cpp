@@ -9,19 +9,19 @@ using namespace tile;
 constexpr int64_t kInnerLanes = 32;
 
 static int64_t getRun(const Problem &problem, ScheduleAttr s) {
-  return problem.getTarget().getVectorBytes() == 0 ? s.getVector() : 1;
+  return problem.getTarget().hasThreads() ? s.getVector() : 1;
 }
 
 WalkGeometry::WalkGeometry(const Problem &given, ScheduleAttr s,
                            const Twine &takes, bool isAcross)
     : Geometry(given, s,
-               Twine(given.getTarget().getVectorBytes() == 0
+               Twine(given.getTarget().hasThreads()
                          ? "threads lanes pieces piece_bytes "
                          : "") +
                    "strided unroll parts " + takes,
                {.isAcross = isAcross}, getRun(given, s)),
-      hasThreads(problem.getTarget().getVectorBytes() == 0),
-      run(getRun(given, s)), along(reduced.takeInner(e)),
+      hasThreads(problem.getTarget().hasThreads()), run(getRun(given, s)),
+      along(reduced.takeInner(e)),
       across{e.index(1), Vals(problem.inputs.size(), e.index(0))} {
   if (!hasThreads) {
     shape = {s.getVector()};
@@ -116,16 +116,6 @@ State WalkReader::getNeutral(ArrayRef<int64_t> shape) const {
   if (g.linesPerSlot > 1)
     whole.push_back(g.linesPerSlot);
   return combiner.getNeutral(e, whole);
-}
-
-State WalkReader::stretch(const State &state, ArrayRef<int64_t> shape) {
-  return llvm::map_to_vector<4>(state, [&](Val tile) {
-    size_t rank = tile.getShape().size();
-    Type type =
-        RankedTensorType::get(shape.take_front(rank), tile.getElementType());
-    tile = tile.getEmitter().emit<BroadcastOp>(type, tile, ValueRange());
-    return rank < shape.size() ? widen(tile, shape.back()) : tile;
-  });
 }
 
 Val WalkReader::getCoordinate(std::optional<int64_t> axis) const {

@@ -62,8 +62,6 @@ public:
   SmallVector<int64_t> getTotalShape() const;
   /// Neutral states for a tile of indices, each for its run of lines.
   State getNeutral(ArrayRef<int64_t> shape) const;
-  /// Repeats each element to fill `shape`, which may have one more axis.
-  static State stretch(const State &state, ArrayRef<int64_t> shape);
   /// Each index's place along `axis`, or 0 without one.
   Val getCoordinate(std::optional<int64_t> axis) const;
   const Combiner &getCombiner() const { return combiner; }

@@ -77,8 +77,8 @@ static StringRef getHostSet() {
              : "avx2";
 }
 
-static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
-                                                           StringRef arch) {
+static llvm::Expected<SmallVector<TargetAttr>>
+listCpuTargets(MLIRContext *context, StringRef arch) {
   SmallVector<TargetAttr> targets;
   for (StringRef name : llvm::split(arch.empty() ? getHostSet() : arch, ',')) {
     llvm::Expected<const InstructionSet &> set = findSet(name);
@@ -89,8 +89,8 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
   return targets;
 }
 
-static TargetAttr describe(MLIRContext *context,
-                           const runtime::DeviceInfo &device) {
+static TargetAttr describeCpu(MLIRContext *context,
+                              const runtime::DeviceInfo &device) {
   for (InstructionSet set : kInstructionSets) {
     if (device.vectorBytes != 0)
       set.vectorBytes = device.vectorBytes;
@@ -101,10 +101,9 @@ static TargetAttr describe(MLIRContext *context,
   return describeSet(context, llvm::cantFail(findSet(getHostSet())));
 }
 
-static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
-                                            TargetAttr target,
-                                            MutableArrayRef<runtime::Kernel>,
-                                            bool asText) {
+static FailureOr<runtime::Module>
+serializeForCpu(gpu::GPUModuleOp module, TargetAttr target,
+                MutableArrayRef<runtime::Kernel>, bool asText) {
   llvm::Expected<const InstructionSet &> set =
       findSet(target.getInstructionSet());
   if (!set)
@@ -117,7 +116,7 @@ static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
 }
 
 const Backend &tile::getCpuBackend() {
-  static constexpr Backend backend{"cpu", describeAll, describe,
-                                   createConvertToHostPass, serialize};
+  static constexpr Backend backend{"cpu", listCpuTargets, describeCpu,
+                                   createConvertToHostPass, serializeForCpu};
   return backend;
 }

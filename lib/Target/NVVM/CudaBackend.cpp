@@ -37,8 +37,8 @@ static TargetAttr describeArch(MLIRContext *context, unsigned arch,
                          /*max_buffers=*/64, /*binding_bytes=*/0);
 }
 
-static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
-                                                           StringRef arch) {
+static llvm::Expected<SmallVector<TargetAttr>>
+listCudaTargets(MLIRContext *context, StringRef arch) {
   std::string known;
   for (unsigned candidate : kArchitectures) {
     std::string name = "sm_" + std::to_string(candidate);
@@ -53,8 +53,8 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
                                  ", got '" + arch + "'");
 }
 
-static TargetAttr describe(MLIRContext *context,
-                           const runtime::DeviceInfo &device) {
+static TargetAttr describeCuda(MLIRContext *context,
+                               const runtime::DeviceInfo &device) {
   // PTX runs on every later device, and nothing after sm_90 helps here. An
   // older one refuses the module when it is launched.
   unsigned arch = kArchitectures[0];
@@ -80,10 +80,9 @@ static std::string findToolkit() {
   return named.empty() ? "/usr/local/cuda" : named.str();
 }
 
-static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
-                                            TargetAttr target,
-                                            MutableArrayRef<runtime::Kernel>,
-                                            bool) {
+static FailureOr<runtime::Module>
+serializeForCuda(gpu::GPUModuleOp module, TargetAttr target,
+                 MutableArrayRef<runtime::Kernel>, bool) {
   // Only `math` ops call anything, and they call the toolkit's libdevice.
   std::string toolkit;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
@@ -108,7 +107,7 @@ static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
 }
 
 const Backend &tile::getCudaBackend() {
-  static constexpr Backend backend{"cuda", describeAll, describe,
-                                   createConvertToNVVMPass, serialize};
+  static constexpr Backend backend{"cuda", listCudaTargets, describeCuda,
+                                   createConvertToNVVMPass, serializeForCuda};
   return backend;
 }

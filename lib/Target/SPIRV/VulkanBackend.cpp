@@ -8,8 +8,8 @@
 using namespace mlir;
 using namespace tile;
 
-static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
-                                                           StringRef arch) {
+static llvm::Expected<SmallVector<TargetAttr>>
+listVulkanTargets(MLIRContext *context, StringRef arch) {
   if (!arch.empty())
     return llvm::createStringError("vulkan has no architectures, but got '" +
                                    arch + "'");
@@ -32,8 +32,8 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
       describe(Native::None, 1, 128)};
 }
 
-static TargetAttr describe(MLIRContext *context,
-                           const runtime::DeviceInfo &device) {
+static TargetAttr describeVulkan(MLIRContext *context,
+                                 const runtime::DeviceInfo &device) {
   Native native = Native::None;
   for (runtime::Feature feature : device.features)
     native |= symbolizeNative(toString(feature)).value_or(Native::None);
@@ -50,10 +50,9 @@ static TargetAttr describe(MLIRContext *context,
       device.maxBindingBytes);
 }
 
-static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
-                                            TargetAttr target,
-                                            MutableArrayRef<runtime::Kernel>,
-                                            bool) {
+static FailureOr<runtime::Module>
+serializeForVulkan(gpu::GPUModuleOp module, TargetAttr target,
+                   MutableArrayRef<runtime::Kernel>, bool) {
   spirv::ModuleOp code = *module.getOps<spirv::ModuleOp>().begin();
   SmallVector<uint32_t> words;
   spirv::SerializationOptions options;
@@ -88,7 +87,8 @@ static FailureOr<runtime::Module> serialize(gpu::GPUModuleOp module,
 }
 
 const Backend &tile::getVulkanBackend() {
-  static constexpr Backend backend{"vulkan", describeAll, describe,
-                                   createConvertToSPIRVPass, serialize};
+  static constexpr Backend backend{"vulkan", listVulkanTargets, describeVulkan,
+                                   createConvertToSPIRVPass,
+                                   serializeForVulkan};
   return backend;
 }

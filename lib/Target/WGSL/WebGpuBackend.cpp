@@ -23,8 +23,8 @@ static TargetAttr describeWith(MLIRContext *context, Native native,
       /*binding_bytes=*/128 << 20);
 }
 
-static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
-                                                           StringRef arch) {
+static llvm::Expected<SmallVector<TargetAttr>>
+listWebGpuTargets(MLIRContext *context, StringRef arch) {
   if (!arch.empty())
     return llvm::createStringError("webgpu has no architectures, but got '" +
                                    arch + "'");
@@ -35,8 +35,8 @@ static llvm::Expected<SmallVector<TargetAttr>> describeAll(MLIRContext *context,
                                  describeWith(context, Native::None, 1, 0)};
 }
 
-static TargetAttr describe(MLIRContext *context,
-                           const runtime::DeviceInfo &device) {
+static TargetAttr describeWebGpu(MLIRContext *context,
+                                 const runtime::DeviceInfo &device) {
   Native native = bitEnumSet(Native::None, Native::F16,
                              device.features.contains(runtime::Feature::F16));
   native = bitEnumSet(native, Native::Software,
@@ -46,8 +46,8 @@ static TargetAttr describe(MLIRContext *context,
 }
 
 static FailureOr<runtime::Module>
-serialize(gpu::GPUModuleOp module, TargetAttr target,
-          MutableArrayRef<runtime::Kernel> kernels, bool) {
+serializeForWebGpu(gpu::GPUModuleOp module, TargetAttr target,
+                   MutableArrayRef<runtime::Kernel> kernels, bool) {
   for (auto [kernel, function] :
        llvm::zip_equal(kernels, module.getOps<gpu::GPUFuncOp>()))
     for (const wgsl::View &view : wgsl::getViews(function))
@@ -66,7 +66,8 @@ serialize(gpu::GPUModuleOp module, TargetAttr target,
 }
 
 const Backend &tile::getWebGpuBackend() {
-  static constexpr Backend backend{"webgpu", describeAll, describe,
-                                   createLegalizeForWGSLPass, serialize};
+  static constexpr Backend backend{"webgpu", listWebGpuTargets, describeWebGpu,
+                                   createLegalizeForWGSLPass,
+                                   serializeForWebGpu};
   return backend;
 }

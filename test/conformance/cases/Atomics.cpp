@@ -13,7 +13,7 @@ using namespace tile::conformance;
 using enum tile::runtime::ElementType;
 
 /// Adds each row of `x` to the one row of `out`, `shift` columns along.
-static const char *const kRows = R"(
+static const char *const kAddedRows = R"(
 tile.kernel @main(%x: memref<?x?x$type>, %shift: i32, %out: memref<?x?x$type>)
     attributes {workgroup_size = 16 : i32} {
   %c0 = arith.constant 0 : index
@@ -76,7 +76,8 @@ static Case makeCase(const char *name, const char *program,
 
 static Case addRows(const char *name, const Data &x, Data out, int shift = 0) {
   int64_t parts = (x.shape[1] + 29) / 30;
-  return makeCase(name, kRows, {x, {I32, {}, repeat({shift})}, std::move(out)},
+  return makeCase(name, kAddedRows,
+                  {x, {I32, {}, repeat({shift})}, std::move(out)},
                   {x.shape[0], parts, 1});
 }
 

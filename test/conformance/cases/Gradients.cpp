@@ -14,7 +14,7 @@ func.func @primal(%x: tensor<2x3x4x$t>) -> (tensor<3x$t>, tensor<2x1x4x$t>) {
   return %a, %b : tensor<3x$t>, tensor<2x1x4x$t>
 })";
 
-static const char *const kCentre = R"(
+static const char *const kLessMean = R"(
 func.func @primal(%x: tensor<?x?x$t>) -> tensor<?x?x$t> {
   %c1 = arith.constant 1 : index
   %n = tensor.dim %x, %c1 : tensor<?x?x$t>
@@ -79,7 +79,7 @@ tile.kernel @primal(%x: memref<?x?x$t>, %fill: memref<2x$t>, %rows: memref<?x$t>
   tile.return
 })";
 
-static const char *const kRowMax = R"(
+static const char *const kTiedMax = R"(
 tile.kernel @primal(%x: memref<?x?x$t>, %out: memref<?x$t>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -102,7 +102,7 @@ tile.kernel @primal(%x: memref<?x?x$t>, %out: memref<?x$t>) {
 })";
 
 /// The trips' stores overlap, so their order matters.
-static const char *const kControlFlow = R"(
+static const char *const kBranchingLoop = R"(
 tile.kernel @primal(%x: memref<?x$t>, %w: memref<4x$t>, %trace: memref<?x$t>,
                     %total: memref<4x$t>) {
   %c0 = arith.constant 0 : index
@@ -155,7 +155,7 @@ tile.kernel @primal(%a: memref<?x$t>, %x: memref<2x$t>, %y: memref<2x$t>) {
 })";
 
 /// It reads back what it wrote, but the gradient doesn't need the values.
-static const char *const kInPlace = R"(
+static const char *const kUpdated = R"(
 tile.kernel @primal(%x: memref<?x$t>, %y: memref<?x$t>) {
   %c0 = arith.constant 0 : index
   %c2 = arith.constant 2 : index
@@ -212,17 +212,17 @@ func.func @primal(%x: tensor<7x2x$t>) -> (tensor<3x2x$t>, tensor<2x2x$t>) {
 
 std::vector<Differentiable> conformance::getDifferentiables() {
   return {{"sums", kSums, {{2, 3, 4}}, {{3}, {2, 1, 4}}},
-          {"centre", kCentre, {{3, 7}}, {{3, 7}}},
+          {"centre", kLessMean, {{3, 7}}, {{3, 7}}},
           {"shapes", kShapes, {{6}, {1, 2, 3}, {}, {2}}, {{3, 4, 2}}},
           {"slices", kSlices, {{5, 8}, {4, 3}, {}}, {{10, 3}, {5, 8}, {7}}},
           {"scans", kScans, {{3, 5}, {3, 5}}, {{3, 5}, {3, 5}, {3, 5}}},
           {"segments", kSegments, {{7, 2}}, {{3, 2}, {2, 2}}},
           {"tiles", kTiles, {{3, 4}, {2}, {8}, {5}}, {}, {3, 1, 1}},
-          {"row-max", kRowMax, {{3, 11}, {3}}, {}, {2, 1, 1}},
-          {"control-flow", kControlFlow, {{12}, {4}, {12}, {4}}},
-          {"control-flow-no-trips", kControlFlow, {{1}, {4}, {3}, {4}}},
+          {"row-max", kTiedMax, {{3, 11}, {3}}, {}, {2, 1, 1}},
+          {"control-flow", kBranchingLoop, {{12}, {4}, {12}, {4}}},
+          {"control-flow-no-trips", kBranchingLoop, {{1}, {4}, {3}, {4}}},
           {"recurrence", kRecurrence, {{8}, {2}, {2}}},
-          {"in-place", kInPlace, {{4}, {5}}},
+          {"in-place", kUpdated, {{4}, {5}}},
           {"vectors", kVectors, {{2, 2, 2, 2}, {2, 2, 2}, {3, 2, 2, 2}}}};
 }
 
@@ -303,7 +303,7 @@ func.func @primal(%x: tensor<?x?xf32>) -> tensor<?xf32> {
        .error = "gradient in argument 1 to have extent 3 along axis 0, got 2"});
   table.push_back(
       {.name = "gradients/kernel-of-another-shape",
-       .program = substitute(kRowMax, {{"t", "f32"}}),
+       .program = substitute(kTiedMax, {{"t", "f32"}}),
        .inputs = {{F32, {1, 9}, repeat({1})},
                   {F32, {1}, repeat({1})},
                   {F32, {1, 8}, repeat({1})},
@@ -312,7 +312,7 @@ func.func @primal(%x: tensor<?x?xf32>) -> tensor<?xf32> {
 
   // Three of the four ties are in one lane, and all get the same share.
   table.push_back({"gradients/row-max-ties",
-                   substitute(kRowMax, {{"t", "f32"}}),
+                   substitute(kTiedMax, {{"t", "f32"}}),
                    {{F32, {1, 9}, repeat({7, 7, 1, 2, 7, 3, 4, 5, 7})},
                     {F32, {1}, repeat({7})},
                     {F32, {1, 9}, repeat({10})},

@@ -29,7 +29,7 @@ func.func @main(%x: tensor<37x50xf32>) -> (tensor<37x3xf32>, tensor<f32>) {
   return %all, %total : tensor<37x3xf32>, tensor<f32>
 })";
 
-static const char *const kWeighted = R"(
+static const char *const kWeightedJoin = R"(
 func.func @main(%x: tensor<?x$nx$t>) -> (tensor<?x$t>, tensor<1x$nx$t>) {
   %c0 = arith.constant 0 : index
   %rows = tensor.dim %x, %c0 : tensor<?x$nx$t>
@@ -80,10 +80,10 @@ static Case makeWeighted(ElementType type, int64_t length) {
     values.push_back(concat(getRandom(3, i) % (type == I1 ? 2 : 100),
                             isFloat(type) ? ".0" : ""));
   return {concat("joins/constant/", toString(type), 'x', length),
-          substitute(kWeighted, {{"t", concat(toString(type))},
-                                 {"n", concat(length)},
-                                 {"op", getOp(type)},
-                                 {"values", runtime::join(values, ", ")}}),
+          substitute(kWeightedJoin, {{"t", concat(toString(type))},
+                                     {"n", concat(length)},
+                                     {"op", getOp(type)},
+                                     {"values", runtime::join(values, ", ")}}),
           {{type, {9, length}, randomIntegers(-20, 20)}}};
 }
 

@@ -69,7 +69,7 @@ func.func @main(%x: tensor<2x?xf32>, %best: tensor<2xf32>, %at: tensor<2xi32>)
   return %r#0, %r#1 : tensor<2xf32>, tensor<2xi32>
 })";
 
-static const char *const kSoftmax = R"(
+static const char *const kLinalgSoftmax = R"(
 func.func @main(%x: tensor<?x2xf16>) -> tensor<?x2xf16> {
   %y = linalg.softmax dimension(0) ins(%x : tensor<?x2xf16>)
       outs(%x : tensor<?x2xf16>) -> tensor<?x2xf16>
@@ -111,7 +111,7 @@ void conformance::addLinalgCases(Table &table) {
                      .stated = {{F32, {2}, repeat({5, 6})},
                                 {I32, {2}, repeat({winner, -1})}}});
   table.push_back({.name = "linalg/softmax",
-                   .program = kSoftmax,
+                   .program = kLinalgSoftmax,
                    .inputs = {{F16, {2, 2}, repeat({3000, -kInf, 3000, 1})}},
                    .stated = {{F16, {2, 2}, repeat({0.5, 0, 0.5, 1})}}});
 }

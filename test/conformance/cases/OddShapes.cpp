@@ -7,7 +7,7 @@ using namespace tile::conformance;
 using enum tile::runtime::ElementType;
 
 /// Inputs of two widths, each with a start of its own.
-static const char *const kWeighted = R"(
+static const char *const kWeightedRows = R"(
 func.func @main(%x: tensor<?x?xi8>, %y: tensor<?x?xi16>) -> tensor<?xi32> {
   %a = arith.extsi %x : tensor<?x?xi8> to tensor<?x?xi32>
   %b = arith.extsi %y : tensor<?x?xi16> to tensor<?x?xi32>
@@ -85,7 +85,7 @@ static void addSeveralInputs(Table &table) {
                               std::pair("staged/columns", Shape{75, 601})})
     for (auto [first, second] : {std::pair(0, 0), {3, 11}, {2, 5}})
       table.push_back({concat(group, "/weighted/at-", first, '-', second),
-                       kWeighted,
+                       kWeightedRows,
                        {{I8, shape, randomBits(1), {.offset = first}},
                         {I16, shape, randomBits(2), {.offset = second}}}});
 }

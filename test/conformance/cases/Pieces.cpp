@@ -11,7 +11,7 @@ using namespace tile;
 using namespace tile::conformance;
 using enum tile::runtime::ElementType;
 
-static void addShapes(Table &table, const Reduction &op) {
+static void addCutShapes(Table &table, const Reduction &op) {
   for (const Shape &shape : std::vector<Shape>{
            {1, 1}, {301, 70}, {3, 5003}, {5003, 3}, {2100, 0}, {0, 2100}})
     if (!op.isArg() || op.getLength(shape) > 0)
@@ -42,7 +42,7 @@ void conformance::addPieceCases(Table &table) {
        {sum.along(Shape{0}), argmax.along(Shape{1}),
         Reduction{.kind = Kind::ArgMin, .type = F16, .skipNan = true},
         Reduction{Kind::Max, I8, {}, Shape{0}}}) {
-    addShapes(table, op.dynamic());
+    addCutShapes(table, op.dynamic());
     if (op.axes)
       addViews(table, op.dynamic());
   }
@@ -50,7 +50,7 @@ void conformance::addPieceCases(Table &table) {
     table.push_back(
         sum.along(Shape{0, 2}).under(schedule).on("pieces", {9, 7, 1033}));
   // Such positions may outgrow a device's indices.
-  addShapes(table, Reduction{Kind::ArgMax, I8, I64}.dynamic());
+  addCutShapes(table, Reduction{Kind::ArgMax, I8, I64}.dynamic());
   for (Shape axes : {Shape{0}, {1}})
     table.push_back(
         Reduction{.kind = Kind::Sum, .type = F32, .exact = true}.along(axes).on(

@@ -16,7 +16,7 @@ tile.kernel @main() {
   tile.return
 })";
 
-static const char *const kShapes = R"(
+static const char *const kPrintedShapes = R"(
 tile.kernel @main(%scale: f32, %at: index, %x: memref<?xvector<2xi32>>) {
   %c0 = arith.constant 0 : index
   tile.print "scalar", %scale : f32
@@ -39,7 +39,7 @@ tile.kernel @main(%scale: f32, %at: index, %x: memref<?xvector<2xi32>>) {
   tile.return
 })";
 
-static const char *const kGrid = R"(
+static const char *const kPrintingGrid = R"(
 tile.kernel @main(%x: memref<?xi32>) attributes {workgroup_size = 5 : i32} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -114,7 +114,7 @@ void conformance::addPrintCases(Table &table) {
                    .launches = 3});
   table.push_back(
       {"prints/shapes",
-       kShapes,
+       kPrintedShapes,
        {{F32, {}, repeat({0.5})},
         {I64, {}, repeat({-3})},
         {I32, {2, 2}, countFrom(1)}},
@@ -123,19 +123,19 @@ void conformance::addPrintCases(Table &table) {
                 "no columns [[], []]\nvectors [[1, 2], [3, 4]]\n"
                 "\"%s\" {} \\ \u00e9 [4, 6]\n")}});
   table.push_back({.name = "prints/grid/stated",
-                   .program = kGrid,
+                   .program = kPrintingGrid,
                    .inputs = {{I32, {9}, countFrom(10)}},
                    .stated = {getText("row 0\nrow 0\npair [10, 11]\n"
                                       "row 1\nrow 1\npair [10, 11]\n"
                                       "pair [11, 12]\npair [11, 12]\n")},
                    .grid = {2, 2, 2}});
   table.push_back({.name = "prints/grid/many",
-                   .program = kGrid,
+                   .program = kPrintingGrid,
                    .inputs = {{I32, {9}, randomBits()}},
                    .grid = {9, 5, 3},
                    .launches = 2});
   table.push_back({.name = "prints/grid/empty",
-                   .program = kGrid,
+                   .program = kPrintingGrid,
                    .inputs = {{I32, {9}, randomBits()}},
                    .grid = {2, 0, 1}});
   addTypes(table);

@@ -54,7 +54,7 @@ func.func @main(%x: tensor<?xf64>) -> (tensor<?xf32>, tensor<?xf16>, tensor<?xbf
 })";
 
 /// An intermediate result that is also returned.
-static const char *const kChain = R"(
+static const char *const kSumOfSums = R"(
 func.func @main(%x: tensor<?x?xi32>) -> (tensor<?xi32>, tensor<i64>, tensor<i32>) {
   %rows = tile.reduce sum %x axis [1] : tensor<?x?xi32> -> tensor<?xi32>
   %where = tile.reduce argmax %rows : tensor<?xi32> -> tensor<i64>
@@ -114,16 +114,16 @@ static void addProducers(Table &table) {
             {F32, {length}, randomIntegers(1, 4, 2), {.offset = offset}}}});
 }
 
-static void addChains(Table &table) {
+static void addSequences(Table &table) {
   table.push_back({"programs/chain/stated",
-                   kChain,
+                   kSumOfSums,
                    {{I32, {3, 2}, repeat({1, 2, 9, -1, 4, 4})}},
                    {{I32, {3}, repeat({3, 8, 8})},
                     {I64, {}, repeat({1})},
                     {I32, {}, repeat({8})}}});
   for (const Shape &shape : std::vector<Shape>{{4, 0}, {301, 70}, {20011, 2}})
     table.push_back({"programs/chain/" + formatShape(shape),
-                     kChain,
+                     kSumOfSums,
                      {{I32, shape, randomBits()}}});
   table.push_back({"programs/minimax",
                    kMinimax,
@@ -169,7 +169,7 @@ static void addErrors(Table &table) {
        .inputs = {{F32, {3}, countFrom(0)}, {F32, {4}, countFrom(0)}},
        .error = "3.*4|4.*3"});
   table.push_back({.name = "errors/empty-intermediate",
-                   .program = kChain,
+                   .program = kSumOfSums,
                    .inputs = {{I32, {0, 3}, countFrom(0)}},
                    .error = "empty|at least one"});
   Reduction argmax = Reduction{Kind::ArgMax, F32}.dynamic();
@@ -201,7 +201,7 @@ void conformance::addProgramCases(Table &table) {
                      .inputs = {{I32, {2}, repeat({0x1010001, 3})}},
                      .stated = {{BF16, {2}, repeat({0x1p24, 3})}}});
   addProducers(table);
-  addChains(table);
+  addSequences(table);
   addNarrowing(table);
   addErrors(table);
 }

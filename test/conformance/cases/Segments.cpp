@@ -6,8 +6,10 @@ using namespace tile;
 using namespace tile::conformance;
 using enum tile::runtime::ElementType;
 
-static const Reduction kSum = {Kind::Sum, F32}, kArgMax = {Kind::ArgMax, F32},
-                       kExact = {.kind = Kind::Sum, .type = F32, .exact = true};
+static const Reduction kSegmentSum = {Kind::Sum, F32},
+                       kArgMax = {Kind::ArgMax, F32},
+                       kExactSegmentSum = {
+                           .kind = Kind::Sum, .type = F32, .exact = true};
 
 static std::vector<int64_t> drawLengths(int64_t count, int64_t longest) {
   std::vector<int64_t> lengths(count);
@@ -32,7 +34,7 @@ static Case makeCase(const Reduction &op, const std::string &group,
   return test;
 }
 
-static void addStated(Table &table) {
+static void addStatedSegments(Table &table) {
   auto add = [&](const Reduction &op, const Grouping &grouping, Shape row,
                  std::vector<Number> rows, std::vector<Number> expected) {
     Case &test = table.emplace_back(
@@ -42,7 +44,7 @@ static void addStated(Table &table) {
   };
   Grouping offsets = makeOffsets("gap", {3, 0, 1}),
            ids = {"left-out", {1, -1, 1, 0}, 4, 3};
-  add(kSum.grouped(Form::Offsets), offsets, {}, {-0.0, -0.0, -0.0, 4},
+  add(kSegmentSum.grouped(Form::Offsets), offsets, {}, {-0.0, -0.0, -0.0, 4},
       {-0.0, 0.0, 4});
   add(kArgMax.grouped(Form::Offsets), offsets, {}, {1, 3, 3, -kInf},
       {1, -1, 3});
@@ -83,13 +85,14 @@ static void addSpreads(Table &table, const Reduction &op,
 
 static void addAccuracy(Table &table, Form form) {
   Grouping lone = makeOffsets("long", {5, 1 << 19});
-  Case &levels = table.emplace_back(
-      makeCase(kSum.grouped(form), "segments/levels", lone, {}, repeat({0.1})));
+  Case &levels = table.emplace_back(makeCase(
+      kSegmentSum.grouped(form), "segments/levels", lone, {}, repeat({0.1})));
   levels.stated = {{F32, {2}, repeat({0.5, 52428.8})}};
   levels.tolerance = {2e-5};
   levels.launches = 2;
   for (const Reduction &op :
-       {kExact, Reduction{.kind = Kind::Mean, .type = F32, .exact = true}})
+       {kExactSegmentSum,
+        Reduction{.kind = Kind::Mean, .type = F32, .exact = true}})
     table.push_back(
         makeCase(op.grouped(form), "segments/exact", getRagged(), {},
                  repeat({0x1p70, 0.3, -0x1p70, 0x1p-60, -7.7, 1e9, 3})));
@@ -116,7 +119,7 @@ func.func @main(%x: tensor<?x$rowi32>, %given: tensor<?x$index>, %key: $index, %
 static void addBadIndices(Table &table) {
   auto refuse = [&](Form form, const Grouping &grouping, const char *error) {
     table.push_back(
-        kSum.grouped(form).dynamic().by("segments/errors", grouping));
+        kSegmentSum.grouped(form).dynamic().by("segments/errors", grouping));
     table.back().error = error;
     // The suite keeps its inputs in the device's memory.
     if (llvm::StringRef(error).starts_with("offset"))
@@ -159,7 +162,7 @@ static void addBadIndices(Table &table) {
       test.isUnchecked = true;
 
     // The low word of some of these would name a segment.
-    Reduction op = kSum.grouped(Form::Ids).dynamic();
+    Reduction op = kSegmentSum.grouped(Form::Ids).dynamic();
     op.indexType = index;
     int64_t least = llvm::minIntN(getBitWidth(index));
     table.push_back(op.by("segments/left-out", {"extremes",
@@ -170,7 +173,7 @@ static void addBadIndices(Table &table) {
   }
 }
 
-static const char *const kFused = R"(
+static const char *const kFusedSegments = R"(
 func.func @main(%x: tensor<?x4xf32>, %w: tensor<?x4xf32>, %i: tensor<?xi32>) -> (tensor<?x4xf32>, tensor<?xf32>) {
   %n = arith.constant 150 : index
   %terms = arith.mulf %x, %w : tensor<?x4xf32>
@@ -184,12 +187,14 @@ static void addForm(Table &table, Form form) {
   Reduction wide = kArgMax.grouped(form).dynamic();
   wide.indexType = I64;
   addSpreads(table, wide, {{}});
-  addSpreads(table, kSum.grouped(form).dynamic(), {{0}, {3}, {16}, {68}});
+  addSpreads(table, kSegmentSum.grouped(form).dynamic(),
+             {{0}, {3}, {16}, {68}});
   addAccuracy(table, form);
 
-  Case fused = makeCase(kSum.grouped(form), "segments/fused", getRagged(), {4});
+  Case fused =
+      makeCase(kSegmentSum.grouped(form), "segments/fused", getRagged(), {4});
   fused.program = substitute(
-      kFused,
+      kFusedSegments,
       {{"by", form == Form::Ids ? "ids %i segments %n" : "offsets %i"}});
   fused.inputs.insert(fused.inputs.begin(),
                       {F32, fused.inputs[0].shape, randomIntegers(1, 3)});
@@ -199,7 +204,7 @@ static void addForm(Table &table, Form form) {
     table.push_back(
         makeCase(Reduction{Kind::Custom, I32}.grouped(form).under(schedule),
                  "segments/schedules", getRagged(), {2, 3}));
-  for (const Reduction &op : {kArgMax, kExact}) {
+  for (const Reduction &op : {kArgMax, kExactSegmentSum}) {
     Case &test = table.emplace_back(makeCase(op.grouped(form),
                                              "pieces/segments", getRagged(),
                                              op.exact ? Shape{} : Shape{4}));
@@ -216,7 +221,7 @@ static void addForm(Table &table, Form form) {
 }
 
 void conformance::addSegmentCases(Table &table) {
-  addStated(table);
+  addStatedSegments(table);
   addBadIndices(table);
   for (Form form : {Form::Offsets, Form::Ids})
     addForm(table, form);

@@ -12,13 +12,13 @@ using enum Kind;
 
 constexpr Kind kStatistics[] = {Mean, Var, Std, Norm, LogSumExp};
 
-static const char *const kSoftmax = R"(
+static const char *const kSoftmaxOp = R"(
 func.func @main(%x: tensor<?x?x$t>, %m: tensor<?x?xi1>) -> tensor<?x?x$t> {
   %y = tile.softmax %x $clauses : tensor<?x?x$t>
   return %y : tensor<?x?x$t>
 })";
 
-static const char *const kInKernel = R"(
+static const char *const kStatisticKernel = R"(
 tile.kernel @main(%x: memref<?x?xf32>, %m: memref<?x?xi1>, %out: memref<?x?xf32>) {
   %c0 = arith.constant 0 : index
   %t = tile.load %x[%c0, %c0] : memref<?x?xf32> -> tensor<4x8xf32>
@@ -38,7 +38,7 @@ func.func @main(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
   return %y : tensor<?x?xf32>
 })";
 
-static void addStated(Table &table) {
+static void addStatedStatistics(Table &table) {
   constexpr double big = 0x1p100, most = 0x1.fffffep127, least = 0x1p-149;
   struct Row {
     Kind kind;
@@ -115,7 +115,7 @@ static void addRanges(Table &table) {
                                             randomReals(1e6, 1e6 + 2)));
 }
 
-static void addSchedules(Table &table) {
+static void addStatisticSchedules(Table &table) {
   for (Kind kind : kStatistics) {
     Reduction op = Reduction{kind, F32}.dynamic();
     for (Schedule schedule : kForcedSchedules)
@@ -154,7 +154,7 @@ static void addSchedules(Table &table) {
 }
 
 /// The interpreter's bits, so the same on every device and in any batch.
-static void addExact(Table &table) {
+static void addExactStatistics(Table &table) {
   for (Kind kind : kStatistics) {
     Reduction op = {.kind = kind, .type = F32, .axes = Shape{1}, .exact = true};
     for (const Shape &shape : {Shape{56, 45}, {1, 3001}})
@@ -185,8 +185,8 @@ static void addSoftmax(Table &table) {
       bool isExact = llvm::StringRef(name).starts_with("exact");
       Case &test = table.emplace_back(Case{
           .name = concat("statistics/softmax/", name, '/', formatShape(shape)),
-          .program = substitute(
-              kSoftmax, {{"t", concat(toString(type))}, {"clauses", clauses}}),
+          .program = substitute(kSoftmaxOp, {{"t", concat(toString(type))},
+                                             {"clauses", clauses}}),
           .inputs = {{type, shape,
                       shape[1] == 5 ? rows.spread(shape, getSpecialPattern())
                                     : randomReals(isExact ? -110 : -20, 9)},
@@ -198,7 +198,7 @@ static void addSoftmax(Table &table) {
     }
 }
 
-static void addKernels(Table &table) {
+static void addStatisticKernels(Table &table) {
   std::vector<std::tuple<std::string, std::string, int64_t>> ops = {
       {"softmax", "tile.softmax %t where %inside axis [1] : tensor<4x8xf32>",
        8}};
@@ -213,8 +213,8 @@ static void addKernels(Table &table) {
   for (const auto &[name, op, width] : ops)
     table.push_back(
         {.name = "statistics/kernel/" + name,
-         .program =
-             substitute(kInKernel, {{"op", op}, {"width", concat(width)}}),
+         .program = substitute(kStatisticKernel,
+                               {{"op", op}, {"width", concat(width)}}),
          .inputs = {{F32, {4, 7}, randomReals(1, 9)},
                     {I1, {4, 7}, rows.spread({4, 7}, getMaskPattern())},
                     {F32, {4, width}, repeat({-77})}},
@@ -222,7 +222,7 @@ static void addKernels(Table &table) {
 }
 
 void conformance::addStatisticCases(Table &table) {
-  for (auto add :
-       {addStated, addRanges, addSchedules, addExact, addSoftmax, addKernels})
+  for (auto add : {addStatedStatistics, addRanges, addStatisticSchedules,
+                   addExactStatistics, addSoftmax, addStatisticKernels})
     add(table);
 }

@@ -6,7 +6,7 @@ using namespace tile;
 using namespace tile::conformance;
 using enum tile::runtime::ElementType;
 
-static const char *const kSum = R"(
+static const char *const kVectorSum = R"(
 func.func @main(%x: tensor<$from>) -> tensor<$to> {
   %sum = tile.reduce sum %x $options : tensor<$from> -> tensor<$to>
   return %sum : tensor<$to>
@@ -73,7 +73,8 @@ static void addSums(Table &table) {
                  const char *to, Data input) {
     table.push_back(
         {concat("vectors/sum/", name),
-         substitute(kSum, {{"from", from}, {"options", options}, {"to", to}}),
+         substitute(kVectorSum,
+                    {{"from", from}, {"options", options}, {"to", to}}),
          {std::move(input)}});
   };
   add("matrices", "?xvector<2x2xf32>", "keepdims", "1xvector<2x2xf32>",

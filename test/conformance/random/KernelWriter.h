@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_TEST_CONFORMANCE_KERNELWRITER_H
-#define TILE_TEST_CONFORMANCE_KERNELWRITER_H
+#ifndef TILE_TEST_CONFORMANCE_RANDOM_KERNELWRITER_H
+#define TILE_TEST_CONFORMANCE_RANDOM_KERNELWRITER_H
 
 #include "Case.h"
 
@@ -87,4 +87,4 @@ private:
 
 } // namespace tile::conformance
 
-#endif // TILE_TEST_CONFORMANCE_KERNELWRITER_H
+#endif // TILE_TEST_CONFORMANCE_RANDOM_KERNELWRITER_H

@@ -17,7 +17,7 @@ using runtime::join;
 
 namespace {
 
-constexpr int64_t kMaxElements = 12000;
+constexpr int64_t kMaxGraphElements = 12000;
 
 struct Extent {
   int64_t size;
@@ -134,7 +134,7 @@ Node Graph::pickLike(const Node &x) {
 /// One or two of the whole shape, and perhaps one that is broadcast to it.
 void Graph::addInputs(Case &test) {
   Extents shape(1 + dice.below(3));
-  int64_t room = kMaxElements;
+  int64_t room = kMaxGraphElements;
   for (Extent &extent : llvm::reverse(shape)) {
     do
       extent.size = dice.among(

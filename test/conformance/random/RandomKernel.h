@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_TEST_CONFORMANCE_RANDOMKERNEL_H
-#define TILE_TEST_CONFORMANCE_RANDOMKERNEL_H
+#ifndef TILE_TEST_CONFORMANCE_RANDOM_RANDOMKERNEL_H
+#define TILE_TEST_CONFORMANCE_RANDOM_RANDOMKERNEL_H
 
 #include "Dice.h"
 #include "KernelWriter.h"
@@ -111,4 +111,4 @@ private:
 
 } // namespace tile::conformance
 
-#endif // TILE_TEST_CONFORMANCE_RANDOMKERNEL_H
+#endif // TILE_TEST_CONFORMANCE_RANDOM_RANDOMKERNEL_H

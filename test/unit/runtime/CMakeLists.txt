@@ -23,8 +23,9 @@ target_link_libraries(runtime-test
   PRIVATE TilePtxSim TileTensorIO GTest::gmock_main ZLIB::ZLIB)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/Kernels.o)
 set(unresolved ${CMAKE_CURRENT_BINARY_DIR}/Unresolved.o)
-set_property(SOURCE CpuTest.cpp DeviceTest.cpp HostMemoryTest.cpp SoakTest.cpp WebGpuTest.cpp
-  PROPERTY COMPILE_DEFINITIONS
+# Its short names for the ops would hide types from the other files.
+set_property(SOURCE LaunchPlanTest.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(runtime-test PRIVATE
   TILE_CPU_OBJECT="${object}"
   TILE_CPU_UNRESOLVED_OBJECT="${unresolved}"
   TILE_ADD_SPIRV="${spirv}"
@@ -46,7 +47,7 @@ if(TARGET TileCpuDriver)
   add_dependencies(runtime-test runtime-test-objects)
   target_sources(runtime-test PRIVATE CpuTest.cpp HostMemoryTest.cpp WithCpu.cpp)
   target_link_libraries(runtime-test PRIVATE TileCpuDriver)
-  set_property(SOURCE DeviceTest.cpp SoakTest.cpp APPEND PROPERTY COMPILE_DEFINITIONS TILE_WITH_CPU)
+  target_compile_definitions(runtime-test PRIVATE TILE_WITH_CPU)
 endif()
 
 if(TARGET TileWebGpuHeaders)

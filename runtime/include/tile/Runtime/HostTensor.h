@@ -17,6 +17,8 @@ struct DataType {
   bool operator==(const DataType &) const = default;
 };
 
+std::string toString(DataType type);
+
 /// Where a tensor's elements lie in a buffer, counted in elements: the element
 /// at `i` is at `offset + sum(i[d] * strides[d])`. Strides may be zero or
 /// negative.

@@ -16,7 +16,6 @@ namespace tile::runtime {
 
 /// Takes an element type's name, `bool`, and `ui8` or `u8` to `ui64` or `u64`.
 std::optional<DataType> parseDataType(std::string_view name);
-std::string toString(DataType type);
 
 struct Array {
   HostTensor tensor;

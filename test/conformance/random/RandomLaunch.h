@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_TEST_CONFORMANCE_RANDOMLAUNCH_H
-#define TILE_TEST_CONFORMANCE_RANDOMLAUNCH_H
+#ifndef TILE_TEST_CONFORMANCE_RANDOM_RANDOMLAUNCH_H
+#define TILE_TEST_CONFORMANCE_RANDOM_RANDOMLAUNCH_H
 
 #include "Dice.h"
 #include "Planning.h"
@@ -23,4 +23,4 @@ void addRandomResults(Dice &dice, llvm::ArrayRef<runtime::Layout> results,
 
 } // namespace tile::conformance
 
-#endif // TILE_TEST_CONFORMANCE_RANDOMLAUNCH_H
+#endif // TILE_TEST_CONFORMANCE_RANDOM_RANDOMLAUNCH_H

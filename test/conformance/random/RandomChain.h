@@ -1,7 +1,7 @@
 //===- RandomChain.h - Random differentiable programs -----------*- C++ -*-===//
 
-#ifndef TILE_TEST_CONFORMANCE_RANDOMCHAIN_H
-#define TILE_TEST_CONFORMANCE_RANDOMCHAIN_H
+#ifndef TILE_TEST_CONFORMANCE_RANDOM_RANDOMCHAIN_H
+#define TILE_TEST_CONFORMANCE_RANDOM_RANDOMCHAIN_H
 
 #include "Differentiable.h"
 
@@ -14,4 +14,4 @@ Differentiable makeRandomChain(uint64_t seed, bool isKernel);
 
 } // namespace tile::conformance
 
-#endif // TILE_TEST_CONFORMANCE_RANDOMCHAIN_H
+#endif // TILE_TEST_CONFORMANCE_RANDOM_RANDOMCHAIN_H

@@ -1,6 +1,6 @@
 //===- RandomProgram.cpp - Programs with random plans ---------------------===//
 
-#include "RandomLaunch.h"
+#include "random/RandomLaunch.h"
 #include "tile/Runtime/Support.h"
 
 using namespace tile;

@@ -1,6 +1,6 @@
 //===- RandomChain.cpp - Random differentiable programs -------------------===//
 
-#include "RandomChain.h"
+#include "random/RandomChain.h"
 
 using namespace tile;
 using namespace tile::conformance;

@@ -1,6 +1,6 @@
 //===- RandomCall.cpp - Random arguments and devices ----------------------===//
 
-#include "RandomLaunch.h"
+#include "random/RandomLaunch.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace tile;
