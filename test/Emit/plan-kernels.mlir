@@ -87,3 +87,21 @@ tile.kernel @scalar_load(%x: memref<f32>) {
   %v = memref.load %x[] : memref<f32>
   tile.return
 }
+
+// -----
+
+memref.global "private" constant @table : memref<64xf32> = dense<1.0>
+tile.kernel @own_table() {
+  // expected-error @+1 {{'memref.get_global' is not supported in a kernel}}
+  %table = memref.get_global @table : memref<64xf32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @negative_axis(%x: memref<?xf32>) {
+  %last = arith.constant -1 : index
+  // expected-error @+1 {{axis -1 is out of range for rank 1}}
+  %n = memref.dim %x, %last : memref<?xf32>
+  tile.return
+}

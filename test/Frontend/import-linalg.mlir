@@ -68,3 +68,19 @@ func.func @packed(%x: tensor<8xf32>, %y: tensor<2x4xf32>) -> tensor<2x4xf32> {
   %r = linalg.pack %x inner_dims_pos = [0] inner_tiles = [4] into %y : tensor<8xf32> -> tensor<2x4xf32>
   return %r : tensor<2x4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @starts_from_no_number
+// CHECK: tile.reduce
+func.func @starts_from_no_number(%x: tensor<8xf32>) -> tensor<f32> {
+  %poison = llvm.mlir.poison : f32
+  %start = tensor.splat %poison : tensor<f32>
+  %r = linalg.reduce ins(%x: tensor<8xf32>) outs(%start: tensor<f32>) dimensions = [0]
+    (%a: f32, %best: f32) {
+      %wins = arith.cmpf ogt, %a, %best : f32
+      %next = arith.select %wins, %a, %best : f32
+      linalg.yield %next : f32
+    }
+  return %r : tensor<f32>
+}

@@ -31,3 +31,13 @@ func.func @absurd(%x: tensor<4294967296x4294967296xf32>) -> tensor<f32> {
   %s = tile.reduce sum %x : tensor<4294967296x4294967296xf32> -> tensor<f32>
   return %s : tensor<f32>
 }
+
+// -----
+
+func.func @negative_axis(%x: tensor<?xf32>) -> tensor<?xi32> {
+  %last = arith.constant -1 : index
+  // expected-error @+1 {{axis -1 is out of range for rank 1}}
+  %n = tensor.dim %x, %last : tensor<?xf32>
+  %r = tile.iota sizes [%n] : tensor<?xi32>
+  return %r : tensor<?xi32>
+}

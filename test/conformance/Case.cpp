@@ -24,6 +24,8 @@ std::string Case::getBuildKey() const {
 const std::string *Case::getReferenceProgram() const {
   if (!limits.empty())
     return &limits;
+  if (!equivalent.empty())
+    return &equivalent;
   return stated.empty() && error.empty() ? &program : nullptr;
 }
 

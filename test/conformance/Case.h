@@ -51,6 +51,8 @@ struct Case {
   /// takes the inputs, and returns the least and the greatest acceptable
   /// values as `f64`. The reference runs it.
   std::string limits = {};
+  /// Another module with the same results, which the reference then runs.
+  std::string equivalent = {};
   /// The inputs are invalid, and the message matches this regular expression.
   std::string error = {};
   /// The inputs are invalid, but only the reference can tell.
@@ -146,6 +148,8 @@ Table getTable();
 Table makeRandomKernels(uint64_t firstSeed, uint64_t count);
 /// The same for `graphs`, each with fusion on and off.
 Table makeRandomGraphs(uint64_t firstSeed, uint64_t count);
+/// The same for `imports`, which are graphs in linalg.
+Table makeRandomImports(uint64_t firstSeed, uint64_t count);
 /// The same for `ops`.
 Table makeRandomOps(uint64_t firstSeed, uint64_t count);
 /// The same for `walks`, which are scans and segments.

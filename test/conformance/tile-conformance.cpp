@@ -37,6 +37,11 @@ int main(int argc, char **argv) {
       "graphs",
       cl::desc("Take this many random functions, in place of the table"),
       cl::cat(options.category)};
+  cl::opt<unsigned> imports{
+      "imports",
+      cl::desc(
+          "Take this many random functions in linalg, in place of the table"),
+      cl::cat(options.category)};
   cl::opt<unsigned> ops{
       "ops",
       cl::desc("Take this many random reductions, in place of the table"),
@@ -59,13 +64,12 @@ int main(int argc, char **argv) {
                          cl::init(1), cl::cat(options.category)};
 
   auto run = [&]() -> Result<bool> {
-    bool isRandom = kernels.getNumOccurrences() + graphs.getNumOccurrences() +
-                        ops.getNumOccurrences() + walks.getNumOccurrences() +
-                        schedules.getNumOccurrences() >
-                    0;
+    bool isRandom = llvm::any_of(
+        std::array{&kernels, &graphs, &imports, &ops, &walks, &schedules},
+        [](cl::Option *count) { return count->getNumOccurrences() > 0; });
     if (seed.getNumOccurrences() > 0 && !isRandom)
-      return invalid(
-          "--seed needs --random, --graphs, --ops, --walks or --schedules");
+      return invalid("--seed needs --random, --graphs, --imports, --ops, "
+                     "--walks or --schedules");
     Toolchain toolchain(ptxas, reparse);
     auto open = [&]() -> Result<std::unique_ptr<Runner>> {
       if (options.device == "reference" && server.empty())
@@ -80,6 +84,7 @@ int main(int argc, char **argv) {
     };
     Table table = isRandom ? makeRandomKernels(seed, kernels) : getTable();
     llvm::append_range(table, makeRandomGraphs(seed, graphs));
+    llvm::append_range(table, makeRandomImports(seed, imports));
     llvm::append_range(table, makeRandomOps(seed, ops));
     llvm::append_range(table, makeRandomWalks(seed, walks));
     llvm::append_range(table, makeRandomSchedules(seed, schedules));

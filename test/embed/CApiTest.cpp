@@ -83,6 +83,16 @@ TEST_F(CApi, RunsAStoredProgramOnTheCallersMemory) {
   EXPECT_THAT(words, testing::ElementsAre(1, 2, 3, 4, 5, 6, 50, 70, 90));
 }
 
+TEST_F(CApi, NamesItselfAndItsDevices) {
+  EXPECT_THAT(tileGetVersion(), testing::MatchesRegex("[0-9]+(\\.[0-9]+){2}"));
+  TileDevice *simulator = nullptr;
+  ASSERT_EQ(
+      consume(tileDeviceOpenCuda("cuda-sim", nullptr, nullptr, &simulator)),
+      "");
+  EXPECT_THAT(tileDeviceGetName(simulator), HasSubstr("imulator"));
+  tileDeviceDestroy(simulator);
+}
+
 TEST_F(CApi, ReportsDiagnostics) {
   std::string seen;
   auto note = [](TileSeverity severity, unsigned line, unsigned column,

@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/CachingCompiler.h"
 #include "Fixtures.h"
+#include "mlir/Pass/PassRegistry.h"
 #include "tile-c/Dialect.h"
 
 #include <filesystem>
@@ -116,6 +117,19 @@ TEST(CachingCompiler, NamesWhatIsWrong) {
                     "no entry 'g'"));
   EXPECT_TRUE(fails(compiler.compile(kSum, {.target = "cpu", .tuning = "x"}),
                     "tuning 'x'"));
+}
+
+TEST(DialectHandle, RegistersAllThatThePassesNeed) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  tileRegisterDialects(registry);
+  tileRegisterPasses();
+  MlirContext context = mlirContextCreateWithRegistry(registry, false);
+  mlirContextLoadAllAvailableDialects(context);
+  EXPECT_TRUE(mlirContextIsRegisteredOperation(
+      context, mlirStringRefCreateFromCString("linalg.generic")));
+  EXPECT_TRUE(mlir::PassInfo::lookup("tile-fuse"));
+  mlirContextDestroy(context);
+  mlirDialectRegistryDestroy(registry);
 }
 
 TEST(DialectHandle, LoadsTheDialect) {

@@ -1,6 +1,7 @@
 """`tilereduce.jit` on NumPy's arrays, against the function itself."""
 
 import inspect
+import math
 import pickle
 import unittest
 
@@ -139,6 +140,22 @@ class ShapesTest(unittest.TestCase):
         assert_array_equal([f(x, 0), f(x, 1), f(x[:2], 0)], [x[2], x[:, 2], x[0]])
         assert_array_equal(jit(np.add)(x, x[:1]), x + x[:1])
 
+    def test_a_number_acts_as_pythons_own(self):
+        x = np.arange(6, dtype="f4").reshape(2, 3)
+        compare(lambda x, a: x.sum(a if isinstance(a, int) else None), x, 0)
+        compare(lambda x, n: x * (round(n / 2) + (n << 1) + (3 & n) + +n), x, 5)
+        compare(lambda x, n: x * divmod(7, n)[1] * len(f"{n:.1f}"), x, 5)
+        compare(lambda x: x.transpose(None) * len(x).bit_length(), x)
+        signed = jit(lambda x, n: x * math.copysign(1, n))
+        assert_array_equal([signed(x, 0.0), signed(x, -0.0)], [x, -x])
+
+    def test_a_comparison_takes_any_whole_number(self):
+        def f(x, n):
+            return {"a": x > -1, "b": x == n, "c": n >= x, "d": np.clip(x, -300, n)}
+
+        for type in "u1", "i1", "u8":
+            compare(f, np.arange(4, dtype=type), 1000)
+
 
 class UseTest(unittest.TestCase):
     x, weights = np.arange(24, dtype="f4").reshape(3, 8), np.ones(8, "f4")
@@ -162,6 +179,16 @@ class UseTest(unittest.TestCase):
         y = tilereduce.softmax(rms_norm(self.x, 2.0), -1)
         assert_allclose(jit(f)(self.x, ids, 2), [y[1], y[::2].mean(0)], 1e-5)
         self.assertIs(pickle.loads(pickle.dumps(rms_norm)), rms_norm)
+
+    def test_a_method(self):
+        class Scaled:
+            factor = 3
+
+            @jit
+            def total(self, x):
+                return x.sum() * self.factor
+
+        self.assertEqual(Scaled().total(self.x), 3 * self.x.sum())
 
     def test_a_second_call_compiles_nothing(self):
         rms_norm(self.x, self.weights, 0.5)

@@ -150,6 +150,7 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     | `math_library` | The same, and `math` ops that are accurate for every argument. |
     | `packed` | Integer instructions that take twice the elements at half the width, down to 8 bits. |
     | `clusters` | Up to 8 workgroups that run at once, and can wait for each other. |
+    | `progress` | Workgroups that keep running once they start, so a later one can wait for an earlier one. |
     | `software` | No GPU. Code for this description is kept from other devices. |
 
     With `vector_bytes`, a workgroup is one thread that holds tiles in vectors,

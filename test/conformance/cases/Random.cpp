@@ -26,6 +26,13 @@ Table conformance::makeRandomGraphs(uint64_t firstSeed, uint64_t count) {
   return table;
 }
 
+Table conformance::makeRandomImports(uint64_t firstSeed, uint64_t count) {
+  Table table;
+  for (uint64_t i = 0; i < count; ++i)
+    table.push_back(makeRandomImport(firstSeed + i));
+  return table;
+}
+
 Table conformance::makeRandomOps(uint64_t firstSeed, uint64_t count) {
   Table table;
   for (uint64_t i = 0; i < count; ++i)
@@ -57,6 +64,7 @@ void conformance::addRandomCases(Table &table) {
   llvm::append_range(table, makeRandomWalks(1, 6));
   Table more = makeRandomKernels(9, 32);
   llvm::append_range(more, makeRandomGraphs(7, 10));
+  llvm::append_range(more, makeRandomImports(100, 8));
   llvm::append_range(more, makeRandomOps(10, 40));
   llvm::append_range(more, makeRandomWalks(7, 24));
   for (Case &test : more) {

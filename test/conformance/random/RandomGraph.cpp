@@ -1,7 +1,8 @@
 //===- RandomGraph.cpp - Functions that are made from seeds ---------------===//
 //
 // Every value is an `i32`. A reduction of another type converts a few bits of
-// one, so that its sums are exact, and converts its result back.
+// one, so that its sums are exact, and converts its result back. An exact
+// statistic gives its bits.
 //
 //===----------------------------------------------------------------------===//
 
@@ -50,7 +51,8 @@ std::string listDynamic(const Extents &shape) {
 
 class Graph {
 public:
-  explicit Graph(uint64_t seed) : seed(seed), dice(seed) {}
+  Graph(uint64_t seed, bool usesLinalg)
+      : seed(seed), dice(seed), usesLinalg(usesLinalg) {}
   Case make();
 
 private:
@@ -73,6 +75,11 @@ private:
     return {define("arith.", op, ' ', a.name, ", ", b.name, " : ", a.getType()),
             a.shape};
   }
+  /// An operand, and the loop that each of its axes follows. -1 stays at 0.
+  using Access = std::pair<Node, std::vector<int>>;
+  Node makeEmpty(Node like);
+  Node loop(const std::vector<Access> &accesses, size_t rank,
+            const std::string &work);
   Node splat(int64_t value, const Extents &shape);
   Extent measure(const Node &x, size_t axis, int64_t size);
   Node pick();
@@ -84,12 +91,19 @@ private:
   Node reduceOnce(Node x, const std::vector<size_t> &axes, bool keepdims);
   Node broadcast(Node line, const Extents &shape);
   Node reduce(const Node &x);
+  Node accumulate(const std::string &kind, const Node &x,
+                  const std::vector<size_t> &axes, const std::string &clauses,
+                  Node result);
+  Node summarize(const Node &x, const std::string &clauses, Node result);
+  Node scan(const Node &x);
+  Node group(const Node &x);
   Node transpose(const Node &x);
   Node mergeAxes(const Node &x);
   Node slice(const Node &x);
 
   uint64_t seed;
   Dice dice;
+  bool usesLinalg;
   std::string body;
   int numNames = 0;
   std::vector<std::string> parameters;
@@ -98,6 +112,55 @@ private:
 };
 
 } // namespace
+
+static std::vector<int> followLoops(size_t rank) {
+  std::vector<int> loops(rank);
+  std::iota(loops.begin(), loops.end(), 0);
+  return loops;
+}
+
+Node Graph::makeEmpty(Node like) {
+  std::vector<std::string> sizes;
+  for (const Extent &extent : like.shape)
+    if (!extent.name.empty())
+      sizes.push_back(extent.name);
+  like.name =
+      define("tensor.empty(", join(sizes, ", "), ") : ", like.getType());
+  return like;
+}
+
+/// The last access is the output. `work` gives `%r` from `%a0`, `%a1` and so
+/// on.
+Node Graph::loop(const std::vector<Access> &accesses, size_t rank,
+                 const std::string &work) {
+  auto spell = [](const std::vector<int> &loops) {
+    std::vector<std::string> names;
+    for (int loop : loops)
+      names.push_back(loop < 0 ? "0" : concat('d', loop));
+    return concat('(', join(names, ", "), ')');
+  };
+  std::vector<std::string> maps, iterators, names, types, arguments;
+  for (const auto &[node, loops] : accesses) {
+    maps.push_back(concat("affine_map<", spell(followLoops(rank)), " -> ",
+                          spell(loops), '>'));
+    arguments.push_back(concat("%a", names.size(), ": ", node.element));
+    names.push_back(node.name);
+    types.push_back(node.getType());
+  }
+  auto [result, kept] = accesses.back();
+  for (int loop : followLoops(rank))
+    iterators.emplace_back(llvm::is_contained(kept, loop) ? "\"parallel\""
+                                                          : "\"reduction\"");
+  names.pop_back();
+  types.pop_back();
+  result.name = define(
+      "linalg.generic {indexing_maps = [", join(maps, ", "),
+      "], iterator_types = [", join(iterators, ", "), "]} ins(",
+      join(names, ", "), " : ", join(types, ", "), ") outs(", result.name,
+      " : ", result.getType(), ") { ^bb0(", join(arguments, ", "), "): ", work,
+      " linalg.yield %r : ", result.element, " } -> ", result.getType());
+  return result;
+}
 
 Node Graph::splat(int64_t value, const Extents &shape) {
   Node all{"", shape};
@@ -166,9 +229,13 @@ void Graph::addInputs(Case &test) {
 }
 
 Node Graph::combine(const Node &a, const Node &b) {
-  return apply(
-      dice.among<const char *>({"addi", "subi", "muli", "xori", "maxsi"}), a,
-      b);
+  const char *op =
+      dice.among<const char *>({"addi", "subi", "muli", "xori", "maxsi"});
+  if (!usesLinalg)
+    return apply(op, a, b);
+  std::vector<int> all = followLoops(a.shape.size());
+  return loop({{a, all}, {b, all}, {makeEmpty(a), all}}, all.size(),
+              concat("%r = arith.", op, " %a0, %a1 : i32"));
 }
 
 Node Graph::mask(const Node &x) {
@@ -199,6 +266,8 @@ Node Graph::reduceOnce(Node x, const std::vector<size_t> &axes, bool keepdims) {
     kind = "sum";
   std::string clauses =
       concat(" axis [", join(axes, ", "), ']', keepdims ? " keepdims" : "");
+  if (dice.oneIn(40))
+    return summarize(x, clauses, result);
   if (kind == "custom") {
     result = change(
         concat("tile.reduce custom ", x.name, clauses, " identity [0 : i32]"),
@@ -208,6 +277,13 @@ Node Graph::reduceOnce(Node x, const std::vector<size_t> &axes, bool keepdims) {
     return result;
   }
   bool isFloat = kind != "xor" && dice.oneIn(2);
+  // A float's maximum of nothing is no integer.
+  if (!kind.starts_with("arg") && (!isFloat || kind == "sum") && dice.oneIn(4))
+    clauses =
+        concat(" where ", apply("cmpi slt,", x, pickLike(x)).name, clauses);
+  else if (!isFloat && !kind.starts_with("arg") && dice.oneIn(2) &&
+           !axes.empty())
+    return accumulate(kind, x, axes, clauses, result);
   if (isFloat)
     x = convert("sitofp", apply("andi", x, splat(63, x.shape)),
                 dice.among<const char *>({"f32", "f32", "f16", "bf16"}));
@@ -225,13 +301,81 @@ Node Graph::reduceOnce(Node x, const std::vector<size_t> &axes, bool keepdims) {
   return convert(isFloat ? "fptosi" : "extsi", result, "i32");
 }
 
+/// A reduction that starts from a value of its own.
+Node Graph::accumulate(const std::string &kind, const Node &x,
+                       const std::vector<size_t> &axes,
+                       const std::string &clauses, Node result) {
+  std::string op = kind == "sum"   ? "addi"
+                   : kind == "xor" ? "xori"
+                                   : kind + "si";
+  Node start = pickLike(result);
+  if (!usesLinalg)
+    return apply(
+        op.c_str(), start,
+        change(concat("tile.reduce ", kind, ' ', x.name, clauses), x, result));
+  std::vector<int> all = followLoops(x.shape.size()), kept;
+  for (int axis : all)
+    if (bool goes = llvm::is_contained(axes, axis);
+        !goes || result.shape.size() == all.size())
+      kept.push_back(goes ? -1 : axis);
+  return loop({{x, all}, {start, kept}}, all.size(),
+              concat("%r = arith.", op, " %a1, %a0 : i32"));
+}
+
+Node Graph::summarize(const Node &x, const std::string &clauses, Node result) {
+  const char *kind =
+      dice.among<const char *>({"mean", "var", "norm", "logsumexp"});
+  Node reals = convert("sitofp", apply("andi", x, splat(63, x.shape)), "f32");
+  result.element = "f32";
+  return convert(
+      "bitcast",
+      change(concat("tile.reduce ", kind, ' ', reals.name, clauses, " exact"),
+             reals, result),
+      "i32");
+}
+
+Node Graph::scan(const Node &x) {
+  const char *kind = dice.among<const char *>({"sum", "max", "xor"});
+  int64_t axis = dice.below(std::ssize(x.shape));
+  const char *form = dice.among<const char *>(
+      {"", " exclusive", " reverse", " exclusive reverse"});
+  return change(concat("tile.scan ", kind, ' ', x.name, " axis ", axis, form),
+                x, x);
+}
+
+/// Some ids are out of range. Half the time, each row gets its segment's
+/// result.
+Node Graph::group(const Node &x) {
+  int64_t count = 1 + dice.below(x.shape[0].size + 1);
+  Node ids{"", {x.shape[0]}}, result = x;
+  ids.name = define("tile.iota", listDynamic(ids.shape), " : ", ids.getType());
+  ids = apply("muli", ids, splat(dice.among({1, 7, 1001}), ids.shape));
+  ids = apply("remui", ids, splat(count + 1, ids.shape));
+  result.shape[0] = {count, define("arith.constant ", count, " : index")};
+  result.name =
+      define("tile.segment_reduce ", dice.among<const char *>({"sum", "min"}),
+             ' ', x.name, " ids ", ids.name, " segments ", result.shape[0].name,
+             " : ", x.getType(), ", ", ids.getType(), " -> ", result.getType());
+  if (dice.oneIn(2))
+    return result;
+  return {define("tile.segment_spread ", result.name, " ids ", ids.name, " : ",
+                 result.getType(), ", ", ids.getType(), " -> ", x.getType()),
+          x.shape};
+}
+
 Node Graph::broadcast(Node line, const Extents &shape) {
   if (line.shape == shape)
     return line;
   Extents stretched;
-  for (auto [from, to] : llvm::zip_equal(line.shape, shape))
-    if (from != to)
+  std::vector<int> all = followLoops(shape.size()), loops = all;
+  for (auto [from, to, own] : llvm::zip_equal(line.shape, shape, loops))
+    if (from != to) {
       stretched.push_back(to);
+      own = -1;
+    }
+  if (usesLinalg)
+    return loop({{line, loops}, {makeEmpty({"", shape}), all}}, all.size(),
+                "%r = arith.ori %a0, %a0 : i32");
   return change(concat("tile.broadcast ", line.name, listDynamic(stretched)),
                 line, {"", shape});
 }
@@ -267,6 +411,10 @@ Node Graph::transpose(const Node &x) {
   Node result;
   for (size_t axis : order)
     result.shape.push_back(x.shape[axis]);
+  if (usesLinalg)
+    return loop({{x, followLoops(order.size())},
+                 {makeEmpty(result), {order.begin(), order.end()}}},
+                order.size(), "%r = arith.ori %a0, %a0 : i32");
   return change(concat("tile.transpose ", x.name, " [", join(order, ", "), ']'),
                 x, result);
 }
@@ -313,12 +461,14 @@ Case Graph::make() {
   addInputs(test);
   for (int64_t step = 0, count = 2 + dice.below(6); step < count; ++step) {
     Node x = pick();
-    int64_t choice = dice.below(x.shape.empty() ? 3 : 10);
+    int64_t choice = dice.below(x.shape.empty() ? 3 : 12);
     nodes.push_back(choice < 2    ? combine(x, pickLike(x))
                     : choice == 2 ? mask(x)
                     : choice == 3 ? transpose(x)
                     : choice == 4 ? mergeAxes(x)
                     : choice == 5 ? slice(x)
+                    : choice == 6 ? scan(x)
+                    : choice == 7 ? group(x)
                                   : reduce(x));
   }
   std::vector<std::string> names, types;
@@ -337,4 +487,13 @@ Case Graph::make() {
   return test;
 }
 
-Case conformance::makeRandomGraph(uint64_t seed) { return Graph(seed).make(); }
+Case conformance::makeRandomGraph(uint64_t seed) {
+  return Graph(seed, false).make();
+}
+
+Case conformance::makeRandomImport(uint64_t seed) {
+  Case test = Graph(~seed, true).make();
+  test.name = concat("imports/", seed);
+  test.equivalent = makeRandomGraph(~seed).program;
+  return test;
+}

@@ -18,7 +18,16 @@ static Reduction drawOp(Dice &dice) {
     op = {Kind::Sum, kFloatTypes[dice.below(4)]};
     op.exact = dice.oneIn(2);
   }
-  if (isFloat(op.type) && !op.isArg())
+  if (dice.oneIn(6)) {
+    op = {dice.among<Kind>(
+              {Kind::Mean, Kind::Var, Kind::Std, Kind::Norm, Kind::LogSumExp}),
+          kFloatTypes[dice.below(4)]};
+    op.exact = op.kind != Kind::LogSumExp && dice.oneIn(8);
+    op.skipNan = dice.oneIn(3);
+    op.correction =
+        (op.kind == Kind::Var || op.kind == Kind::Std) && dice.oneIn(2);
+  }
+  if (isFloat(op.type) && !op.isArg() && !op.isStatistic())
     op.flushToZero = dice.oneIn(4);
   if (isFloat(op.type) && (op.kind == Kind::Sum || op.kind == Kind::Prod))
     op.rounding = dice.among<Rounding>(
@@ -71,6 +80,12 @@ static View drawView(Dice &dice, int64_t rank) {
 }
 
 static Fill drawFill(Dice &dice, const Reduction &op, const Shape &shape) {
+  if (op.isStatistic() && !op.exact)
+    return [reals = randomReals(1, 9), holes = dice.among({2, 7, 1 << 20})](
+               ElementType type, int64_t index) {
+      return index % holes == 1 ? Number(kNaN).encode(type)
+                                : reals(type, index);
+    };
   bool rounds = isFloat(op.type) && !op.exact &&
                 (op.kind == Kind::Sum || op.kind == Kind::Prod);
   if (!rounds && dice.oneIn(3))
@@ -85,11 +100,13 @@ Case conformance::makeRandomOp(uint64_t seed) {
   Reduction op = drawOp(dice);
   Shape shape = drawShape(dice, /*mayBeEmpty=*/!op.isArg());
   op.axes = drawAxes(dice, std::ssize(shape), op.isArg());
+  op.isMasked = dice.oneIn(6);
   // A workgroup for each of more outputs takes a simulator many seconds.
   if (dice.oneIn(2) && countElements(op.getResultShape(shape)) <= 300)
     op.schedule = kForcedSchedules[dice.below(4)];
   Case test = op.on(concat("ops/", seed), shape, drawFill(dice, op, shape));
   test.inputs[0].view = drawView(dice, std::ssize(shape));
+  test.inputs.back().view = drawView(dice, std::ssize(shape));
   test.resultView = drawView(dice, std::ssize(op.getResultShape(shape)));
   test.probesLoopLimit = op.schedule != Schedule::Auto;
   test.maySpill = true;
