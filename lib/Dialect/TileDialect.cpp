@@ -196,11 +196,8 @@ struct Bytecode final : BytecodeDialectInterface {
   }
 
   /// Release 0.1 took any attribute, and ignored it.
-  LogicalResult
-  upgradeFromVersion(Operation *root,
-                     const DialectVersion &version) const override {
-    if (static_cast<const Version &>(version).number >= 2)
-      return success();
+  LogicalResult upgradeFromVersion(Operation *root,
+                                   const DialectVersion &) const override {
     root->walk([&](Operation *op) {
       if (op->getDialect() != getDialect())
         return;

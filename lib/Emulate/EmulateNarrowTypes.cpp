@@ -181,6 +181,17 @@ LogicalResult Emulator::run(Operation *root) {
     originals.erase(op->getResult(0));
     IRRewriter(op).replaceOp(op, bits);
   }
+  // Nor may one look through an op that is yet to be replaced.
+  for (Operation *op : ops) {
+    if (op->getNumResults() != 1 || isa<ReadOp>(op))
+      continue;
+    e.setInsertionPointAfter(op);
+    Value result = op->getResult(0);
+    auto screen =
+        UnrealizedConversionCastOp::create(e, result.getType(), result);
+    result.replaceAllUsesExcept(screen.getResult(0), screen);
+    originals.try_emplace(screen.getResult(0), getOriginal(result));
+  }
   // The last comes first, so that an op's operands are still the originals.
   for (Operation *op : llvm::reverse(ops)) {
     e.setLoc(op->getLoc());
@@ -195,8 +206,11 @@ LogicalResult Emulator::run(Operation *root) {
       read.getResult().replaceAllUsesExcept(bits, bits);
     } else if (op->getNumResults() == 1) {
       Value bits = compute(e, op);
-      originals.erase(op->getResult(0));
-      IRRewriter(op).replaceOp(op, bits);
+      Operation *screen = *op->user_begin();
+      for (Operation *old : {screen, op}) {
+        originals.erase(old->getResult(0));
+        IRRewriter(old).replaceOp(old, bits);
+      }
     } else {
       return emitError(op->getLoc(), "'")
              << op->getName() << "' on 8- and 16-bit types is not supported on "

@@ -30,11 +30,10 @@ tryEachOp(Scope scope,
 }
 
 /// Erases what nothing uses, and then what only that used.
-template <typename Scope>
-void eraseDeadOps(Scope scope) {
-  scope->template walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
-      [](mlir::Operation *op) {
-        if (mlir::isOpTriviallyDead(op))
+inline void eraseDeadOps(mlir::Operation *scope) {
+  scope->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
+      [&](mlir::Operation *op) {
+        if (op != scope && mlir::isOpTriviallyDead(op))
           op->erase();
       });
 }

@@ -24,7 +24,7 @@ def finish(states):
 class PartialTest(unittest.TestCase):
     def test_every_kind(self):
         dice = np.random.default_rng(28)
-        for turn, kind in enumerate(tilereduce._segments.KINDS):
+        for turn, kind in enumerate(tilereduce._options.KINDS):
             x = (
                 dice.uniform(0.5, 1.5, (40, 6))
                 .round(1)

@@ -61,7 +61,7 @@ class SegmentsTest(unittest.TestCase):
             "norm": np.linalg.norm,
             "logsumexp": np.logaddexp.reduce,
         }
-        for kind in tilereduce._segments.KINDS:
+        for kind in tilereduce._options.KINDS:
             reduce = partial(others.get(kind) or getattr(np, kind), axis=0)
             data = x > 0.51 if kind in ("any", "all") else x
             for by, groups in [

@@ -129,7 +129,7 @@ static LogicalResult buildAdjoint(KernelOp source, KernelOp adjoint,
 
 /// Removes what the reverse sweep didn't use, and reports on what it did.
 static LogicalResult finish(Operation *adjoint) {
-  eraseDeadOps(&adjoint->getRegion(0));
+  eraseDeadOps(adjoint);
   DenseSet<Location> slowLoops;
   WalkResult result = adjoint->walk([&](Operation *op) -> WalkResult {
     if (auto message = op->getAttrOfType<StringAttr>(kLostAttrName))

@@ -54,7 +54,7 @@ void tile::simplifyBody(linalg::LinalgOp op) {
   Block &body = *op.getBlock();
   body.walk(fold);
   body.walk(flatten);
-  eraseDeadOps(&body);
+  eraseDeadOps(op);
   for (Operation &inner :
        llvm::make_early_inc_range(body.without_terminator())) {
     bool isInvariant = llvm::none_of(inner.getOperands(), [&](Value operand) {

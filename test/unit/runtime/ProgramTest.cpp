@@ -75,9 +75,8 @@ TEST(ProgramFile, RefusesEveryTruncationAndFlippedBit) {
   EXPECT_TRUE(fails(deserialize(file + ' '), "damaged"));
 }
 
-TEST(ProgramFile, OnlyConstantsNeedVersion2) {
+TEST(ProgramFile, KeepsConstants) {
   Program program = must(deserialize(makeFile(kManifest, "....abc.")));
-  EXPECT_EQ(serialize(program)[8], 1);
   program.entries[0].plans[0].steps[0].variants[0].dispatches[0].bindings[0] = {
       Binding::Source::Constant, 1, 1, 2};
   program.constants = {"first"};
