@@ -183,8 +183,8 @@ Outcome DeviceRunner::describe(const Case &test, const DeviceInfo &described,
     return {Verdict::Skipped,
             "the device limits loops, and this one has no bound"};
   if (test.mayRefuseAttribute &&
-      isRefusal(status,
-                "can't have schedule|no schedule|beyond the (device's )?limit"))
+      isRefusal(status, "can't have schedule|no schedule|(beyond|more than) "
+                        "the (device's )?limit"))
     return {Verdict::Passed, "refused"};
   if (!test.error.empty())
     status = checkError(test, status);

@@ -71,12 +71,15 @@ State Stretches::reduceStretch(const Vals &starts, Val number, bool isFull) {
        llvm::zip_equal(bases, starts, own.along.strides))
     base = base + start + first * stride;
 
+  // A stage that stores has masked loads, which repeat nothing.
+  bool isMasked = !stage.destinations.empty(),
+       keepsRepeats = !isMasked && within->ignoresRepeats();
   SmallVector<Vals> loaded;
   for (int64_t i = 0; i < length; i += own.width) {
     Vals distances = llvm::map_to_vector<4>(own.along.strides, [&](Val stride) {
       return (narrow(stride) * min(last, i)).sext(index);
     });
-    Val mask = stage.destinations.empty() ? Val() : left > i;
+    Val mask = isMasked ? left > i : Val();
     loaded.push_back(gatherInputs(bases, distances, mask, 1));
   }
   SmallVector<State> states;
@@ -84,8 +87,8 @@ State Stretches::reduceStretch(const Vals &starts, Val number, bool isFull) {
     int64_t distance = i * own.width;
     State state =
         within->lift(produce(elements), [&] { return left.like(distance); });
-    states.push_back(keepWhere(
-        *within, within->ignoresRepeats() ? Val() : left > distance, state));
+    states.push_back(
+        keepWhere(*within, keepsRepeats ? Val() : left > distance, state));
   }
   State state = combinePairwise<State>(
       states, [&](auto &a, auto &b) { return within->accumulate(a, b); });
@@ -97,7 +100,7 @@ State Stretches::reduceStretch(const Vals &starts, Val number, bool isFull) {
     return distance.sext(type) * stride.sext(type) +
            bases[*g.positions].sext(type);
   });
-  return masked(state, within->ignoresRepeats() ? isLive : Val());
+  return masked(state, keepsRepeats ? isLive : Val());
 }
 
 State Stretches::readLines(Val part) {

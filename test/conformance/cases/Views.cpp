@@ -32,6 +32,15 @@ func.func @main(%x: tensor<?x4x3xf16>) -> (tensor<?x6xf16>, tensor<6xf16>) {
   return %rows, %sums : tensor<?x6xf16>, tensor<6xf16>
 })";
 
+/// What lies past a row's end must not count as a zero.
+static const char *const kStoredAndRanked = R"(
+func.func @main(%x: tensor<3x77xi32>) -> (tensor<3x77xi32>, tensor<3xi32>, tensor<3xi32>) {
+  %twice = arith.addi %x, %x : tensor<3x77xi32>
+  %most = tile.reduce max %x axis [1] : tensor<3x77xi32> -> tensor<3xi32>
+  %where = tile.reduce argmax %x axis [1] : tensor<3x77xi32> -> tensor<3xi32>
+  return %twice, %most, %where : tensor<3x77xi32>, tensor<3xi32>, tensor<3xi32>
+})";
+
 static const char *const kFromNothing = R"(
 func.func @main(%count: index, %value: f32) -> (tensor<?xf32>, tensor<i64>, tensor<f32>) {
   %c2 = arith.constant 2 : index
@@ -115,6 +124,10 @@ void conformance::addViewCases(Table &table) {
        .program = kFromNothing,
        .inputs = {{I64, {}, repeat({-2})}, {F32, {}, repeat({0.5})}},
        .error = "at least 0|negative"});
+  table.push_back(
+      {.name = "views/stored-and-ranked",
+       .program = kStoredAndRanked,
+       .inputs = {{I32, {3, 77}, randomIntegers(-99, -1), {.step = 3}}}});
   table.push_back({.name = "views/uneven",
                    .program = kUneven,
                    .inputs = {{I32, {7}, small}},

@@ -216,7 +216,10 @@ void Graph::addInputs(Case &test) {
         extent = {1};
       sizes.push_back(extent.size);
     }
-    View view{.offset = dice.oneIn(5), .step = 1 + dice.oneIn(10)};
+    View view{.offset = dice.oneIn(5),
+              .step = 1 + dice.oneIn(6),
+              .padding = dice.oneIn(6),
+              .transposed = dice.oneIn(8)};
     test.inputs.push_back(
         {type, sizes, randomIntegers(-99, 99, seed + i), view});
     parameters.push_back(concat(x.name, ": ", x.getType()));

@@ -161,8 +161,12 @@ Case conformance::makeRandomWalk(uint64_t seed) {
   }
   test.inputs[0].view = drawView(dice, std::ssize(shape));
   test.resultView = drawView(dice, std::ssize(shape));
+  // Vulkan's validation takes minutes over thousands of dispatches.
   if (op.form == Form::Scan && dice.oneIn(5))
-    test.tuning = "piece_bytes = 16384";
+    test.tuning = concat("piece_bytes = ", test.inputs[0].view.transposed ||
+                                                   test.resultView.transposed
+                                               ? 1 << 17
+                                               : 1 << 14);
   test.probesLoopLimit = op.schedule != Schedule::Auto;
   test.maySpill = true;
   return test;
