@@ -16,7 +16,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# A target's files are compiled as one, which takes a third of the time.
+# Each of a target's files would parse and instantiate the same templates again.
 option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
