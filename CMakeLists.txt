@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tile VERSION 0.1.0 LANGUAGES C CXX)
+project(Tile VERSION 0.2.0 LANGUAGES C CXX)
 
 option(TILE_BUILD_COMPILER "Build the compiler and the tools, which need MLIR" ON)
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -21,7 +21,7 @@ def save(array, version):
 
 def split(name):
     """A frozen program's manifest, for the 64 bytes of code that it gets, and code."""
-    file = (TESTS / "Frozen/Inputs/0.1" / name).read_bytes()
+    file = (TESTS / "Frozen/Inputs" / name).read_bytes()
     end = 24 + int.from_bytes(file[16:20], "little")
     manifest = json.loads(file[24:end])
     code = []
@@ -31,6 +31,8 @@ def split(name):
         module.update(features=[], minSubgroupSize=1, computeCapability=0)
     for i, module in enumerate(manifest["modules"]):
         module["code"] = [4 * i, 4]
+    for constant in manifest.get("constants", []):
+        constant[0] = 0
     texts = [
         json.dumps({**manifest, "entries": [{**entry, "plans": entry["plans"][:1]}]})
         for entry in manifest["entries"]
@@ -39,7 +41,7 @@ def split(name):
 
 
 data = np.arange(6).reshape(2, 3)
-manifests, ptx = split("cuda.tile")
+manifests, ptx = split("0.1/cuda.tile")
 kernels = [part for text in ptx for part in text.split(b".visible ")]
 seeds = {
     "inlinedata": [
@@ -56,7 +58,7 @@ seeds = {
         save(np.array(True), (3, 0)),
         save(data.astype("u2").view("V2"), (1, 0)),
     ],
-    "program": manifests + split("webgpu.tile")[0],
+    "program": manifests + split("0.1/webgpu.tile")[0] + split("0.2/cuda.tile")[0],
     "ptx": [
         (TESTS / "unit/runtime/Add.ptx").read_bytes(),
         *(kernels[0] + kernel for kernel in kernels[1:]),

@@ -4,6 +4,7 @@ import pickle
 import unittest
 from functools import reduce
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import tilereduce
@@ -82,6 +83,17 @@ class PartialTest(unittest.TestCase):
         assert_allclose(
             find("std", 1e300 * np.arange(99.0)), 1e300 * np.arange(99).std()
         )
+
+    def test_the_states_of_release_0_2_still_merge(self):
+        file = Path(__file__).parents[1] / "Frozen/Inputs/0.2/states.pickle"
+        states = pickle.loads(file.read_bytes())
+        self.assertEqual(len(states), 15)
+        x = np.float32([[1, -2, 3], [4, 5, 0.5], [2, 7, 0]])
+        own = {"norm": np.linalg.norm, "logsumexp": np.logaddexp.reduce}
+        for (kind, exact), state in states.items():
+            later = partial(kind, x[2:], 0, exact=exact)
+            right = (own.get(kind) or getattr(np, kind))(x, axis=0)
+            assert_allclose(state.merge(later).finish(), right, 1e-6, err_msg=kind)
 
     def test_bad_input(self):
         state = partial("sum", np.ones((2, 3)), 0)
