@@ -10,6 +10,10 @@ if(TILE_BUILD_COMPILER)
     COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+  add_library(KeepLoaded MODULE KeepLoaded.c)
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(unit/ptxsim)
 add_subdirectory(unit/runtime)

@@ -13,6 +13,12 @@ static bool areMutuallyAtomic(const Stamp &a, const Stamp &b) {
   return a.getScope() >= needed && b.getScope() >= needed;
 }
 
+/// Whether a plain store follows one by the same thread.
+static bool repeats(const Stamp &earlier, const Stamp &store) {
+  return earlier.block == store.block && earlier.thread == store.thread &&
+         store.getScope() == Scope::None;
+}
+
 std::span<RaceDetector::Cell> RaceDetector::getCells(SectorUse &sector,
                                                      uint64_t address,
                                                      const Access &access) {
@@ -86,7 +92,7 @@ RaceDetector::access(SectorUse &sector, uint64_t address, const Access &access,
       // Two stores of one value give that value in either order. The second
       // only needs it to stay there, as a read would.
       recordRead(cell, stamp);
-    } else if (!access.writes) {
+    } else if (!access.writes || (isSilent && repeats(cell.write, stamp))) {
       recordRead(cell, stamp);
     } else {
       for (Stamp &read : cell.reads) {

@@ -138,6 +138,11 @@ TEST(Faults, SharedRaces) {
       fill + "mov.u32 r2, tile; add.u32 r2, r2, tid; st.shared.b8 [r2], 7;")));
 }
 
+TEST(Faults, ThreadsMayStoreOneValueAgainAndAgain) {
+  std::string store = "st.shared.b32 [tile], 7;";
+  EXPECT_TRUE(succeeds(run(store + store)));
+}
+
 TEST(Faults, DivergentBarriers) {
   for (const char *split : {"5", "32"}) {
     std::string test = std::string("setp.lt.u32 p0, tid, ") + split + ";";
