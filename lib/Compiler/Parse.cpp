@@ -6,26 +6,41 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace tile;
 
 namespace {
 
-/// Follows how deep the parser will go, without parsing.
-class DepthScanner {
+/// Finds what would crash MLIR's parser, without parsing.
+class Scanner {
 public:
-  explicit DepthScanner(StringRef text) : rest(text) {}
+  explicit Scanner(StringRef text) : rest(text) {}
 
-  /// Stops at the first token that is too deep, and gives the text after it.
-  std::optional<StringRef> findExcess() {
-    while (!rest.empty())
+  /// Stops after the first such token, and says what is wrong with its line.
+  std::string findHazard() {
+    while (!rest.empty()) {
       if (scanToken() > kMaxNesting)
-        return rest;
-    return std::nullopt;
+        return "nests beyond the limit of " + std::to_string(kMaxNesting) +
+               " levels";
+      if (hasBadAxes)
+        return "must list its axes as integers, as in [0, 1]";
+    }
+    return "";
   }
+  StringRef getRest() const { return rest; }
 
 private:
+  /// After an error in such a list, linalg's parsers use a null attribute.
+  void checkAxes() {
+    static const std::string gap = "([[:space:]]|//[^\n]*\n)*",
+                             axis = "-?([0-9]{1,18}|0x[0-9a-fA-F]{1,15})" + gap;
+    static const llvm::Regex list("^" + gap + "=" + gap + "\\[" + gap + "(" +
+                                  axis + "(," + gap + axis + ")*)?]");
+    hasBadAxes = !list.match(rest);
+  }
+
   StringRef takeWord() {
     StringRef word = rest.take_front(
         1 + rest.drop_front()
@@ -68,6 +83,8 @@ private:
         operators = 0;
       else if (operators && (word == "mod" || word.ends_with("div")))
         ++*operators;
+      if (last == ')' && (word == "dimensions" || word == "permutation"))
+        checkAxes();
       // An op at the top level ends the aliases before it.
       if (open.empty() && (word == "module" || word.contains('.')))
         defined = {};
@@ -76,6 +93,8 @@ private:
       rest = rest.drop_front();
       scanPunctuation(c);
     }
+    if (!llvm::isSpace(c) && c != '/')
+      last = c;
     size_t depth = open.size() + extra + operators.value_or(0);
     if (!defined.empty())
       aliases[defined] = std::max(aliases[defined], depth);
@@ -96,6 +115,9 @@ private:
   }
 
   StringRef rest;
+  /// The first character of the token before.
+  char last = 0;
+  bool hasBadAxes = false;
   /// The brackets that would close those that are open.
   std::string open;
   /// Within an affine expression, each is one more level.
@@ -111,10 +133,12 @@ tile::screenSource(std::unique_ptr<llvm::MemoryBuffer> source) {
   if (isBytecode(*source))
     return source;
   StringRef text = source->getBuffer(), name = source->getBufferIdentifier();
-  if (std::optional<StringRef> rest = DepthScanner(text).findExcess())
+  Scanner scanner(text);
+  if (std::string hazard = scanner.findHazard(); !hazard.empty())
     return llvm::createStringError(
-        "line " + Twine(text.drop_back(rest->size()).count('\n') + 1) +
-        " nests beyond the limit of " + Twine(kMaxNesting) + " levels");
+        "line " +
+        Twine(text.drop_back(scanner.getRest().size()).count('\n') + 1) + " " +
+        hazard);
   if (text.consume_front("\xEF\xBB\xBF"))
     return llvm::MemoryBuffer::getMemBufferCopy(text, name);
   return source;

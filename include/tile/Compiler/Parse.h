@@ -17,7 +17,8 @@ constexpr int kMaxNesting = 100;
 constexpr int kMaxChain = 4096;
 
 /// Gives the text or bytecode as MLIR's parser should see it, which is without
-/// a byte order mark. Refuses text that is past `kMaxNesting`.
+/// a byte order mark. Refuses text that would crash it, as that past
+/// `kMaxNesting` does.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 screenSource(std::unique_ptr<llvm::MemoryBuffer> source);
 
