@@ -120,9 +120,10 @@ class Number:
     __lshift__, __rlshift__ = _ask(operator.lshift), _ask(operator.lshift, True)
     __rshift__, __rrshift__ = _ask(operator.rshift), _ask(operator.rshift, True)
     __divmod__, __rdivmod__ = _ask(divmod), _ask(divmod, True)
-    __invert__, __round__, __trunc__ = map(_ask, (operator.invert, round, math.trunc))
-    __index__, __int__, __float__ = map(_ask, (operator.index, int, float))
-    __hash__, __repr__, __format__ = map(_ask, (hash, repr, format))
+    __round__, __trunc__ = _ask(round), _ask(math.trunc)
+    __invert__ = _ask(operator.invert)
+    __index__, __int__, __float__ = _ask(operator.index), _ask(int), _ask(float)
+    __hash__, __repr__, __format__ = _ask(hash), _ask(repr), _ask(format)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

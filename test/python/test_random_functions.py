@@ -87,7 +87,7 @@ if __name__ == "__main__":
     for seed in range(first, first + count):
         try:
             check(seed, sys.argv[1])
-        except Exception as error:
+        except (AssertionError, RuntimeError, TypeError, ValueError) as error:
             failed += 1
             print(f"FAILED traced/{seed}: {error!r}", flush=True)
     print(f"{count - failed} passed, {failed} failed, 0 skipped")

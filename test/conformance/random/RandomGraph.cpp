@@ -93,7 +93,7 @@ private:
   Node reduce(const Node &x);
   Node accumulate(const std::string &kind, const Node &x,
                   const std::vector<size_t> &axes, const std::string &clauses,
-                  Node result);
+                  const Node &result);
   Node summarize(const Node &x, const std::string &clauses, Node result);
   Node scan(const Node &x);
   Node group(const Node &x);
@@ -134,7 +134,7 @@ Node Graph::makeEmpty(Node like) {
 Node Graph::loop(const std::vector<Access> &accesses, size_t rank,
                  const std::string &work) {
   auto spell = [](const std::vector<int> &loops) {
-    std::vector<std::string> names;
+    llvm::SmallVector<std::string> names;
     for (int loop : loops)
       names.push_back(loop < 0 ? "0" : concat('d', loop));
     return concat('(', join(names, ", "), ')');
@@ -307,7 +307,7 @@ Node Graph::reduceOnce(Node x, const std::vector<size_t> &axes, bool keepdims) {
 /// A reduction that starts from a value of its own.
 Node Graph::accumulate(const std::string &kind, const Node &x,
                        const std::vector<size_t> &axes,
-                       const std::string &clauses, Node result) {
+                       const std::string &clauses, const Node &result) {
   std::string op = kind == "sum"   ? "addi"
                    : kind == "xor" ? "xori"
                                    : kind + "si";
