@@ -10,6 +10,7 @@ while (($#)); do
   esac
   shift
 done
-[[ -e $build/$object ]] || exec "${command[@]}"
+# The extension is compiled anew, as only the wheel's is sure to have Python's stable ABI.
+[[ -e $build/$object && $object != python/* ]] || exec "${command[@]}"
 cp "$build/$object" "$object"
 echo "$object: ${build// /\\ }/$object" >"$dependencies"

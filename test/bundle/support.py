@@ -20,7 +20,7 @@ HIDDEN = [
     ),
     *Path("/usr/local").glob("cuda*"),
     *(EXTRAS / name for name in ("lib", "envs/cuda")),
-    BUNDLE.parent,
+    ROOT / "build",
 ]
 HIDE = """
 while [ "$1" != -- ]; do
