@@ -124,17 +124,17 @@ tile_add_conformance(cuda --device=cuda)
 set(reparsed --reparse "--filter=^(fusion|graphs|linalg|programs|views|gradients|exact/(fused|unrounded))")
 tile_add_conformance(cpu-reparsed --device=cpu ${reparsed})
 tile_add_conformance(cuda-sim-reparsed --device=cuda-sim ${reparsed} --share=1/3)
-tile_add_conformance(cuda-sim --device=cuda-sim --share=1/2
+tile_add_conformance(cuda-sim --device=cuda-sim
   --ptxas=$<$<BOOL:${TILE_PTXAS}>:${TILE_PTXAS}>)
 
-# Software drivers are slow to compile, so the three main ones of Vulkan and the
-# three of WebGPU share the table among them, unless TILE_WHOLE_TABLE=1.
+# Software drivers are slow to compile, so the three main ones of Vulkan and of
+# WebGPU each take a share of the table, unless TILE_WHOLE_TABLE=1.
 #
 # A driver that wasn't found leaves a path that names no file. The loader then
 # has no device, which the suite reports as absent.
-tile_add_conformance(lavapipe-22 --device=vulkan --share=1/6
+tile_add_conformance(lavapipe-22 --device=vulkan --share=1/3
   ENVIRONMENT VK_DRIVER_FILES=${TILE_SYSTEM_LAVAPIPE})
-tile_add_conformance(swiftshader --device=vulkan --share=2/6
+tile_add_conformance(swiftshader --device=vulkan --share=2/3
   ENVIRONMENT VK_DRIVER_FILES=${TILE_SWIFTSHADER})
 
 # Without a desktop, Mesa's layer that orders devices prints errors under wgpu.
@@ -144,9 +144,9 @@ function(tile_add_webgpu_conformance name driver)
                 LP_NATIVE_VECTOR_WIDTH=256)
 endfunction()
 tile_add_webgpu_conformance(subgroups ${TILE_EXTRA_LAVAPIPE} --subgroup-size=8
-  ${as_gpu} --share=4/6)
+  ${as_gpu} --share=1/3)
 tile_add_webgpu_conformance(no-subgroups ${TILE_SWIFTSHADER} --hide-subgroups
-  --share=5/6)
+  --share=2/3)
 tile_add_webgpu_conformance(lavapipe-22 ${TILE_SYSTEM_LAVAPIPE} --share=2/3
   "--filter=^(faults/loop-limit|stated|rounding/pairs|exact)/")
 
@@ -154,7 +154,7 @@ tile_add_webgpu_conformance(lavapipe-22 ${TILE_SYSTEM_LAVAPIPE} --share=2/3
 # it most, and f64, whose lanes fill the widest vectors.
 set(by_subgroup "--filter=^(faults|kernels|schedules|shapes|custom)/|f64")
 set(sizes 4 8 16)
-set(shares 5/6 3/6 4/6)
+set(shares 2/3 3/3 1/3)
 foreach(size share IN ZIP_LISTS sizes shares)
   math(EXPR bits "32 * ${size}")
   set(filter ${by_subgroup})
@@ -208,7 +208,7 @@ tile_add_suite_test(gradients gradient-test)
 add_executable(browser-test BrowserTest.cpp)
 target_link_libraries(browser-test PRIVATE TileSuiteRemote LLVM GTest::gmock_main)
 
-tile_add_conformance(chromium --device=chromium --share=6/6)
+tile_add_conformance(chromium --device=chromium --share=3/3)
 tile_add_suite_test(chromium-faults browser-test)
 tile_add_suite_test(planning planning-test)
 foreach(name chromium chromium-faults planning)
