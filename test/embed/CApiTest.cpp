@@ -1,9 +1,12 @@
 //===- CApiTest.cpp - The C API -------------------------------------------===//
 
 #include "Errors.h"
+#include "VulkanApplication.h"
 #include "tile-c/Compiler.h"
 
+#include <bit>
 #include <gmock/gmock.h>
+#include <numeric>
 
 using testing::HasSubstr;
 
@@ -120,6 +123,54 @@ TEST_F(CApi, RefusesBadArguments) {
   TileVulkanHandles nothing = {};
   EXPECT_THAT(consume(tileDeviceOpenVulkan(&nothing, &other)),
               HasSubstr("null"));
+}
+
+TEST_F(VulkanApplication, RecordsALaunchThroughC) {
+  TileVulkanHandles handles = {instance, physical, device, queue};
+  TileDevice *tile = nullptr;
+  TileCompiler *compiler = nullptr;
+  TileProgram *program = nullptr;
+  TileExecutable *executable = nullptr;
+  TileBuffer *own = nullptr;
+  TileLaunch *launch = nullptr;
+  TileRecordedCommands *recording = nullptr;
+  ASSERT_EQ(consume(tileDeviceOpenVulkan(&handles, &tile)), "");
+  ASSERT_EQ(consume(tileCompilerCreate(nullptr, &compiler)), "");
+  std::string_view source = R"(
+    func.func @f(%x: tensor<100xi32>) -> tensor<i32> {
+      %s = tile.reduce sum %x : tensor<100xi32> -> tensor<i32>
+      return %s : tensor<i32>
+    })";
+  TileCompileOptions options = {.device = tile};
+  ASSERT_EQ(consume(tileCompilerCompile(compiler, source.data(), source.size(),
+                                        &options, &program)),
+            "");
+  ASSERT_EQ(consume(tileExecutableLoad(tile, program, &executable)), "");
+  ASSERT_EQ(consume(tileBufferAdopt(tile, std::bit_cast<uint64_t>(buffer), 8192,
+                                    &own)),
+            "");
+  TileArgument arguments[] = {{TileI32, own, 0, 1, {100}, {1}},
+                              {TileI32, own, 2000}};
+  ASSERT_EQ(consume(tileLaunchRecord(executable, "f", arguments, 2, nullptr,
+                                     &launch)),
+            "");
+  EXPECT_THAT(consume(tileLaunchRecordInto(tile, launch, nullptr, &recording)),
+              HasSubstr("null"));
+  ASSERT_EQ(consume(tileLaunchRecordInto(tile, launch, commands, &recording)),
+            "");
+  // The recording keeps all that it needs.
+  tileLaunchDestroy(launch);
+  tileBufferDestroy(own);
+  tileExecutableDestroy(executable);
+  tileProgramDestroy(program);
+  tileCompilerDestroy(compiler);
+  tileDeviceDestroy(tile);
+
+  endCommands();
+  std::iota(words, words + 100, 1);
+  runCommands();
+  EXPECT_EQ(words[2000], 5050);
+  tileRecordedCommandsDestroy(recording);
 }
 
 } // namespace

@@ -32,8 +32,10 @@ tile_add_test_on_driver(embed-lavapipe ${TILE_SYSTEM_LAVAPIPE} embed-test Vulkan
 tile_add_test_on_driver(embed-swiftshader ${TILE_SWIFTSHADER} embed-test Vulkan*)
 
 add_executable(c-api-test CApiTest.cpp)
-target_link_libraries(c-api-test PRIVATE TileC GTest::gmock_main)
-add_test(NAME c-api COMMAND c-api-test)
+target_include_directories(c-api-test SYSTEM PRIVATE ${TILE_VULKAN_INCLUDE_DIR})
+target_link_libraries(c-api-test PRIVATE TileC GTest::gmock_main ${TILE_VULKAN_LOADER})
+add_test(NAME c-api COMMAND c-api-test --gtest_filter=-Vulkan*)
+tile_add_test_on_driver(c-api-lavapipe ${TILE_SYSTEM_LAVAPIPE} c-api-test Vulkan*)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(instruction_sets --arch=avx2,sse2)
