@@ -15,6 +15,15 @@ SIZES = ("gpu", "small", "scaled")
 # These are timed as a user calls them, and so have dynamic shapes.
 EVERYDAY = ("views", "statistics", "scans", "segments", "latency")
 WALKS = ("scans", "segments")
+# The groups in which Tile races all the frameworks, and their titles.
+RACED = {
+    "main": "Main cases",
+    "fused": "Fused cases",
+    "views": "Views",
+    "statistics": "Statistics",
+    "scans": "Scans",
+    "segments": "Segments",
+}
 # The kinds that are several ops, whose results may differ in the last places.
 COMPOSED = (
     *("mean", "var", "std", "softmax", "logsumexp", "min_max_squares", "mean_var"),

@@ -1,4 +1,4 @@
-"""Shares of the read ceiling, as SVG.
+"""Shares of the ceiling, as SVG.
 
 The background is the page's, so each colour shows on both white and black, and
 each series has a shape of its own.
@@ -9,23 +9,21 @@ import statistics
 from collections.abc import Iterable
 from html import escape
 
-from harness.entrants import DYNAMIC, PEERS, STATIC
+from harness.cases import RACED
+from harness.entrants import DYNAMIC, STATIC
 from harness.figures import Figures
-from harness.targets import LEAST_SHARE, LEAST_SHARE_IN_SWEEP
+from harness.targets import LEAST_SHARE_IN_SWEEP
 
 WIDTH = 760
+# Where the lines of cases start, and the height of each.
+TOP, PITCH = 30, 17
 INK = "#767e88"
 BLUE = "#3b8eea"
 ORANGE = "#d9730d"
 # Each is a colour and a path about the origin.
-MARKS = {
-    STATIC: (BLUE, "m-3-3h6v6h-6z"),
-    DYNAMIC: (ORANGE, "m0-4 4 4-4 4-4-4z"),
-    "numpy": ("#1f9e6e", "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0"),
-    "torch-eager": (ORANGE, "m0-5.5 5.5 9.5h-11z"),
-    "torch-compile": ("#d64550", "m0 5.5 5.5-9.5h-11z"),
-    "jax": ("#b95fd0", "m0-5.5 5.5 5.5-5.5 5.5-5.5-5.5z"),
-}
+Mark = tuple[str, str]
+SQUARE, DIAMOND = (BLUE, "m-3-3h6v6h-6z"), (ORANGE, "m0-4 4 4-4 4-4-4z")
+MARKS = {STATIC: SQUARE, DYNAMIC: DIAMOND}
 
 
 def make_svg(title: str, height: int, parts: Iterable[str]) -> str:
@@ -48,24 +46,25 @@ def draw(points: Iterable[tuple[float, float]], style: str) -> str:
 
 
 GRID = f'stroke="{INK}" stroke-opacity=".25"'
-TARGET = f'stroke="{INK}" stroke-dasharray="4 3"'
+DASHES = f'stroke="{INK}" stroke-dasharray="4 3"'
 
 
-def mark(x: float, y: float, contender: str) -> str:
-    colour, path = MARKS[contender]
+def mark(x: float, y: float, shape: Mark) -> str:
+    colour, path = shape
     return f'<path d="M{x:.1f} {y:.1f}{path}" fill="{colour}"/>'
 
 
-def make_legend(x: float, titles: dict[str, str], target: str) -> list[str]:
+def make_legend(x: float, titles: dict[Mark, str], dashes: str) -> list[str]:
     parts = []
-    for name, title in titles.items():
-        parts += [mark(x, 12, name), write(x + 10, 12, title, "start")]
+    for shape, title in titles.items():
+        parts += [mark(x, 12, shape), write(x + 10, 12, title, "start")]
         x += 42 + 6.5 * len(title)
-    line = draw([(x - 4, 12), (x + 14, 12)], TARGET)
-    return [*parts, line, write(x + 20, 12, target, "start")]
+    line = draw([(x - 4, 12), (x + 14, 12)], DASHES)
+    return [*parts, line, write(x + 20, 12, dashes, "start")]
 
 
 def get_shares(cases: list[Figures], contender: str) -> list[tuple[Figures, float]]:
+    """With no name, those of the entrant that stands for Tile."""
     shares = [(case, case.share(contender)) for case in cases]
     return [(case, statistics.median(rounds)) for case, rounds in shares if rounds]
 
@@ -77,39 +76,52 @@ def get_ticks(cases: list[Figures], contenders: Iterable[str]) -> list[float]:
     return [i * step for i in range(math.ceil(most / step) + 1)]
 
 
-def chart_cases(cases: list[Figures]) -> str:
-    """A bar for Tile on each case, and a mark for each peer."""
-    left, right, top, pitch = 140, WIDTH - 20, 30, 22
-    bottom = top + pitch * len(cases)
-    titles = {STATIC: "Tile"} | {
-        p: PEERS[p].title for p in PEERS if get_shares(cases, p)
-    }
-    ticks = get_ticks(cases, titles)
+def draw_cases(
+    lines: list[Figures | str], left: int, bottom: int, ticks: list[float]
+) -> list[str]:
+    """A bar for Tile on each case, and a mark for its best peer. Text is a title."""
 
     def get_x(share: float) -> float:
-        return left + (right - left) * share / ticks[-1]
+        return left + 230 * share / ticks[-1]
 
-    def get_y(case: Figures) -> float:
-        return top + pitch * (cases.index(case) + 0.5)
-
-    parts = make_legend(left + 4, titles, "target, if large")
+    parts = [draw([(get_x(1), TOP), (get_x(1), bottom)], DASHES)]
     for tick in ticks:
-        parts.append(draw([(get_x(tick), top), (get_x(tick), bottom)], GRID))
+        parts.append(draw([(get_x(tick), TOP), (get_x(tick), bottom)], GRID))
         parts.append(write(get_x(tick), bottom + 12, f"{tick:.1f}"))
-    parts.append(write((left + right) / 2, bottom + 32, "Share of the read ceiling"))
-    for case in cases:
-        parts.append(write(left - 10, get_y(case), case.case["name"], "end"))
-    for case, share in get_shares(cases, STATIC):
-        ends = [(left, get_y(case)), (get_x(share), get_y(case))]
-        parts.append(
-            draw(ends, f'stroke="{BLUE}" stroke-opacity=".3" stroke-width="16"')
-        )
-        end = [(get_x(share), get_y(case) + side) for side in (-8, 8)]
-        parts.append(draw(end, f'stroke="{BLUE}" stroke-width="4"'))
-    parts.append(draw([(get_x(LEAST_SHARE), y) for y in (top, bottom)], TARGET))
-    for peer in PEERS:
-        parts += [mark(get_x(s), get_y(c), peer) for c, s in get_shares(cases, peer)]
-    return make_svg("Shares of the read ceiling, by case", bottom + 44, parts)
+    for place, line in enumerate(lines):
+        y = TOP + PITCH * (place + 0.5)
+        if isinstance(line, str):
+            parts.append(f'<g font-weight="bold">{write(left - 8, y, line, "end")}</g>')
+            continue
+        x = get_x(statistics.median(line.share()))
+        bar = f'stroke="{BLUE}" stroke-opacity=".3" stroke-width="11"'
+        parts.append(write(left - 8, y, line.case["name"], "end"))
+        parts += [draw([(left, y), (x, y)], bar), mark(x, y, SQUARE)]
+        if line.best_peer and (theirs := line.share(line.best_peer)):
+            parts.append(mark(get_x(statistics.median(theirs)), y, DIAMOND))
+    return parts
+
+
+def chart_cases(cases: list[Figures]) -> str:
+    """The large cases, in two panels of three groups."""
+    cases = [
+        c
+        for c in cases
+        if c.case["group"] in RACED and c.case["is_large"] and c.share()
+    ]
+    panels: list[list[Figures | str]] = [[], []]
+    for place, (group, title) in enumerate(RACED.items()):
+        if members := [c for c in cases if c.case["group"] == group]:
+            panels[2 * place // len(RACED)] += [title, *members]
+    bottom = TOP + PITCH * max(map(len, panels))
+    ticks = get_ticks(cases, ["", *{c.best_peer for c in cases}])
+    parts = [
+        write(8, 12, "Share of the ceiling", "start"),
+        *make_legend(420, {SQUARE: "Tile", DIAMOND: "its best peer"}, "the ceiling"),
+    ]
+    for left, lines in zip((135, 515), panels, strict=True):
+        parts += draw_cases(lines, left, bottom, ticks)
+    return make_svg("Shares of the ceiling, by case", bottom + 24, parts)
 
 
 def draw_sweep(
@@ -131,21 +143,22 @@ def draw_sweep(
         parts.append(draw([(get_x(16**power), y) for y in (top, bottom)], GRID))
         parts.append(write(get_x(16**power), bottom + 14, text))
     parts.append(
-        draw([(x, get_y(LEAST_SHARE_IN_SWEEP)) for x in (left, right)], TARGET)
+        draw([(x, get_y(LEAST_SHARE_IN_SWEEP)) for x in (left, right)], DASHES)
     )
     for name in (DYNAMIC, STATIC):
         points = [
             (get_x(c.case["shape"][1]), get_y(s)) for c, s in get_shares(cases, name)
         ]
         parts.append(draw(points, f'stroke="{MARKS[name][0]}" stroke-width="1.5"'))
-        parts += [mark(x, y, name) for x, y in points]
+        parts += [mark(x, y, MARKS[name]) for x, y in points]
     return parts
 
 
 def chart_sweeps(cases: list[Figures]) -> str:
     """A panel for the row lengths, and one for the column counts."""
-    titles = {STATIC: "static shape", DYNAMIC: "dynamic shape"}
-    ticks = get_ticks(cases, titles)
+    cases = [case for case in cases if case.case["group"] in ("rows", "columns")]
+    titles = {MARKS[name]: f"{name} shape" for name in MARKS}
+    ticks = get_ticks(cases, MARKS)
     parts = [
         write(8, 12, "Share of the read ceiling", "start"),
         *make_legend(420, titles, "target"),
@@ -161,8 +174,7 @@ def chart_sweeps(cases: list[Figures]) -> str:
 
 def make_charts(cases: list[Figures]) -> dict[str, str]:
     """By the paths that the report gives them."""
-    main = [case for case in cases if case.case["group"] == "main"]
     return {
-        "images/cpu-cases.svg": chart_cases(main),
+        "images/cpu-cases.svg": chart_cases(cases),
         "images/cpu-sweeps.svg": chart_sweeps(cases),
     }

@@ -23,5 +23,10 @@ def make_section(title: str, *parts: str) -> str:
     return "\n".join(f"{p.rstrip()}\n" for p in (f"### {title}", *parts) if p) + "\n"
 
 
+def fold(summary: str, text: str) -> str:
+    """A reader opens it with a click. It is left out if the text is empty."""
+    return text and f"<details><summary>{summary}</summary>\n\n{text}\n</details>\n"
+
+
 def list_names(names: Sequence[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)

@@ -2,8 +2,9 @@
 
 import statistics
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from harness.cases import EVERYDAY
+from harness.cases import EVERYDAY, RACED, WALKS
 from harness.entrants import (
     CEILING,
     DYNAMIC,
@@ -12,14 +13,13 @@ from harness.entrants import (
     NUMPY_FUNCTION,
     PEERS,
     PLAIN,
-    PYTHON,
     SECOND,
     SERIAL,
     STATIC,
     TENFOLD,
 )
 from harness.figures import Figures, Rounds, list_figures
-from harness.markdown import list_names, make_section, make_table
+from harness.markdown import fold, list_names, make_section, make_table
 from harness.method import Spread
 from harness.outcomes import Json, Status
 from harness.targets import take_geometric_mean
@@ -49,13 +49,38 @@ def _start_row(f: Figures) -> Row:
     }
 
 
-def _race_row(f: Figures) -> Row:
-    is_everyday = f.case["group"] in EVERYDAY
-    roles = {PYTHON: "From Python"} if is_everyday else {}
-    roles |= {STATIC: "Static", DYNAMIC: "Dynamic"}
-    titles = roles | {peer: PEERS[peer].title for peer in f.peers}
+def _list_race(cases: list[Figures]) -> Iterator[Row]:
+    """Each group, under a row with its geometric mean."""
+    titles = ("Case", "Reduction", "Tile, µs", "Share", "Best peer")
+    for group, title in RACED.items():
+        members = [f for f in cases if f.case["group"] == group]
+        ratios = [rounds for f in members if (rounds := f.over_best_peer())]
+        if members:
+            mean = f"**{take_geometric_mean(ratios)}**" if len(ratios) > 1 else ""
+            yield dict.fromkeys(titles, "") | {
+                "Case": f"**{title}**",
+                "Speed over it": mean,
+            }
+        for f in members:
+            yield _start_row(f) | {
+                "Share": _share(f, f.own),
+                "Best peer": f.best_peer and PEERS[f.best_peer].title,
+                "Speed over it": _spread(f.over_best_peer()),
+            }
+
+
+def _entrants_row(f: Figures) -> Row:
+    titles = {STATIC: "Static", DYNAMIC: "Dynamic"}
+    titles |= {peer: PEERS[peer].title for peer in f.peers}
     shares = {title: _share(f, who) for who, title in titles.items()}
-    return _start_row(f) | shares | {"Over the best peer": _spread(f.over_best_peer())}
+    return {"Case": f"`{f.case['name']}`"} | shares
+
+
+def _warm_call_row(f: Figures) -> Row:
+    titles = {f.own: "Tile", NUMPY_FUNCTION: "`numpy.sum`"}
+    titles |= {peer: PEERS[peer].title for peer in f.peers}
+    times = {f"{t}, µs": _median(f.get_seconds(w), 1e6) for w, t in titles.items()}
+    return _start_row(f) | times | {"Over the best peer": _spread(f.over_best_peer())}
 
 
 def _mode_row(f: Figures) -> Row:
@@ -119,62 +144,44 @@ def _list_lengths(cases: list[Figures]) -> list[Row]:
     return [rows[length] for length in sorted(rows)]
 
 
-def _report_device(
-    cases: list[Figures], prefix: str, has_charts: bool
-) -> Iterator[str]:
-    def tabulate(make_row: Callable[[Figures], Row], *groups: str) -> str:
-        return make_table(
-            filter(None, (make_row(f) for f in cases if f.case["group"] in groups))
-        )
+def _tabulate(
+    cases: list[Figures], make_row: Callable[[Figures], Row], *groups: str
+) -> str:
+    rows = (make_row(f) for f in cases if f.case["group"] in groups)
+    return make_table(filter(None, rows))
 
-    def summarize(group: str) -> str:
-        ratios = [
-            r for f in cases if f.case["group"] == group and (r := f.over_best_peer())
-        ]
-        if len(ratios) < 2:
-            return ""
-        return f"Geometric mean over the best peer: {take_geometric_mean(ratios)}."
 
-    def chart(title: str, file: str) -> str:
-        return f"![{title}](images/{file}.svg)" if has_charts else ""
+def _show_chart(cases: list[Figures], title: str, name: str) -> str:
+    """Only the CPU has charts."""
+    has_chart = any(f.device == "cpu" for f in cases)
+    return f"![{title}](images/cpu-{name}.svg)\n\n" if has_chart else ""
 
-    for group, title, picture in [
-        ("main", "Main cases", chart("Shares of the ceiling, by case", "cpu-cases")),
-        ("fused", "Fused cases", ""),
-        ("views", "Views", ""),
-        ("statistics", "Statistics", ""),
-        ("scans", "Scans", ""),
-        ("segments", "Segments", ""),
-    ]:
-        yield make_section(
-            prefix + title, tabulate(_race_row, group), summarize(group), picture
-        )
-    for f in cases:
-        if f.case["group"] == "latency":
-            titles = {f.own: "Tile", NUMPY_FUNCTION: "`numpy.sum`"}
-            titles |= {peer: PEERS[peer].title for peer in f.peers}
-            times = {
-                f"{t}, µs": _median(f.get_seconds(w), 1e6) for w, t in titles.items()
-            }
-            row = (
-                _start_row(f)
-                | times
-                | {"Over the best peer": _spread(f.over_best_peer())}
-            )
-            yield make_section(prefix + "A warm call", make_table([row]))
-    yield make_section(prefix + "First calls", tabulate(_first_call_row, *EVERYDAY))
+
+def _report_race(cases: list[Figures], prefix: str) -> Iterator[str]:
+    table = make_table(_list_race(cases))
+    chart = _show_chart(cases, "Shares of the ceiling, by case", "cases")
     yield make_section(
-        prefix + "Row lengths and column counts",
-        make_table(_list_lengths(cases)),
-        chart("Tile's share of the ceiling, by length", "cpu-sweeps"),
+        prefix + "By case",
+        table and chart + table,
+        fold("Every entrant's share", _tabulate(cases, _entrants_row, *RACED)),
     )
-    yield make_section(
-        prefix + "Modes and exact sums", tabulate(_mode_row, "modes", "exact")
-    )
-    yield make_section(
-        prefix + "A hand-written kernel", tabulate(_kernel_row, "kernels")
-    )
-    yield make_section(prefix + "At ten times the size", tabulate(_tenfold_row, "main"))
+
+
+def _report_details(cases: list[Figures], prefix: str) -> Iterator[str]:
+    tabulate = partial(_tabulate, cases)
+    lengths = fold("Each length's share", make_table(_list_lengths(cases)))
+    chart = _show_chart(cases, "Tile's share of the ceiling, by length", "sweeps")
+    for title, text in {
+        "Row lengths and column counts": lengths and chart + lengths,
+        "Modes and exact sums": tabulate(_mode_row, "modes", "exact"),
+        "A hand-written kernel": tabulate(_kernel_row, "kernels"),
+        "A warm call": tabulate(_warm_call_row, "latency"),
+        "First calls": fold("Each case", tabulate(_first_call_row, *EVERYDAY)),
+        "At ten times the size": fold(
+            "Each case", tabulate(_tenfold_row, "main", *WALKS)
+        ),
+    }.items():
+        yield make_section(prefix + title, text)
 
 
 def _report_sweep(cases: list[Figures], prefix: str) -> Iterator[str]:
@@ -269,17 +276,24 @@ def write_report(results: Json) -> str:
         f"- Peers: {', '.join(dict.fromkeys(peers)) or 'none'}.",
     ]
     targets = [t for t in results["targets"] if "measured" in t]
-    parts = [
-        "\n".join(lines) + "\n\n",
-        make_section(
-            "Targets", make_table(_target_row(t, len(devices) > 1) for t in targets)
-        ),
-    ]
-    for name in devices:
-        cases = [f for f in list_figures(results, name) if f.get_run(STATIC)]
-        prefix = f"`{name}`: " if len(devices) > 1 else ""
-        if setup["is_sweep"]:
-            parts += _report_sweep(cases, prefix)
-        else:
-            parts += _report_device(cases, prefix, has_charts=name == "cpu")
-    return "".join(parts)
+
+    def report_each(report: Callable[[list[Figures], str], Iterator[str]]) -> str:
+        return "".join(
+            section
+            for name in devices
+            for section in report(
+                [f for f in list_figures(results, name) if f.get_run(STATIC)],
+                f"`{name}`: " if len(devices) > 1 else "",
+            )
+        )
+
+    head = "\n".join(lines) + "\n\n"
+    if setup["is_sweep"]:
+        return head + report_each(_report_sweep)
+    verdicts = make_table(_target_row(t, len(devices) > 1) for t in targets)
+    return (
+        head
+        + report_each(_report_race)
+        + make_section("Targets", verdicts)
+        + report_each(_report_details)
+    )

@@ -117,6 +117,15 @@ class Harness(unittest.TestCase):
         self.assertEqual(self.report, report)
         self.launch("--replay", "--docs", status=1)
 
+        # A case that the charts leave out doesn't stretch their axes.
+        charts = {file: file.read_text() for file in self.output.glob("images/*.svg")}
+        self.assertIn(">rms-norm<", charts[self.output / "images/cpu-cases.svg"])
+        (tiny,) = (case for case in results["cases"] if case["name"] == "tiny")
+        tiny["runs"]["cpu static"]["seconds"] = [1e-12] * 5
+        (self.output / "results.json").write_text(json.dumps(results))
+        self.launch("--replay")
+        self.assertEqual({file: file.read_text() for file in charts}, charts)
+
     def test_what_is_absent_is_reported(self):
         options = (
             "--cases=tiny",

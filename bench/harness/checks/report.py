@@ -13,7 +13,7 @@ from tilereduce import _core
 from harness.cases import Case, list_cases, select_cases
 from harness.checks.measure import MULTIPROCESSORS, get_bounds, measure
 from harness.data import make_dataset
-from harness.markdown import list_names, make_section, make_table
+from harness.markdown import fold, list_names, make_section, make_table
 from harness.outcomes import Json
 from harness.session import describe_setup, write_files
 
@@ -152,11 +152,11 @@ def render(results: Json) -> dict[str, str]:
     summary = make_table(
         _summarize(cases, check) for check in CHECKS if CHECKS[check][0]
     )
+    each = make_table(map(_make_row, cases))
     report = (
         f"Counted on {setup['date']} at {setup['revision']}, in {setup['seconds']:.0f} s. "
         f"**These don't measure a GPU.**\n\n{summary}\n"
-        "<details><summary>Each case: static, then dynamic, with misses in bold</summary>\n\n"
-        f"{make_table(map(_make_row, cases))}\n</details>\n\n"
+        f"{fold('Each case: static, then dynamic, with misses in bold', each)}\n"
     )
     problems = "\n".join(f"- {problem}" for problem in results["problems"])
     return {"report.md": report + make_section("What didn't run", problems)}
