@@ -246,6 +246,13 @@ Vals Shapes::infer(tensor::ConcatOp op) {
   return refine(result, op.getType());
 }
 
+/// A segment's number has 32 bits in the kernels.
+static void limitSegments(PlanBuilder &plan, Val count) {
+  plan.requireLimit(count <= kMaxCount32,
+                    {"{} segments are beyond the limit of {}",
+                     {count, plan.getEmitter().index(kMaxCount32)}});
+}
+
 Vals Shapes::infer(SegmentReduceOp op) {
   Vals result = inferCommon(op.getTensors());
   Val indices = of(op.getIndices())[0];
@@ -260,12 +267,14 @@ Vals Shapes::infer(SegmentReduceOp op) {
     plan.require(indices > 0, {"expected at least one offset", {}});
     result[0] = indices - 1;
   }
+  limitSegments(plan, result[0]);
   return refine(result, cast<RankedTensorType>(op.getType(0)));
 }
 
 Vals Shapes::infer(SegmentSpreadOp op) {
   Vals result = of(op.getInput());
   Val indices = of(op.getIndices())[0];
+  limitSegments(plan, result[0]);
   if (op.getRows())
     plan.require(eq(indices, result[0] + 1),
                  {"expected {} offsets for {} segments, got {}",

@@ -5,8 +5,7 @@
 // allocates. Where a tensor is follows from its `device_type`:
 //
 //   kDLCPU, kDLCUDAHost      In host memory. Any device but "cpu" copies it,
-//   and
-//                            waits if it has to copy it back.
+//                            and waits if it has to copy it back.
 //   kDLCUDA, kDLCUDAManaged  In the memory of the CUDA device that is given.
 //   kDLExtDev                In the `TileBuffer` that `data` points to.
 //

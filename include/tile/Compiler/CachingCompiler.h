@@ -18,7 +18,7 @@ class ModuleOp;
 
 namespace tile {
 
-/// Such as "0.1.0".
+/// Three numbers, as in "1.2.3".
 const char *getVersion();
 
 /// The strings are as `tile-compile` takes them.

@@ -81,7 +81,6 @@ Path::Path(const WalkGeometry &largest, const Pieces *pieces)
                                      (g->lanes * g->schedule.getUnroll())),
       combiner(g->problem.getCombiner(g->problem.stages[0], g->positionBits)),
       memory(g->plan) {
-  g->plan.requireIndexable(count, 32);
   g->plan.requireIndexable(max(allRows, (g->parts + 1) * share), g->indexBits);
   if (!g->problem.segments->offsets)
     sort.emplace(*g, memory);

@@ -69,7 +69,6 @@ void tile::addSpread(SegmentSpreadOp op, FunctionPlan &plan) {
   Spreader spreader(op, plan);
   Val numRows = spreader.to.sizes[0], width = spreader.width,
       count = spreader.count;
-  builder.requireIndexable(count, 32);
   builder.requireIndexable(max(spreader.from.span, spreader.to.span),
                            spreader.indexBits);
   if (builder.getTarget().hasThreads())

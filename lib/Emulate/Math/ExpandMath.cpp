@@ -122,8 +122,8 @@ private:
 const Expansion *Expander::find(Operation *op) const {
   // Vulkan promises an `f64` quotient only the bits of an `f32`.
   if (auto divide = dyn_cast<arith::DivFOp>(op);
-      divide && divide.getFastmath() == arith::FastMathFlags::arcp &&
-      divide.getType().isF32())
+      divide && divide.getType().isF32() &&
+      bitEnumContainsAll(divide.getFastmath(), arith::FastMathFlags::arcp))
     return nullptr;
   auto found = getExpansions().find(op->getName().getStringRef());
   Scope least = target.has(Native::MathLibrary) ? Scope::All

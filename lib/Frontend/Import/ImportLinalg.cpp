@@ -157,7 +157,7 @@ static LogicalResult inlineCalls(ArrayRef<Operation *> ops,
     if (callers.size() == kMaxCallDepth || !callers.insert(callee))
       return call.emitOpError(
                  "can't be inlined: expected no recursion, and at most ")
-             << kMaxCallDepth << " calls within each other";
+             << kMaxCallDepth << " functions within each other";
     IRRewriter rewriter(call);
     IRMapping copies;
     copies.map(callee.getArguments(), call.getOperands());
