@@ -51,6 +51,7 @@ static void addThreadCodePasses(OpPassManager &pm, bool singleModule) {
   threads.addPass(createTidyPass());
   // Last, as canonicalising could bring narrow arithmetic back.
   threads.addPass(createEmulateNarrowTypesPass());
+  threads.addPass(createDisguiseSelectsPass());
   threads.addPass(createCSEPass());
 }
 

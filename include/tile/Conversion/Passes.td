@@ -434,6 +434,20 @@ def EmulateNarrowTypesPass
   let dependentDialects = ["::tile::TileDialect"];
 }
 
+def DisguiseSelectsPass : Pass<"tile-disguise-selects", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Keeps a driver from changing the sign of a chosen zero";
+  let description = [{
+    Lavapipe 22 takes a choice between 1 and -0 for a conversion of the condition,
+    which gives +0. It does the same to -1 and +0, and to integers with those bits.
+    In a shader, such an `arith.select` becomes one of other constants, and an op
+    that changes the result back.
+
+    ```
+    tile-opt --tile-tidy --tile-disguise-selects
+    ```
+  }];
+}
+
 def EmulateHalvesPass : Pass<"tile-emulate-halves", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Holds `f16` and `bf16` values as their bits";
   let description = [{

@@ -32,6 +32,31 @@ static Reduction skippingNaN(Reduction op) {
   return op;
 }
 
+/// One driver loses the sign of a zero that is chosen over a 1 of the other
+/// sign. A variance makes such a choice for the count of a masked element.
+static void addChosenZeros(Table &table) {
+  for (ElementType type : {F32, F64}) {
+    table.push_back({.name = concat("stated/chosen-zero/", toString(type)),
+                     .program = substitute(R"(
+!row = tensor<2x$type>
+func.func @main(%c: tensor<2xi1>) -> (!row, !row) {
+  %one = arith.constant dense<1.0> : !row
+  %zero = arith.constant dense<0.0> : !row
+  %minus_one = arith.constant dense<-1.0> : !row
+  %minus_zero = arith.constant dense<-0.0> : !row
+  %a = arith.select %c, %one, %minus_zero : tensor<2xi1>, !row
+  %b = arith.select %c, %zero, %minus_one : tensor<2xi1>, !row
+  return %a, %b : !row, !row
+})",
+                                           {{"type", concat(toString(type))}}),
+                     .inputs = {{I1, {2}, repeat({1, 0})}},
+                     .stated = {{type, {2}, repeat({1, -0.0})},
+                                {type, {2}, repeat({0, -1})}}});
+    table.push_back(Reduction{Kind::Var, type}.stating(
+        "stated/chosen-zero", {2000}, repeat({3}), {0}));
+  }
+}
+
 void conformance::addStatedCases(Table &table) {
   using enum Kind;
   const Row rows[] = {
@@ -111,4 +136,5 @@ void conformance::addStatedCases(Table &table) {
   table.push_back(Reduction{Sum, I1, I32}.stating(
       "stated/any-byte", {256},
       [](ElementType, int64_t index) { return index; }, {255}));
+  addChosenZeros(table);
 }
