@@ -2,6 +2,8 @@
 
 #include "Patterns.h"
 
+#include <cmath>
+
 using namespace tile;
 using namespace tile::conformance;
 
@@ -124,4 +126,32 @@ Pattern conformance::getSpecialPattern() {
         {kInf, kInf}, {-kInf, -kInf}, {kInf, -kInf}, {-kInf, kNaN}};
     return Number(pairs[pair][isPlanted]).encode(type);
   };
+}
+
+uint64_t conformance::drawFinite(ElementType type, uint64_t line,
+                                 uint64_t position, double share) {
+  uint64_t random = getRandom(line + 1, position);
+  auto end = static_cast<uint64_t>(Number(kInf).encode(type) * share);
+  return (random >> 1) % end | (random & 1 ? Number(-0.0).encode(type) : 0);
+}
+
+uint64_t conformance::drawCancelling(ElementType type, Place place) {
+  int64_t mirrored = place.length - 1 - place.position;
+  int64_t pair = std::min(place.position, mirrored);
+  if (pair % 3 == 2 || mirrored == place.position)
+    return drawFinite(type, place.line, place.position,
+                      0.1 * (1 + place.line % 4));
+  return drawFinite(type, place.line, pair, 1) ^
+         (pair == mirrored ? Number(-0.0).encode(type) : 0);
+}
+
+uint64_t conformance::drawAnySize(ElementType type, Place at) {
+  int most = llvm::APFloat::semanticsMaxExponent(getSemantics(type));
+  int64_t turn = at.line + (at.line % 7 == 5 && 2 * at.position > at.length);
+  int exponent = -most - 8 + static_cast<int>(turn * 37 % (2 * most + 8));
+  double noise = static_cast<double>(getRandom(at.line, at.position) % 1024);
+  double value = at.line % 7 == 3   ? 0
+                 : at.line % 7 == 4 ? 1.1
+                                    : 1 + noise / 1024;
+  return Number(std::ldexp(value, exponent)).encode(type);
 }

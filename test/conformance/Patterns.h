@@ -32,6 +32,18 @@ constexpr int64_t kSpecialLines = 48;
 /// infinities, zeros of both signs and extreme integers.
 Pattern getSpecialPattern();
 
+/// Any finite float whose bits are at most `share` of infinity's.
+uint64_t drawFinite(ElementType type, uint64_t line, uint64_t position,
+                    double share);
+
+/// Two terms in three have their negations at the line's other end, and hide
+/// the rest.
+uint64_t drawCancelling(ElementType type, Place place);
+
+/// Each line has a size of its own, from subnormal to the largest. Some are
+/// constant, some zero, and some change size halfway.
+uint64_t drawAnySize(ElementType type, Place at);
+
 } // namespace tile::conformance
 
 #endif // TILE_TEST_CONFORMANCE_PATTERNS_H

@@ -310,6 +310,17 @@ Case Reduction::on(const std::string &group, const Shape &shape) const {
   return on(group, shape, getTellingFill(*this, shape));
 }
 
+Case Reduction::straining(const std::string &group, const Shape &shape,
+                          int64_t firstLine) const {
+  Case made = on(
+      group, shape,
+      spread(shape, isStatistic() ? drawAnySize : drawCancelling, firstLine));
+  // Twice the least subnormal.
+  if (made.tolerance)
+    made.tolerance->absolute = decodeFloat(getResultType(), 2);
+  return made;
+}
+
 Case Reduction::by(const std::string &group, const Grouping &grouping,
                    Shape row, Fill fill) const {
   row.insert(row.begin(), grouping.rows);

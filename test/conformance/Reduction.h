@@ -85,6 +85,10 @@ struct Reduction {
   Case on(const std::string &group, const Shape &shape, Fill fill) const;
   /// With the telling pattern.
   Case on(const std::string &group, const Shape &shape) const;
+  /// For a statistic or an exact sum: with data that a kernel must read again,
+  /// as its first, quick way isn't good enough.
+  Case straining(const std::string &group, const Shape &shape,
+                 int64_t firstLine = 0) const;
   /// For segments, of rows with that shape.
   Case by(const std::string &group, const Grouping &grouping, Shape row = {},
           Fill fill = {}) const;

@@ -101,6 +101,9 @@ State StagedColumns::readLines(Val part) {
     Val begin = batch * s.getUnroll(), end = begin + s.getUnroll();
     if (!isFull)
       end = min(end, problem.length);
+    // Staged rows are values, which a loop over the rows can't index.
+    if (isRolled())
+      return reduceDirectly(begin, end, getNeutral());
     // The vectors at the tensor's two ends would reach outside it.
     Val first = distance + begin * g.runLength;
     Val last = distance + (end - 1) * g.runLength + numLines;

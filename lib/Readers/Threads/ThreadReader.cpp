@@ -176,7 +176,7 @@ State ThreadReader::reduceUnits(Val batch, bool isFull, Val units, Load load,
     return isFull || (end <= g.minUnits).is(1) ? Val() : unit < units;
   };
   Val start = batch * (g.lanes * s.getUnroll());
-  if (!isRare || !g.rollsRedo())
+  if (!isRolled())
     return reduceBatch(loadBatch(start, s.getUnroll(), mask, load), lift);
   return e.loop(e.index(0), e.index(s.getUnroll()), 1, getNeutral(),
                 [&](Val i, const State &earlier) {

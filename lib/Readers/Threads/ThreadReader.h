@@ -78,6 +78,8 @@ protected:
   State reduceBatch(const Batch &batch, Lift lift, bool isOrdered = true);
   /// The state of the units in one batch. `units` is the line's count.
   State reduceUnits(Val batch, bool isFull, Val units, Load load, Lift lift);
+  /// Whether that makes a loop, and so calls `load` once for all the units.
+  bool isRolled() const { return isRare && g.rollsRedo(); }
   /// The main loop. `reduceOne` gets a batch, and whether it needs no mask.
   State reduceBatches(Val part, function_ref<State(Val, bool)> reduceOne);
 

@@ -47,28 +47,8 @@ static Reduction exactSum(ElementType type,
           .isDynamic = true};
 }
 
-/// Any finite float whose bits are at most `share` of infinity's.
-static uint64_t drawFinite(ElementType type, uint64_t line, uint64_t position,
-                           double share) {
-  uint64_t random = getRandom(line + 1, position);
-  auto end = static_cast<uint64_t>(Number(kInf).encode(type) * share);
-  return (random >> 1) % end | (random & 1 ? Number(-0.0).encode(type) : 0);
-}
-
 static uint64_t drawWide(ElementType type, Place place) {
   return drawFinite(type, place.line, place.position, 0.75);
-}
-
-/// Two terms in three have their negations at the line's other end, and hide
-/// the rest.
-static uint64_t drawCancelling(ElementType type, Place place) {
-  int64_t mirrored = place.length - 1 - place.position;
-  int64_t pair = std::min(place.position, mirrored);
-  if (pair % 3 == 2 || mirrored == place.position)
-    return drawFinite(type, place.line, place.position,
-                      0.1 * (1 + place.line % 4));
-  return drawFinite(type, place.line, pair, 1) ^
-         (pair == mirrored ? Number(-0.0).encode(type) : 0);
 }
 
 /// Every line has the same terms, in another order. Its length is prime.

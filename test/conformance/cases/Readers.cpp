@@ -202,27 +202,41 @@ static void addKinds(Table &table, const Setting &setting, const char *common,
   std::string group = concat(
       "readers/", setting.reader, '-', setting.mapping,
       llvm::StringRef(setting.parameters).contains("step") ? "-view" : "");
+  llvm::StringRef parameters = setting.parameters;
+  bool mayDraft = setting.form == Form::Reduce &&
+                  !parameters.contains("direct") &&
+                  !llvm::StringRef(setting.reader).contains("ed_rows");
+  auto add = [&](Case test, bool drafts) {
+    test.attribute =
+        concat("mapping = ", setting.mapping, ", reader = ", setting.reader,
+               ", ", common, ", ", setting.parameters);
+    if (drafts && mayDraft && !parameters.contains("drafts"))
+      test.attribute += ", drafts = true";
+    test.inputs[0].view = setting.view;
+    test.onlyOn = onlyOn;
+    test.maySpill = test.fixesNaNs;
+    table.push_back(std::move(test));
+  };
   for (Reduction op : ops) {
     // An index is along one axis, or all.
     if (!op.isArg() || setting.axes.size() == 1)
       op.axes = setting.axes;
     op.form = setting.form;
-    if (op.form == Form::Scan && !op.scans())
-      continue;
-    Case test = makeCase(op, group, setting.shape);
-    test.attribute =
-        concat("mapping = ", setting.mapping, ", reader = ", setting.reader,
-               ", ", common, ", ", setting.parameters);
-    llvm::StringRef text = test.attribute;
-    if (op.kind == Kind::Var && op.form == Form::Reduce &&
-        !text.contains("drafts") && !text.contains("direct") &&
-        !text.contains("ed_rows"))
-      test.attribute += ", drafts = true";
-    test.inputs[0].view = setting.view;
-    test.onlyOn = onlyOn;
-    test.maySpill = op.exact;
-    table.push_back(std::move(test));
+    if (op.form != Form::Scan || op.scans())
+      add(makeCase(op, group, setting.shape), op.kind == Kind::Var);
   }
+  // A second read is other code than the first.
+  if (mayDraft)
+    add(Reduction{Kind::Var, F32}
+            .along(setting.axes)
+            .straining(group + "/again", setting.shape),
+        true);
+  if (setting.form == Form::Reduce)
+    add(
+        Reduction{
+            .kind = Kind::Sum, .type = F32, .axes = setting.axes, .exact = true}
+            .straining(group + "/again", setting.shape),
+        false);
 }
 
 void conformance::addReaderCases(Table &table) {

@@ -80,35 +80,17 @@ static void addStatedStatistics(Table &table) {
     }
 }
 
-/// Each line has a size of its own, from subnormal to the largest. Some are
-/// constant, some zero, and some change size halfway.
-static uint64_t getAnySize(ElementType type, Place at) {
-  int most = llvm::APFloat::semanticsMaxExponent(getSemantics(type));
-  int64_t turn = at.line + (at.line % 7 == 5 && 2 * at.position > at.length);
-  int exponent = -most - 8 + static_cast<int>(turn * 37 % (2 * most + 8));
-  double noise = static_cast<double>(getRandom(at.line, at.position) % 1024);
-  double value = at.line % 7 == 3   ? 0
-                 : at.line % 7 == 4 ? 1.1
-                                    : 1 + noise / 1024;
-  return Number(std::ldexp(value, exponent)).encode(type);
-}
-
 static void addRanges(Table &table) {
   for (Kind kind : {Mean, Var, Std, Norm})
     for (Shape shape : {Shape{56, 301}, {301, 56}, {1, 70001}, {900, 3}}) {
       Reduction op = Reduction{kind, F32}.dynamic();
       op.axes = Shape{shape[1] != 56};
       table.push_back(
-          op.on("statistics/range", shape,
-                op.spread(shape, getAnySize, shape[0] == 1 ? 5 : 0)));
-      table.back().tolerance->absolute = 0x1p-148;
+          op.straining("statistics/range", shape, shape[0] == 1 ? 5 : 0));
     }
-  for (Kind kind : {Std, Norm}) {
-    Reduction op = Reduction{kind, F64}.along(Shape{1});
-    table.push_back(
-        op.on("statistics/range", {56, 99}, op.spread({56, 99}, getAnySize)));
-    table.back().tolerance->absolute = 0x1p-1073;
-  }
+  for (Kind kind : {Std, Norm})
+    table.push_back(Reduction{kind, F64}.along(Shape{1}).straining(
+        "statistics/range", {56, 99}));
   Reduction variance = Reduction{Var, F32}.dynamic();
   for (Shape axes : {Shape{0}, {1}})
     table.push_back(variance.along(axes).on("statistics/large-mean", {301, 203},
@@ -161,7 +143,7 @@ static void addExactStatistics(Table &table) {
       table.push_back(op.dynamic().on("statistics/exact", shape,
                                       kind == LogSumExp
                                           ? randomReals(-120, 9)
-                                          : op.spread(shape, getAnySize)));
+                                          : op.spread(shape, drawAnySize)));
     table.push_back(
         op.dynamic().on("statistics/exact/specials", {kSpecialLines, 5},
                         op.spread({kSpecialLines, 5}, getSpecialPattern())));

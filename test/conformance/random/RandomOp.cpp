@@ -2,15 +2,12 @@
 
 #include "random/RandomOp.h"
 
-#include "Dice.h"
-#include "Reduction.h"
-
 using namespace tile;
 using namespace tile::conformance;
 
 constexpr int64_t kMaxElements = 1 << 16;
 
-static Reduction drawOp(Dice &dice) {
+Reduction conformance::drawOp(Dice &dice) {
   static const std::vector<Reduction> all = listReductions();
   Reduction op = all[dice.below(std::ssize(all))];
   // These have the most modes, and few of the types.
@@ -18,7 +15,7 @@ static Reduction drawOp(Dice &dice) {
     op = {Kind::Sum, kFloatTypes[dice.below(4)]};
     op.exact = dice.oneIn(2);
   }
-  if (dice.oneIn(6)) {
+  if (dice.oneIn(4)) {
     op = {dice.among<Kind>(
               {Kind::Mean, Kind::Var, Kind::Std, Kind::Norm, Kind::LogSumExp}),
           kFloatTypes[dice.below(4)]};
@@ -95,6 +92,14 @@ static Fill drawFill(Dice &dice, const Reduction &op, const Shape &shape) {
   return op.spread(shape, pattern, dice.below(kSpecialLines));
 }
 
+Case conformance::drawCase(Dice &dice, const Reduction &op,
+                           const std::string &group, const Shape &shape) {
+  bool mayStrain = op.exact || (op.isStatistic() && op.kind != Kind::LogSumExp);
+  if (mayStrain && dice.oneIn(2))
+    return op.straining(group, shape, dice.below(100));
+  return op.on(group, shape, drawFill(dice, op, shape));
+}
+
 Case conformance::makeRandomOp(uint64_t seed) {
   Dice dice(seed);
   Reduction op = drawOp(dice);
@@ -104,7 +109,7 @@ Case conformance::makeRandomOp(uint64_t seed) {
   // A workgroup for each of more outputs takes a simulator many seconds.
   if (dice.oneIn(2) && countElements(op.getResultShape(shape)) <= 300)
     op.schedule = kForcedSchedules[dice.below(4)];
-  Case test = op.on(concat("ops/", seed), shape, drawFill(dice, op, shape));
+  Case test = drawCase(dice, op, concat("ops/", seed), shape);
   test.inputs[0].view = drawView(dice, std::ssize(shape));
   test.inputs.back().view = drawView(dice, std::ssize(shape));
   test.resultView = drawView(dice, std::ssize(op.getResultShape(shape)));
@@ -147,7 +152,7 @@ Case conformance::makeRandomWalk(uint64_t seed) {
     op = op.scanning(axis, isExclusive, dice.oneIn(2));
     test = dice.oneIn(2) || op.kind == Kind::Custom
                ? op.on(group, shape)
-               : op.on(group, shape, drawFill(dice, op, shape));
+               : drawCase(dice, op, group, shape);
   } else {
     op = op.grouped(dice.among<Form>({Form::Offsets, Form::Ids}));
     op.indexType =

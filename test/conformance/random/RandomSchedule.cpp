@@ -1,8 +1,6 @@
 //===- RandomSchedule.cpp - Schedules as a user might edit them -----------===//
 
 #include "random/RandomSchedule.h"
-#include "Dice.h"
-#include "Reduction.h"
 #include "random/RandomGraph.h"
 #include "random/RandomOp.h"
 
@@ -131,13 +129,13 @@ Case conformance::makeRandomSchedule(uint64_t seed, bool isForStrips) {
                 {"rows", "rows", "packed_rows", "staged_rows", "stretches",
                  "columns", "columns", "staged_columns", "narrow_columns"});
   Case test;
-  if (dice.oneIn(2)) {
+  if (dice.oneIn(3)) {
     test = dice.oneIn(2) ? makeRandomGraph(dice.getBits())
                          : makeRandomOp(dice.getBits());
   } else {
     // These have the form that the reader is for.
-    std::vector<Reduction> ops = listReductions();
-    Reduction op = ops[dice.below(std::ssize(ops))];
+    Reduction op = drawOp(dice);
+    op.isMasked = dice.oneIn(8);
     bool isColumns = reader.ends_with("columns"),
          isShort = reader.find("_rows") != std::string::npos &&
                    !reader.starts_with("strip_r") &&
@@ -149,7 +147,7 @@ Case conformance::makeRandomSchedule(uint64_t seed, bool isForStrips) {
       shape = {shape[0], shape[1] + 1, shape[2] + 1};
     op.axes = Shape{isColumns ? 1 : 2};
     op.isDynamic = reader != "packed_rows" && dice.oneIn(2);
-    test = op.on("", shape);
+    test = drawCase(dice, op, "", shape);
     test.inputs[0].view.offset = dice.among({0, 0, 0, 1, 4});
   }
   test.name = concat("edited/", seed, isForStrips ? "/strips" : "/threads");
