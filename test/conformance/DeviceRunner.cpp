@@ -136,13 +136,15 @@ static std::string describeSchedule(const PlannedStep &step) {
 }
 
 /// What the case asks for must be what ran. Element-wise work has no mapping,
-/// and segments are always split.
+/// and segments are always split. A spread has no schedule at all.
 static Status checkSchedule(const Case &test, const PlannedStep &step) {
+  if (step.attribute.empty())
+    return {};
   std::string asked = test.attribute.empty()
                           ? test.getSchedule()
                           : getParameter(test.attribute, "mapping");
   bool isFree =
-      asked == "auto" || step.attribute.empty() ||
+      asked == "auto" ||
       (test.attribute.empty() &&
        (step.label.starts_with("element-wise") ||
         getParameter(step.attribute, "reader").starts_with("segment_")));
