@@ -48,6 +48,7 @@ static void addThreadCodePasses(OpPassManager &pm, bool singleModule) {
   threads.addPass(createEmulateFloatsPass());
   threads.addPass(createPackStoragePass());
   threads.addPass(createEmulateI64Pass());
+  threads.addPass(createGroupBranchesPass());
   threads.addPass(createTidyPass());
   // Last, as canonicalising could bring narrow arithmetic back.
   threads.addPass(createEmulateNarrowTypesPass());

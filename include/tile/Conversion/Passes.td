@@ -408,6 +408,19 @@ def PackStoragePass : Pass<"tile-pack-storage", "::mlir::gpu::GPUModuleOp"> {
   let dependentDialects = ["::mlir::vector::VectorDialect", "::tile::TileDialect"];
 }
 
+def GroupBranchesPass : Pass<"tile-group-branches", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Brings together a shader's branches on one condition";
+  let description = [{
+    Each masked access to a part of a state is a branch, and SwiftShader's compile
+    time doubles with each branch in a loop. This moves away the arithmetic between
+    such `scf.if` ops, so that canonicalising makes them one.
+
+    ```
+    tile-opt --tile-group-branches --tile-tidy
+    ```
+  }];
+}
+
 def TidyPass : Pass<"tile-tidy", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Canonicalises thread code, in time that is linear in its length";
   let description = [{

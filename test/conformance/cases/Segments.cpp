@@ -96,6 +96,10 @@ static void addAccuracy(Table &table, Form form) {
     table.push_back(
         makeCase(op.grouped(form), "segments/exact", getRagged(), {},
                  repeat({0x1p70, 0.3, -0x1p70, 0x1p-60, -7.7, 1e9, 3})));
+  // Each of its dozens of digits is stored under a mask, in a loop.
+  table.push_back(makeCase(
+      Reduction{.kind = Kind::Var, .type = F32, .exact = true}.grouped(form),
+      "segments/exact", getRagged(), {3}));
   for (const Reduction &op : {Reduction{Kind::Var, F32}, kArgMax})
     table.push_back(makeCase(op.masked().grouped(form), "segments/masks",
                              getRagged(), {3}));
