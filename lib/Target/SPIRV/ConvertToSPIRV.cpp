@@ -382,6 +382,27 @@ static void separateFromHeader(spirv::LoopOp loop) {
   spirv::SelectionOp::createIfThen(loop.getLoc(), never, [](OpBuilder &) {}, b);
 }
 
+/// SPIRV-Tools, which SwiftShader runs, folds `SMin` and `SMax` by the sign of
+/// their type. A signless integer is written as an unsigned one.
+static void giveSignedType(Operation *op) {
+  if (!isa<spirv::GLSMinOp, spirv::GLSMaxOp>(op))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value result = op->getResult(0);
+  Type signless = result.getType();
+  Type type =
+      b.getIntegerType(getElementTypeOrSelf(signless).getIntOrFloatBitWidth(),
+                       /*isSigned=*/true);
+  if (auto vector = dyn_cast<VectorType>(signless))
+    type = vector.clone(type);
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(spirv::BitcastOp::create(b, type, operand.get()));
+  result.setType(type);
+  b.setInsertionPointAfter(op);
+  auto back = spirv::BitcastOp::create(b, signless, result);
+  result.replaceAllUsesExcept(back, back);
+}
+
 /// Before version 1.4, a choice between vectors needs a vector of conditions.
 static void widenCondition(arith::SelectOp select) {
   auto type = dyn_cast<VectorType>(select.getType());
@@ -503,6 +524,7 @@ static LogicalResult convertModule(gpu::GPUModuleOp source, TargetAttr target) {
   if (failed(applyFullConversion(state.module, legal, std::move(patterns))))
     return failure();
   state.module.walk(separateFromHeader);
+  state.module.walk(giveSignedType);
 
   // Without this, a driver may reassociate a sum or fuse a product into it.
   state.module.walk([&](Operation *op) {

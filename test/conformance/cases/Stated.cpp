@@ -57,6 +57,29 @@ func.func @main(%c: tensor<2xi1>) -> (!row, !row) {
   }
 }
 
+/// A driver that works these out as it compiles must still compare with signs.
+static void addKnownExtrema(Table &table) {
+  table.push_back({.name = "stated/known-extrema",
+                   .program = R"(
+func.func @main(%x: tensor<?xi32>) -> (tensor<i32>, tensor<i32>) {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %x, %c0 : tensor<?xi32>
+  %above = arith.constant 7 : i32
+  %below = arith.constant -7 : i32
+  %zeros = arith.xori %x, %x : tensor<?xi32>
+  %aboves = tensor.splat %above[%n] : tensor<?xi32>
+  %belows = tensor.splat %below[%n] : tensor<?xi32>
+  %highs = arith.addi %zeros, %aboves : tensor<?xi32>
+  %lows = arith.addi %zeros, %belows : tensor<?xi32>
+  %max = tile.reduce max %highs : tensor<?xi32> -> tensor<i32>
+  %min = tile.reduce min %lows : tensor<?xi32> -> tensor<i32>
+  return %max, %min : tensor<i32>, tensor<i32>
+})",
+                   .inputs = {{I32, {1024}, repeat({0})}},
+                   .stated = {{I32, {}, repeat({7})}, {I32, {}, repeat({-7})}},
+                   .schedule = Schedule::Thread});
+}
+
 void conformance::addStatedCases(Table &table) {
   using enum Kind;
   const Row rows[] = {
@@ -137,4 +160,5 @@ void conformance::addStatedCases(Table &table) {
       "stated/any-byte", {256},
       [](ElementType, int64_t index) { return index; }, {255}));
   addChosenZeros(table);
+  addKnownExtrema(table);
 }

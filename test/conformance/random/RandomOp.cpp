@@ -95,9 +95,13 @@ static Fill drawFill(Dice &dice, const Reduction &op, const Shape &shape) {
 Case conformance::drawCase(Dice &dice, const Reduction &op,
                            const std::string &group, const Shape &shape) {
   bool mayStrain = op.exact || (op.isStatistic() && op.kind != Kind::LogSumExp);
-  if (mayStrain && dice.oneIn(2))
-    return op.straining(group, shape, dice.below(100));
-  return op.on(group, shape, drawFill(dice, op, shape));
+  if (!mayStrain || !dice.oneIn(2))
+    return op.on(group, shape, drawFill(dice, op, shape));
+  Case test = op.straining(group, shape, dice.below(100));
+  // A long line has each value many times, so its roundings don't cancel.
+  if (test.tolerance && getBitWidth(op.getResultType()) >= 32)
+    test.tolerance->relative *= 4;
+  return test;
 }
 
 Case conformance::makeRandomOp(uint64_t seed) {
