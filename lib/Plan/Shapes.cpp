@@ -248,9 +248,9 @@ Vals Shapes::infer(tensor::ConcatOp op) {
 
 /// A segment's number has 32 bits in the kernels.
 static void limitSegments(PlanBuilder &plan, Val count) {
-  plan.requireLimit(count <= kMaxCount32,
-                    {"{} segments are beyond the limit of {}",
-                     {count, plan.getEmitter().index(kMaxCount32)}});
+  plan.require(count <= kMaxCount32,
+               {"{} segments are beyond the limit of {}",
+                {count, plan.getEmitter().index(kMaxCount32)}});
 }
 
 Vals Shapes::infer(SegmentReduceOp op) {

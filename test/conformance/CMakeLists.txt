@@ -162,7 +162,7 @@ foreach(size share IN ZIP_LISTS sizes shares)
     set(filter)
   elseif(size EQUAL 16)
     # At this size the driver crashes on the 64-bit masks of f64 on integers.
-    list(APPEND filter "--except=(^(rounding|exact|atomics|statistics|chains|gradients|walks)/|prod-).*f64")
+    list(APPEND filter "--except=(^(rounding|exact|atomics|statistics|chains|gradients|walks)/|prod-|zero/var-).*f64")
   endif()
   tile_add_conformance(lavapipe-26-subgroup-${size}
     --device=vulkan --subgroup-size=${size} ${filter} ${as_gpu} --share=${share}
