@@ -1,5 +1,6 @@
 """Dask's arrays and PyTorch's sharded tensors, and the examples."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,9 @@ def run_sharded(rank, count, folder):
             assert_array_equal(
                 f(x, axis, **options).full_tensor(), f(X, axis, **options)
             )
-    torch.distributed.destroy_process_group()
+    # The mesh keeps gloo's threads alive, which can abort Python as it shuts down.
+    torch.distributed.barrier()
+    os._exit(0)
 
 
 class EnginesTest(unittest.TestCase):
