@@ -134,8 +134,8 @@ static LogicalResult addVariants(FusedOp op, const Problem &problem,
   plan.addVariant("none", e.boolean(true), {}, [&] {
     plan.requireLimit(
         e.boolean(false),
-        {"no schedule applies to these {} lines of {} elements" + needs,
-         {problem.numLines, problem.length}});
+        {"no schedule applies to lines of length {}, {} in all" + needs,
+         {problem.length, problem.numLines}});
   });
   return success();
 }

@@ -71,7 +71,7 @@ protected:
   /// Adds it, unless no launch could take it.
   bool add(const Draft &draft, const Geometry &g);
   Message explain(const std::string &what) const {
-    return {"{} lines of {} elements " + what, {lines, length}};
+    return {"lines of length {}, {} in all, " + what, {length, lines}};
   }
   /// The most that a workgroup can have, with that many copies of the memory
   /// through which they pass their states.

@@ -33,7 +33,7 @@ public:
 
 private:
   Message explain(const std::string &what) const {
-    return {"{} rows of {} elements " + what, {length, lines}};
+    return {"rows of width {}, {} in all, " + what, {lines, length}};
   }
   bool offerRanges(Draft draft, Val condition);
   void offerThreads(Draft draft);

@@ -288,7 +288,8 @@ void StripRules::offerColumns(Val condition, int64_t indexBits) {
     draft.strip =
         max(kChainedColumnBytes / getLineBytes(), draft.vector * draft.unroll);
   offer(draft, condition,
-        {"{} columns of {} elements are read side by side", {lines, length}});
+        {"columns of length {}, {} in all, are read side by side",
+         {length, lines}});
 }
 
 /// Gives whether they take every launch.
@@ -400,7 +401,8 @@ void StripRules::choose() {
   Draft general = makeDraft(ReaderKind::StripLongRows);
   offerColumns((isAcrossNearer | (along < general.vector)) & (across > 1));
   offer(makeDraft(ReaderKind::StripLongRows), always,
-        {"{} rows of {} elements are read one at a time", {lines, length}});
+        {"rows of length {}, {} in all, are read one at a time",
+         {length, lines}});
 }
 
 void tile::chooseStrips(const Problem &problem, Choices &choices) {

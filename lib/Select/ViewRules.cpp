@@ -63,7 +63,7 @@ void ThreadRules::offerGeneral() {
   draft.indexBits = 0;
   draft.unroll = std::min<int64_t>(draft.unroll, 4);
   offerThread(family, draft);
-  Message reason{"{} lines of {} elements", {lines, length}};
+  Message reason{"lines of length {}, {} in all", {length, lines}};
   if (forced == Mapping::Subgroup)
     offer(family, fit(draft, Mapping::Subgroup, 32), always, reason);
   // A split into one part is a block, so it serves for every length unless the
