@@ -3,6 +3,7 @@
 Each request is a method's name and its arguments, and each answer an `Outcome`.
 """
 
+import ctypes
 import gc
 import sys
 import time
@@ -79,6 +80,8 @@ class Server:
         self._samplers.clear()
         gc.collect()
         self._library.clear()
+        # Or else every worker would hold on to the memory of its largest case.
+        ctypes.CDLL(None).malloc_trim(ctypes.c_size_t(0))
         return {}
 
 
