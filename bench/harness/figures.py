@@ -47,7 +47,9 @@ class Figures:
         return [1 / ratio for ratio in self.time_over(other, who)]
 
     def share(self, who: str = "") -> Rounds:
-        """Of the ceiling."""
+        """Of the ceiling. A case that needn't read its bytes has none."""
+        if self.case.get("stops_early"):
+            return []
         who = who or self.own
         return [
             ratio * self.get_run(who)["bytes"] / self.get_run(CEILING)["bytes"]

@@ -101,19 +101,14 @@ def _kernel_row(f: Figures) -> Row:
 
 
 def _tenfold_row(f: Figures) -> Row:
-    before, after = f.get_run(STATIC), f.get_run(TENFOLD)
     if not f.time_over(STATIC, TENFOLD):
         return {}
-
-    def compare(fact: str, scale: float) -> str:
-        return f"{before[fact] * scale:.0f} to {after[fact] * scale:.0f}"
-
+    before, after = (f.get_run(who)["code_bytes"] / 1024 for who in (STATIC, TENFOLD))
     return {
         "Case": f"`{f.case['name']}`",
         "Growth in time": _spread(f.time_over(STATIC, TENFOLD)),
         "Extra memory, %": _median(f.extra_memory(), 100),
-        "Compile time, ms": compare("compile_seconds", 1e3),
-        "Code, KiB": compare("code_bytes", 1 / 1024),
+        "Code, KiB": f"{before:.0f} to {after:.0f}",
     }
 
 

@@ -177,6 +177,7 @@ class Session:
         return {name: getattr(case, name) for name in facts} | {
             "description": case.describe(),
             "writes_as_much": case.kind in FULL,
+            "stops_early": case.kind == "any",
             "is_chosen": case in self._cases,
         }
 

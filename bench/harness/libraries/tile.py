@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import time
 from pathlib import Path
 
 import numpy as np
@@ -121,14 +120,13 @@ class Library:
         schedule = variant.schedule
         if variant.scaled:
             schedule = self._scale(device, data, *variant.scaled)
-        source, start = write_case(data.case, variant.is_dynamic), time.perf_counter()
+        source = write_case(data.case, variant.is_dynamic)
         try:
             entry = device.load(source.encode(), "", schedule, variant.tuning)
         except ValueError as error:
             if not variant.scaled:
                 raise
             raise UnsupportedError(str(error)) from error
-        compile_seconds = time.perf_counter() - start
         key = data.inputs[0].path, variant.is_serial
         if key not in self._copies:
             count = self._setup.count_copies(data)
@@ -138,7 +136,6 @@ class Library:
         dispatches = launch.dispatches
         launched = [(d["code"], d["kernel"], d["grid"]) for d in dispatches]
         facts = {
-            "compile_seconds": compile_seconds,
             "code_bytes": sum(map(len, {dispatch["code"] for dispatch in dispatches})),
             # Variants that launch the same have the same.
             "digest": hashlib.sha256(repr(launched).encode()).hexdigest(),
