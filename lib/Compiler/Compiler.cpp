@@ -97,6 +97,7 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
 
   DenseMap<Attribute, uint32_t> kernels;
   uint32_t number = program.modules.size();
+  size_t first = program.kernels.size();
   for (auto code : module.getOps<gpu::GPUModuleOp>()) {
     for (auto function : code.getOps<gpu::GPUFuncOp>()) {
       auto symbol =
@@ -115,7 +116,8 @@ static LogicalResult compileFor(ModuleOp module, TargetAttr target,
       return kernel.module == program.modules.size();
     };
     auto own =
-        MutableArrayRef(program.kernels).drop_until(isOwn).take_while(isOwn);
+        MutableArrayRef(program.kernels).drop_front(first).take_while(isOwn);
+    first += own.size();
     FailureOr<runtime::Module> binary =
         backend.serialize(code, target, own, options.emitsText);
     if (failed(binary))

@@ -255,24 +255,22 @@ LogicalResult KernelWriter::checkWorkgroupMemory(int64_t bytes) {
 }
 
 LogicalResult
-moveKernels(ModuleOp module, function_ref<std::string(KernelOp)> getHome,
+moveKernels(ModuleOp module, bool singleModule,
             function_ref<LogicalResult(KernelOp, gpu::GPUModuleOp)> lower) {
   SymbolTable symbols(module);
-  llvm::StringMap<gpu::GPUModuleOp> homes;
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  gpu::GPUModuleOp home;
   DenseMap<Attribute, SymbolRefAttr> moved;
   for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
-    std::string homeName = getHome(kernel);
-    gpu::GPUModuleOp &home = homes[homeName];
-    if (!home) {
-      OpBuilder builder(module.getContext());
-      home = gpu::GPUModuleOp::create(builder, module.getLoc(), homeName);
-      symbols.insert(home);
-    }
+    auto name = SymbolRefAttr::get(kernel);
+    if (!home || !singleModule)
+      home = gpu::GPUModuleOp::create(
+          builder, module.getLoc(), singleModule ? "kernels" : name.getValue());
     if (failed(lower(kernel, home)))
       return failure();
-    auto name = SymbolRefAttr::get(kernel);
-    moved[name] = SymbolRefAttr::get(home.getNameAttr(), name);
+    // Only now is the kernel's name free for its module.
     symbols.erase(kernel);
+    moved[name] = SymbolRefAttr::get(symbols.insert(home), name);
   }
   module.walk([&](DispatchOp dispatch) {
     dispatch.setKernelAttr(

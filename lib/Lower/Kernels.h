@@ -95,10 +95,10 @@ private:
   llvm::DenseMap<mlir::Value, Vals> components;
 };
 
-/// Replaces each kernel by the function that `lower` builds, in the module of
-/// the name that `getHome` gives.
+/// Replaces each kernel by the function that `lower` builds, in a module of its
+/// own or in one for all.
 mlir::LogicalResult moveKernels(
-    mlir::ModuleOp module, llvm::function_ref<std::string(KernelOp)> getHome,
+    mlir::ModuleOp module, bool singleModule,
     llvm::function_ref<mlir::LogicalResult(KernelOp, mlir::gpu::GPUModuleOp)>
         lower);
 

@@ -32,13 +32,13 @@ module attributes {tile.target = #tile.target<backend = "vulkan", min_subgroup_s
 
 // -----
 
-// CHECK-LABEL: gpu.module @kernels {
+// CHECK-LABEL: gpu.module @ticket {
 // CHECK: gpu.func @ticket(%[[COUNTERS:.*]]: memref<?xi8>, %{{.*}}: i32, %{{.*}}: vector<2xi32>)
 // CHECK: tile.barrier
 // CHECK: tile.atomic ordered add %{{.*}}, %[[COUNTERS]]
 // CHECK: tile.atomic and %c0_i32, %[[COUNTERS]]
 // CHECK: tile.barrier
-// CHECK-LABEL: gpu.module @kernels_f64 {
+// CHECK-LABEL: gpu.module @doubles {
 // CHECK: gpu.func @doubles
 module attributes {tile.target = #tile.target<backend = "vulkan", native = f64|device_ordering>} {
   tile.kernel private @ticket(%n: index, %counters: memref<?xi32>, %wide: i64)
@@ -53,16 +53,20 @@ module attributes {tile.target = #tile.target<backend = "vulkan", native = f64|d
 
 // -----
 
-// A module that shuffles is launched with full subgroups, which 7 threads aren't.
-// CHECK-LABEL: gpu.module @kernels {
+// CHECK-LABEL: gpu.module @whole {
 // CHECK-NEXT: gpu.func @whole
-// CHECK-LABEL: gpu.module @kernels_partial_subgroups {
+// CHECK-LABEL: gpu.module @odd {
 // CHECK-NEXT: gpu.func @odd
+// CHECK-LABEL: gpu.module @again {
+// CHECK-NEXT: gpu.func @again
 module attributes {tile.target = #tile.target<backend = "vulkan", min_subgroup_size = 4>} {
   tile.kernel private @whole() attributes {workgroup_size = 128 : i32} {
     tile.return
   }
   tile.kernel private @odd() attributes {workgroup_size = 7 : i32} {
+    tile.return
+  }
+  tile.kernel private @again() attributes {workgroup_size = 7 : i32} {
     tile.return
   }
 }

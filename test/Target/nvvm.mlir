@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --tile-convert-to-nvvm | FileCheck %s
 // RUN: tile-opt %s --tile-convert-to-nvvm --gpu-module-to-binary=format=isa | FileCheck %s --check-prefix=PTX
 
-// CHECK: gpu.module @kernels [#nvvm.target<chip = "sm_80"
+// CHECK: gpu.module @{{.*}} [#nvvm.target<chip = "sm_80"
 // CHECK: llvm.func @step(%{{.*}}: !llvm.ptr<1>, %{{.*}}: i32) attributes {nvvm.kernel, nvvm.minctasm = 1 : i32, nvvm.reqntid = array<i32: 64, 1, 1>}
 // CHECK: llvm.load {{.*}} {alignment = 16 : i64} : !llvm.ptr<1> -> vector<4xf32>
 // CHECK: "llvm.nvvm.add.rz.ftz.f"

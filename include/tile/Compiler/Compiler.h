@@ -37,8 +37,7 @@ struct CompileOptions {
   bool deviceSubnormals = false;
   /// Without it, each op is a pass over memory of its own.
   bool fuses = true;
-  /// Puts all of a description's kernels in one module, instead of one module
-  /// per set of features.
+  /// Puts all of a description's kernels in one module, as a CPU's always are.
   bool singleModule = false;
   /// Gives each "cpu" module LLVM IR, to be read, in place of object code.
   bool emitsText = false;

@@ -271,8 +271,8 @@ def DistributePass : Pass<"tile-distribute", "::mlir::ModuleOp"> {
   let description = [{
     Each tile becomes the scalars that a thread holds. A reduction merges
     within the thread, then by subgroup shuffles, then through workgroup
-    memory. The kernels become `gpu.func` ops, in one `gpu.module` per set of
-    optional features.
+    memory. Each kernel becomes a `gpu.func` in a `gpu.module` of its own,
+    since a driver compiles or parses a whole module to launch one kernel.
 
     ```
     tile-opt --tile-distribute

@@ -423,19 +423,7 @@ struct DistributePass
     ModuleOp module = getOperation();
     if (!target.hasThreads())
       return emitError(module.getLoc(), "expected a target without vectors");
-    // A device without f64 refuses a whole module that mentions it, and a
-    // module that shuffles is launched with full subgroups.
-    auto getHome = [&](KernelOp kernel) {
-      std::string name = "kernels";
-      if (!singleModule && usesF64(kernel))
-        name += "_f64";
-      if (!singleModule && target.getMinSubgroupSize() > 1 &&
-          kernel.getWorkgroupSize().value_or(0) % target.getMaxSubgroupSize() !=
-              0)
-        name += "_partial_subgroups";
-      return name;
-    };
-    return moveKernels(module, getHome, [&](KernelOp kernel, auto home) {
+    return moveKernels(module, singleModule, [&](KernelOp kernel, auto home) {
       if (failed(verifyKernel(kernel, target)))
         return failure();
       return Distributor(kernel, home, target).run();

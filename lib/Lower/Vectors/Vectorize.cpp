@@ -410,12 +410,12 @@ struct VectorizePass
     ModuleOp module = getOperation();
     if (target.hasThreads())
       return emitError(module.getLoc(), "expected a target with vectors");
-    auto getHome = [](KernelOp) { return "kernels"; };
-    return moveKernels(module, getHome, [&](KernelOp kernel, auto home) {
-      if (failed(tryEachOp(kernel.getBody(), verifyVectorizable)))
-        return failure();
-      return Vectorizer(kernel, home, target).run();
-    });
+    return moveKernels(
+        module, /*singleModule=*/true, [&](KernelOp kernel, auto home) {
+          if (failed(tryEachOp(kernel.getBody(), verifyVectorizable)))
+            return failure();
+          return Vectorizer(kernel, home, target).run();
+        });
   }
 };
 } // namespace
