@@ -61,7 +61,7 @@ struct Encoder {
     if (const auto *scalar = std::get_if<Scalar>(&argument))
       return json::Object{{"type", concat(toString(scalar->type))},
                           {"bits", concat(scalar->bits)}};
-    const auto &view = std::get<View>(argument);
+    const auto &view = std::get<runtime::View>(argument);
     json::Object fields{{"layout", encode(view.layout)},
                         {"bufferBytes", encode(view.bufferBytes)}};
     if (view.buffer)
@@ -161,7 +161,7 @@ static bool decode(const json::Value *value, ArgumentInfo &argument) {
     return decode(fields->get("type"), scalar.type) &&
            decode(fields->get("bits"), scalar.bits);
   }
-  View &view = argument.emplace<View>();
+  auto &view = argument.emplace<runtime::View>();
   return decode(fields->get("bufferBytes"), view.bufferBytes) &&
          decode(layout->get("type"), view.layout.type) &&
          decode(layout->get("offset"), view.layout.offset) &&
